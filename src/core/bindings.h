@@ -1,0 +1,23 @@
+/* Entry points for this package's own bindings, which drive every routine through one path.
+ * They are not installed and may change in any release. */
+#pragma once
+
+#include "problem.h"
+
+typedef struct lw_routine lw_routine;
+
+/* By its name without "lw_"; null if there is none. dot_general and csrlsvqr have none. */
+LW_API const lw_routine *lw_private_routine(const char *name);
+
+/* `operands` are in the order of the public function, with null for those absent. */
+LW_API int lw_private_call(const lw_routine *routine, lw_context *context,
+                           const lw_array *const *operands, const lw_scalars *scalars,
+                           uint32_t flags);
+
+/* Checks the inputs' types and shapes, and describes every result, info included, as a C-ordered
+ * array on their device with null data. `inputs` and `results` are in the public order. */
+LW_API int lw_private_describe_results(const lw_routine *routine, const lw_array *const *inputs,
+                                       lw_array *results, uint32_t flags);
+
+/* "baseline", "avx2", "avx512" or "neon". */
+LW_API const char *lw_private_instruction_set(void);

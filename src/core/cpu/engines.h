@@ -1,0 +1,15 @@
+/* The two ways to solve a problem on the CPU, and what they share. */
+#pragma once
+
+#include "batch.h"
+
+/* Our kernels, with a matrix in each SIMD lane or one matrix at a time. The second form takes any
+ * size, so it also stands in for what OpenBLAS lacks; `path` is what the plan reports. */
+int lw_run_lanes(lw_context *context, const lw_problem *problem);
+int lw_run_one_lane(lw_context *context, const lw_problem *problem, lw_path path);
+
+/* The problem is not degenerate. */
+int lw_run_openblas(lw_context *context, const lw_problem *problem);
+
+/* Gives a failed matrix NaN results and harmless integers. Does not write its info. */
+void lw_void_results(const lw_problem *problem, int64_t item);

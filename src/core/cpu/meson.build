@@ -1,0 +1,2 @@
+subdir('lanes')
+subdir('openblas')

@@ -1,0 +1,39 @@
+core_include = include_directories('.', 'include')
+core_args = ['-D_GNU_SOURCE', '-fno-math-errno', '-ffp-contract=off']
+core_sources = files('context.c', 'error.c')
+core_parts = []
+core_dependencies = [dependency('threads'), cc.find_library('m', required: false)]
+core_link_args = []
+core_link_depends = []
+
+subdir('cpu')
+subdir('cuda')
+
+# A wheel holds no symbolic links, so there the file itself has the versioned name.
+if get_option('python')
+  placement = {
+    'name_suffix': 'so.0',
+    'install_dir': package_dir / 'lib',
+    'install_rpath': '$ORIGIN',
+  }
+  install_headers('include/lapackwrap.h', install_dir: package_dir / 'include')
+else
+  placement = {'soversion': '0', 'version': meson.project_version()}
+  install_headers('include/lapackwrap.h')
+endif
+
+core = shared_library(
+  'lapackwrap',
+  core_sources,
+  c_args: core_args,
+  include_directories: core_include,
+  dependencies: core_dependencies,
+  link_with: core_parts,
+  link_args: core_link_args,
+  link_depends: core_link_depends,
+  gnu_symbol_visibility: 'hidden',
+  install: true,
+  kwargs: placement,
+)
+
+lapackwrap_dep = declare_dependency(link_with: core, include_directories: 'include')

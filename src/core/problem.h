@@ -1,0 +1,125 @@
+/* A checked call, in the form that engines take. */
+#pragma once
+
+#include "kernels/options.h"
+#include "lapackwrap.h"
+#include "primitives.h"
+
+#define LW_MAX_OPERANDS 6
+
+/* The entries of an input that carry meaning. Triangles include the diagonal. */
+typedef enum lw_part { LW_PART_ALL, LW_PART_LOWER, LW_PART_UPPER } lw_part;
+
+/* One operand as a batch of matrices; a vector is a column. Strides are in bytes, multiples of
+ * the size of a real part, and 0 along an axis of length 1. */
+typedef struct lw_view {
+    char *data;
+    int64_t rows, cols;
+    int64_t row_stride, col_stride;
+    int64_t batch_strides[LW_MAX_DIMS];
+    uint8_t dtype;
+    uint8_t slot;
+    uint8_t part;
+    bool is_result;
+    bool conjugated; /* memory holds the conjugate of the slot; never set on a real view */
+    int8_t bias;     /* memory holds the slot's integer plus this */
+} lw_view;
+
+typedef struct lw_scalars {
+    lw_scalar alpha, beta;
+    double rcond;
+    int64_t ilo, ihi;
+} lw_scalars;
+
+typedef struct lw_problem {
+    const char *name; /* the routine that the caller named, for messages */
+    lw_primitive_id primitive;
+    lw_dtype dtype; /* of the arithmetic: float32 when the views are half precision */
+    lw_sizes sizes;
+    uint32_t flags;     /* the caller's, for the path, LW_NO_COPY, LW_PLAN_ONLY and LW_SORT_* */
+    uint32_t options;   /* LW_OPTION_* */
+    lw_scalars scalars; /* with defaults resolved */
+
+    /* Batch axes are merged where the strides allow, and there is always at least one. Those
+     * along which the factor stage's inputs repeat come last. */
+    int batch_rank;
+    int64_t batch_shape[LW_MAX_DIMS];
+    int64_t count;
+
+    /* Only the operands that are present. `info`, if wanted, is the result in LW_SLOT_INFO. */
+    int view_count;
+    lw_view views[LW_MAX_OPERANDS];
+} lw_problem;
+
+static inline int64_t lw_min(int64_t a, int64_t b) { return a < b ? a : b; }
+static inline int64_t lw_max(int64_t a, int64_t b) { return a > b ? a : b; }
+static inline int64_t lw_ceil_div(int64_t a, int64_t b) { return a / b + (a % b > 0); }
+
+static inline bool lw_is_complex(int dtype) {
+    return dtype == LW_COMPLEX64 || dtype == LW_COMPLEX128;
+}
+
+static inline bool lw_is_half(int dtype) { return dtype == LW_FLOAT16 || dtype == LW_BFLOAT16; }
+
+static inline lw_dtype lw_real_dtype(int dtype) {
+    return dtype == LW_COMPLEX64 ? LW_FLOAT32 : dtype == LW_COMPLEX128 ? LW_FLOAT64 : dtype;
+}
+
+static inline lw_dtype lw_complex_dtype(int dtype) {
+    return dtype == LW_FLOAT32 ? LW_COMPLEX64 : dtype == LW_FLOAT64 ? LW_COMPLEX128 : dtype;
+}
+
+static inline const lw_view *lw_find_view(const lw_problem *problem, lw_slot slot, bool is_result) {
+    for (int i = 0; i < problem->view_count; i++)
+        if (problem->views[i].slot == slot && problem->views[i].is_result == is_result)
+            return &problem->views[i];
+    return NULL;
+}
+
+/* Null when the operand is absent. */
+static inline const lw_view *lw_input(const lw_problem *problem, lw_slot slot) {
+    return lw_find_view(problem, slot, false);
+}
+
+static inline const lw_view *lw_result(const lw_problem *problem, lw_slot slot) {
+    return lw_find_view(problem, slot, true);
+}
+
+/* Where matrix `item` of the batch starts. */
+static inline char *lw_item_data(const lw_problem *problem, const lw_view *view, int64_t item) {
+    int64_t offset = 0;
+    for (int axis = problem->batch_rank - 1; axis > 0; axis--) {
+        offset += item % problem->batch_shape[axis] * view->batch_strides[axis];
+        item /= problem->batch_shape[axis];
+    }
+    return view->data + offset + item * view->batch_strides[0];
+}
+
+/* How many consecutive matrices have the same inputs to the factor stage. */
+int64_t lw_shared_factor_run(const lw_problem *problem);
+
+/* Roughly the multiply-adds and element moves in one matrix. */
+double lw_item_work(const lw_problem *problem);
+
+/* With an empty A only the kernels know the answers (a determinant of 1, an identity Q), so they
+ * serve every path. */
+static inline bool lw_is_degenerate(const lw_problem *problem) {
+    return lw_primitives[problem->primitive].has_kernel &&
+           (problem->sizes.m == 0 || problem->sizes.n == 0);
+}
+
+/* Whether a matrix with this info gets NaN, identity pivots and rank 0 for its results. */
+static inline bool lw_voids_results(const lw_problem *problem, int32_t info) {
+    bool keeps_factors = problem->primitive == LW_GETRF && !(problem->options & LW_OPTION_NO_PIVOT);
+    return info < 0 || (info > 0 && !keeps_factors);
+}
+
+/* Whether PIV holds a count (0 for a failed matrix) and not pivots (1, 2, ...). */
+static inline bool lw_piv_is_count(const lw_problem *problem) {
+    return problem->primitive == LW_GELSD || problem->primitive == LW_GEES;
+}
+
+/* Each device chooses a path, records its plan and, unless LW_PLAN_ONLY is set, runs it. The
+ * context is never null here, and the batch may be empty. */
+int lw_cpu_run(lw_context *context, const lw_problem *problem);
+int lw_cuda_run(lw_context *context, const lw_problem *problem);

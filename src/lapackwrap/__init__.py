@@ -1,0 +1,1 @@
+"""Batched dense linear algebra on the CPU and on CUDA devices."""
