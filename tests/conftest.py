@@ -1,0 +1,42 @@
+import zlib
+
+import hypothesis
+import numpy as np
+import pytest
+
+from devices import DEVICES, GPU, why_no_gpu
+
+# Failed assertions in the table then show their values, as they do in a test.
+pytest.register_assert_rewrite("table")
+
+hypothesis.settings.register_profile(
+    "seeded",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    suppress_health_check=list(hypothesis.HealthCheck),
+)
+hypothesis.settings.load_profile("seeded")
+
+
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("gpu") and (reason := why_no_gpu()):
+        pytest.skip(reason)
+
+
+@pytest.fixture(params=[pytest.param(d, id=d.name, marks=d.marks) for d in DEVICES])
+def device(request):
+    """Runs a test on the CPU with NumPy and on the GPU with CuPy."""
+    return request.param
+
+
+@pytest.fixture
+def cupy():
+    """CuPy, for a test marked gpu."""
+    return GPU.xp
+
+
+@pytest.fixture
+def rng(request):
+    """A generator seeded by the test's name."""
+    return np.random.default_rng(zlib.crc32(request.node.name.encode()))
