@@ -1,0 +1,18 @@
+/* The ways to solve a problem on a GPU. Each is called with the device's context current, records
+ * the plan and, unless LW_PLAN_ONLY is set, queues the work. The batch may be empty. */
+#pragma once
+
+#include "device.h"
+#include "problem.h"
+
+/* Our kernels. They take any size, in global memory if need be, so they also stand in for what
+ * NVIDIA lacks; `path` is what the plan reports. The primitive must have a kernel. */
+int lw_cuda_run_kernels(const lw_cuda_call *call, const lw_problem *problem, lw_path path);
+
+/* cuBLAS and cuSOLVER, or the host for the general eigenproblems. The problem is not degenerate. */
+int lw_cuda_run_vendor(const lw_cuda_call *call, const lw_problem *problem);
+
+/* Copies an array to another of the same shape and any strides on the context's device, converting
+ * between floating-point types and honouring LW_ARRAY_CONJUGATED. Enters the device itself. */
+int lw_cuda_copy_array(lw_context *context, const char *routine, const lw_array *from,
+                       const lw_array *to);

@@ -1,0 +1,32 @@
+/* NVIDIA's libraries are opened at first use, so one build serves machines with and without them.
+ */
+#pragma once
+
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <stddef.h>
+
+typedef struct lw_symbol {
+    const char *name;
+    void *function;   /* the address of the function pointer to fill */
+    bool is_optional; /* left null if the library lacks it */
+} lw_symbol;
+
+typedef struct lw_library lw_library;
+struct lw_library {
+    const char *title;  /* for messages: "cuBLAS" */
+    const char *soname; /* its major version is what keeps CUDA 12's copies out */
+    const char *remedy; /* what to do if it is missing; null for installing our `cuda` extra */
+    /* Sonames of the libraries it needs, opened first and in order; ends with null. May be null. */
+    const char *const *needs;
+    const lw_symbol *symbols; /* ends with an entry that has no name */
+
+    _Atomic(void *) handle; /* set once every symbol is bound */
+};
+
+/* Binds the library's symbols, or fails with LW_ERROR_LIBRARY and tries again next time. Prefers a
+ * copy that is already loaded, then NVIDIA's wheels, then the system's. Cheap once it succeeded. */
+int lw_load_library(lw_library *library, const char *routine);
+
+/* The file that a loaded library came from. */
+const char *lw_library_path(const lw_library *library);
