@@ -1,0 +1,1 @@
+# Python sees nothing here: the module is for Cython code, which reads core.pxd.
