@@ -9,7 +9,8 @@ typedef struct lw_routine lw_routine;
 /* By its name without "lw_"; null if there is none. dot_general and csrlsvqr have none. */
 LW_API const lw_routine *lw_private_routine(const char *name);
 
-/* `operands` are in the order of the public function, with null for those absent. */
+/* `operands` are in the order of the public function, with null for those absent.
+ * `scalars` may be null for a routine that has none. */
 LW_API int lw_private_call(const lw_routine *routine, lw_context *context,
                            const lw_array *const *operands, const lw_scalars *scalars,
                            uint32_t flags);

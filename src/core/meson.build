@@ -1,6 +1,17 @@
 core_include = include_directories('.', 'include')
 core_args = ['-D_GNU_SOURCE', '-fno-math-errno', '-ffp-contract=off']
-core_sources = files('context.c', 'error.c')
+core_sources = files(
+  'api.c',
+  'array.c',
+  'context.c',
+  'error.c',
+  'lower.c',
+  'overlap.c',
+  'pending.c',
+  'plan.c',
+  'routines.c',
+  'shapes.c',
+)
 core_parts = []
 core_dependencies = [dependency('threads'), cc.find_library('m', required: false)]
 core_link_args = []

@@ -69,6 +69,17 @@ static inline lw_dtype lw_complex_dtype(int dtype) {
     return dtype == LW_FLOAT32 ? LW_COMPLEX64 : dtype == LW_FLOAT64 ? LW_COMPLEX128 : dtype;
 }
 
+static inline void lw_transpose(lw_view *view) {
+    int64_t rows = view->rows, row_stride = view->row_stride;
+    view->rows = view->cols;
+    view->row_stride = view->col_stride;
+    view->cols = rows;
+    view->col_stride = row_stride;
+    if (view->part != LW_PART_ALL) view->part = LW_PART_LOWER + LW_PART_UPPER - view->part;
+}
+
+static inline void lw_conjugate(lw_view *view) { view->conjugated ^= lw_is_complex(view->dtype); }
+
 static inline const lw_view *lw_find_view(const lw_problem *problem, lw_slot slot, bool is_result) {
     for (int i = 0; i < problem->view_count; i++)
         if (problem->views[i].slot == slot && problem->views[i].is_result == is_result)

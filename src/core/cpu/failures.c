@@ -1,0 +1,28 @@
+#include <math.h>
+
+#include "engines.h"
+
+static void void_element(char *element, int dtype, int32_t integer) {
+    int parts = lw_is_complex(dtype) ? 2 : 1;
+    for (int part = 0; part < parts; part++) {
+        switch (lw_real_dtype(dtype)) {
+        case LW_FLOAT32: ((float *)element)[part] = NAN; break;
+        case LW_FLOAT64: ((double *)element)[part] = NAN; break;
+        default: *(int32_t *)element = integer;
+        }
+    }
+}
+
+void lw_void_results(const lw_problem *problem, int64_t item) {
+    for (int v = 0; v < problem->view_count; v++) {
+        const lw_view *view = &problem->views[v];
+        if (!view->is_result || view->slot == LW_SLOT_INFO || !view->rows || !view->cols) continue;
+        char *data = lw_item_data(problem, view, item);
+        for (int64_t i = 0; i < view->rows; i++) {
+            int32_t integer = lw_piv_is_count(problem) ? 0 : (int32_t)i + 1 + view->bias;
+            for (int64_t j = 0; j < view->cols; j++)
+                void_element(data + i * view->row_stride + j * view->col_stride, view->dtype,
+                             integer);
+        }
+    }
+}
