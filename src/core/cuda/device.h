@@ -9,6 +9,7 @@
 
 typedef struct lw_cuda_device {
     int index; /* the ordinal, below LW_MAX_CUDA_DEVICES */
+    int handle;
     char name[96];
     int architecture; /* 90 for compute capability 9.0 */
     int multiprocessors;
@@ -27,12 +28,26 @@ typedef struct lw_cuda_call {
 /* Loads and initialises the driver. Nothing else does, because a process cannot fork after it. */
 int lw_cuda_device_count(const char *routine, int *count);
 
+/* Fills in the properties of one of those, without opening it. */
+int lw_cuda_describe_device(const char *routine, int index, lw_cuda_device *device);
+
 /* Makes the primary context of the context's device current. If that succeeds, leave afterwards. */
 int lw_cuda_enter(lw_cuda_call *call, lw_context *context, const char *routine);
 void lw_cuda_leave(const lw_cuda_call *call);
 
 /* Whether the stream is being captured into a graph. */
 bool lw_cuda_is_capturing(const lw_cuda_call *call);
+
+/* Between these two, one-time setup that queues nothing does not spoil a capture under way. */
+static inline unsigned lw_cuda_relax_capture(void) {
+    unsigned mode = LW_CU_STREAM_CAPTURE_MODE_RELAXED;
+    lw_driver.cuThreadExchangeStreamCaptureMode(&mode);
+    return mode;
+}
+
+static inline void lw_cuda_restore_capture(unsigned mode) {
+    lw_driver.cuThreadExchangeStreamCaptureMode(&mode);
+}
 
 /* Copies between host and device, or within the device, in stream order. */
 int lw_cuda_copy_bytes(const lw_cuda_call *call, void *to, const void *from, size_t bytes);

@@ -17,16 +17,16 @@ struct CUmemPoolProps_st;
 
 /* Each becomes LW_<name>. */
 #define LW_DRIVER_CONSTANTS(C)                                                                     \
-    C(CUDA_ERROR_INVALID_VALUE, 1)                                                                 \
     C(CUDA_ERROR_OUT_OF_MEMORY, 2)                                                                 \
     C(CUDA_ERROR_NOT_READY, 600)                                                                   \
+    C(CUDA_ERROR_STREAM_CAPTURE_IMPLICIT, 906)                                                     \
     C(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, 16)                                                \
     C(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, 75)                                            \
     C(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, 76)                                            \
     C(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_MULTIPROCESSOR, 81)                                \
     C(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN, 97)                                   \
-    C(CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED, 115)                                             \
     C(CU_EVENT_DISABLE_TIMING, 2)                                                                  \
+    C(CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES, 1)                                                      \
     C(CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, 8)                                          \
     C(CU_MEM_ALLOCATION_TYPE_PINNED, 1)                                                            \
     C(CU_MEM_LOCATION_TYPE_DEVICE, 1)                                                              \
@@ -66,6 +66,7 @@ struct CUmemPoolProps_st;
     F(cuModuleLoadData, , (lw_cu_module *, const void *))                                          \
     F(cuModuleUnload, , (lw_cu_module))                                                            \
     F(cuModuleGetFunction, , (lw_cu_function *, lw_cu_module, const char *))                       \
+    F(cuFuncGetAttribute, , (int *, unsigned, lw_cu_function))                                     \
     F(cuFuncSetAttribute, , (lw_cu_function, unsigned, int))                                       \
     F(cuLaunchKernel, ,                                                                            \
       (lw_cu_function, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned,       \

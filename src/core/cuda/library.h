@@ -30,3 +30,7 @@ int lw_load_library(lw_library *library, const char *routine);
 
 /* The file that a loaded library came from. */
 const char *lw_library_path(const lw_library *library);
+
+/* Opens a file beside a loaded library, if it is there, which that library would later ask for by
+ * name and not find. */
+void lw_load_companion(const lw_library *library, const char *soname);
