@@ -1,0 +1,25 @@
+"""A matrix gets the same bits wherever it is in the batch and whatever is beside it."""
+
+import numpy as np
+
+from table.case import present
+from table.design import parametrize, samples
+from table.layouts import same_bits
+
+
+@parametrize("case", (case for case in samples() if case.is_reproducible))
+def test_results_do_not_depend_on_neighbours_or_position(case, rng):
+    inputs = case.make()
+    alone = case.run(inputs)
+    kept = rng.permutation(case.batch)[: case.batch // 2]
+    places = rng.permutation(case.batch)[: len(kept)]
+    crowds = [case.make(1, scale=scale) for scale in case.routine.scales[::2]]
+    crowds += [case.make(2, structure=name) for name in case.routine.structures[1::4]]
+    crowds += [case.make(3), case.make(4)]
+    for array in present(crowds[-1]).values():
+        array[...] = -1 if array.dtype.kind == "i" else np.nan
+    for crowd in crowds:
+        for name, array in present(crowd).items():
+            array[places] = inputs[name][kept]
+        for name, array in present(case.run(crowd)).items():
+            assert same_bits(array[places], alone[name][kept]), name
