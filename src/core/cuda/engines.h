@@ -12,6 +12,10 @@ int lw_cuda_run_kernels(const lw_cuda_call *call, const lw_problem *problem, lw_
 /* cuBLAS and cuSOLVER, or the host for the general eigenproblems. The problem is not degenerate. */
 int lw_cuda_run_vendor(const lw_cuda_call *call, const lw_problem *problem);
 
+/* Whether that can solve the problem, and whether it does so without a call for each matrix. */
+bool lw_vendor_serves(const lw_problem *problem);
+bool lw_vendor_is_batched(const lw_problem *problem);
+
 /* Copies an array to another of the same shape and any strides on the context's device, converting
  * between floating-point types and honouring LW_ARRAY_CONJUGATED. Enters the device itself. */
 int lw_cuda_copy_array(lw_context *context, const char *routine, const lw_array *from,

@@ -21,6 +21,8 @@ gpu_sources = files(
   'batch/element.cuh',
 )
 
+subdir('vendor')
+
 core_sources += custom_target(
   output: 'gpu_sources.c',
   input: gpu_sources,
