@@ -97,9 +97,13 @@ typedef struct lw_primitive {
     char slots[LW_SLOT_COUNT][3];
 } lw_primitive;
 
-#define A_(shape) [LW_SLOT_A] = #shape, [LW_SLOT_SCALE] = "2", [LW_SLOT_INFO] = "1"
+/* clang-format off */
 #define S_(slot, shape) [LW_SLOT_##slot] = #shape
-#define RHS_(shape) S_(B, shape), S_(E, r)
+#define A_(shape) S_(A, shape), S_(INFO, 1)
+/* Right-hand sides, with room for how each of them, and the matrix, was scaled. */
+#define RHS_(shape) S_(B, shape), S_(E, r), S_(SCALE, 1)
+#define EIGEN_ A_(nn), S_(U, nk), S_(TAU, n), S_(WORK, 2n), S_(D, n), S_(REALS, 3n)
+#define SVD_ A_(mn), S_(U, mk), S_(V, nv), S_(WORK, 2n), S_(D, n), S_(REALS, 5n)
 
 /* In the comments, "inputs -> results" name slots. Pivots in a slot count from 1. */
 static const lw_primitive lw_primitives[LW_PRIMITIVE_COUNT] = {
@@ -125,12 +129,12 @@ static const lw_primitive lw_primitives[LW_PRIMITIVE_COUNT] = {
     /* triangular A, B -> B, with A X = alpha B */
     [LW_TRSM] = {"trsm", true, true, 0, {A_(nn), RHS_(nr)}},
     /* V (below the diagonal), A (the diagonal), U (above it), B -> B */
-    [LW_GTSV] =
-        {"gtsv", true, true, 0, {A_(n), S_(U, n), S_(V, n), S_(WORK, n), S_(PIV, n), RHS_(nr)}},
+    [LW_GTSV] = {"gtsv", true, true, 0,
+                 {A_(n), S_(U, n), S_(V, n), S_(WORK, n), S_(PIV, n), RHS_(nr)}},
     /* A -> A, TAU */
     [LW_GEQRF] = {"geqrf", true, false, 0.67f, {A_(mn), S_(TAU, p)}},
     /* A, PIV -> A, PIV, TAU */
-    [LW_GEQP3] = {"geqp3", true, false, 1, {A_(mn), S_(TAU, p), S_(PIV, n), S_(D, n)}},
+    [LW_GEQP3] = {"geqp3", true, false, 1, {A_(mn), S_(TAU, p), S_(PIV, n)}},
     /* A, TAU -> U, with m >= n */
     [LW_ORGQR] = {"orgqr", true, false, 0.67f, {A_(mn), S_(TAU, n), S_(U, mn)}},
     /* A, TAU, B -> B, multiplied from the left */
@@ -140,36 +144,22 @@ static const lw_primitive lw_primitives[LW_PRIMITIVE_COUNT] = {
     /* A, B -> B, with m >= n */
     [LW_GELS] = {"gels", true, true, 0.67f, {A_(mn), S_(TAU, n), RHS_(mr)}},
     /* A, B -> B, D, PIV (the rank), with m >= n */
-    [LW_GELSD] = {"gelsd",
-                  true,
-                  true,
-                  16,
-                  {A_(mn), S_(U, mn), S_(V, nn), S_(WORK, 2n), S_(D, n), S_(REALS, 5n), S_(PIV, 1),
-                   RHS_(mr), S_(C, nr)}},
+    [LW_GELSD] = {"gelsd", true, true, 16, {SVD_, S_(PIV, 1), RHS_(mr), S_(C, nr)}},
     /* lower A -> D, U */
-    [LW_SYEVD] =
-        {"syevd", true, false, 8, {A_(nn), S_(U, nk), S_(WORK, 2n), S_(D, n), S_(REALS, 3n)}},
+    [LW_SYEVD] = {"syevd", true, false, 8, {EIGEN_}},
     /* lower A, lower V -> D, U */
-    [LW_SYGVD] = {"sygvd",
-                  true,
-                  false,
-                  10,
-                  {A_(nn), S_(V, nn), S_(U, nk), S_(WORK, 2n), S_(D, n), S_(REALS, 3n)}},
+    [LW_SYGVD] = {"sygvd", true, false, 10, {EIGEN_, S_(V, nn)}},
     /* D, E -> D, U */
     [LW_STEVD] = {"stevd", true, false, 6, {A_(1), S_(U, nk), S_(D, n), S_(E, n), S_(REALS, 2n)}},
     /* lower A -> A, D, E, TAU */
-    [LW_SYTRD] =
-        {"sytrd", true, false, 0.67f, {A_(nn), S_(TAU, n), S_(WORK, n), S_(D, n), S_(E, n)}},
+    [LW_SYTRD] = {"sytrd", true, false, 0.67f,
+                  {A_(nn), S_(TAU, n), S_(WORK, 2n), S_(D, n), S_(E, n)}},
     /* A -> A, TAU */
     [LW_GEHRD] = {"gehrd", true, false, 1.67f, {A_(nn), S_(TAU, n)}},
     /* A, TAU -> U */
     [LW_ORGHR] = {"orghr", true, false, 0.67f, {A_(nn), S_(TAU, n), S_(U, nn)}},
     /* A -> U, D, V with A = U D V^H and m >= n; k is m, n or 0 */
-    [LW_SVD] = {"svd",
-                true,
-                false,
-                16,
-                {A_(mn), S_(U, mk), S_(V, nv), S_(WORK, 2n), S_(D, n), S_(REALS, 5n)}},
+    [LW_SVD] = {"svd", true, false, 16, {SVD_}},
     /* A, B, C -> C = alpha A B + beta C */
     [LW_GEMM] = {"gemm", true, true, 0, {A_(mn), S_(B, nr), S_(C, mr)}},
     /* A, U -> U = alpha A A^T + beta U */
@@ -179,7 +169,10 @@ static const lw_primitive lw_primitives[LW_PRIMITIVE_COUNT] = {
     /* A -> A, U, TAU (complex eigenvalues), PIV (sdim) */
     [LW_GEES] = {"gees", false, false, 20, {A_(nn)}},
 };
+/* clang-format on */
 
-#undef A_
 #undef S_
+#undef A_
 #undef RHS_
+#undef EIGEN_
+#undef SVD_

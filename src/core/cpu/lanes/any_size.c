@@ -1,0 +1,63 @@
+/* The kernels with sizes known only at run time. */
+#define LW_FIXED_SIZE 0
+#include "stages.h"
+
+#include "packing.h"
+
+static lw_sizes panel_sizes(const lw_tile *tile) {
+    lw_sizes sizes = tile->problem->sizes;
+    sizes.nrhs = tile->panel_cols;
+    return sizes;
+}
+
+__attribute__((noinline)) static bool factor_tile(const lw_tile *tile,
+                                                  integer (*factor)(const slots *)) {
+    return factor_groups(tile, tile->problem->primitive, panel_sizes(tile), tile->layout, factor);
+}
+
+__attribute__((noinline)) static void apply_tile(const lw_tile *tile,
+                                                 void (*apply)(const slots *)) {
+    for (int group = 0; group < tile->groups; group++) {
+        slots s = find_slots(tile->problem, tile->problem->primitive, panel_sizes(tile),
+                             tile->layout, group_cells(tile, group));
+        apply(&s);
+    }
+}
+
+/* clang-format off */
+#if LW_COMPLEX
+#  define IF_REAL(entry)
+#else
+#  define IF_REAL(entry) entry
+#endif
+
+#define PRIMITIVES(FACTOR, BOTH)                                                              \
+    FACTOR(GETRF, getrf) BOTH(GETRS, getrs) BOTH(GESV, gesv) FACTOR(GETRI, getri)             \
+    FACTOR(INV, inv) FACTOR(DET, det) FACTOR(SLOGDET, slogdet) FACTOR(POTRF, potrf)           \
+    BOTH(POTRS, potrs) BOTH(POSV, posv) BOTH(TRSM, trsm) BOTH(GTSV, gtsv)                     \
+    FACTOR(GEQRF, geqrf) FACTOR(GEQP3, geqp3) FACTOR(ORGQR, orgqr) BOTH(ORMQR, ormqr)         \
+    FACTOR(QR, qr) BOTH(GELS, gels) BOTH(GELSD, gelsd) FACTOR(SYEVD, syevd)                   \
+    FACTOR(SYGVD, sygvd) IF_REAL(FACTOR(STEVD, stevd)) FACTOR(SYTRD, sytrd)                   \
+    FACTOR(GEHRD, gehrd) FACTOR(ORGHR, orghr) FACTOR(SVD, svd) BOTH(GEMM, gemm) FACTOR(SYRK, syrk)
+
+#define DEFINE_FACTOR(ID, name) \
+    static bool factor_##name(const lw_tile *tile) { return factor_tile(tile, name##_factor); }
+#define DEFINE_BOTH(ID, name) DEFINE_FACTOR(ID, name) \
+    static void apply_##name(const lw_tile *tile) { apply_tile(tile, name##_apply); }
+PRIMITIVES(DEFINE_FACTOR, DEFINE_BOTH)
+
+#define LIST_FACTOR(ID, name) [LW_##ID] = {factor_##name, NULL},
+#define LIST_BOTH(ID, name) [LW_##ID] = {factor_##name, apply_##name},
+
+extern const lw_stages LW_BUILT(fixed)[LW_PRIMITIVE_COUNT][LW_MAX_FIXED_SIZE + 1];
+
+const lw_kernels LW_BUILT(kernels) = {
+    .lanes = LANES,
+    .pack = pack,
+    .unpack = unpack,
+    .stages = {PRIMITIVES(LIST_FACTOR, LIST_BOTH)},
+#if LW_HAS_FIXED_SIZES
+    .fixed = LW_BUILT(fixed),
+#endif
+};
+/* clang-format on */

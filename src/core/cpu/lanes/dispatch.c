@@ -1,0 +1,58 @@
+/* The choice of instruction set, made once. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "bindings.h"
+#include "group.h"
+
+typedef const lw_kernels *const by_dtype[LW_COMPLEX128 + 1];
+
+/* clang-format off */
+#define DECLARE(build)                                                                \
+    extern const lw_kernels lw_##build##_s_kernels, lw_##build##_d_kernels,           \
+                            lw_##build##_c_kernels, lw_##build##_z_kernels;           \
+    static by_dtype build = {NULL, &lw_##build##_s_kernels, &lw_##build##_d_kernels,  \
+                                   &lw_##build##_c_kernels, &lw_##build##_z_kernels}
+/* clang-format on */
+
+DECLARE(baseline);
+DECLARE(baseline_one);
+#if LW_HAS_AVX2
+DECLARE(avx2);
+DECLARE(avx2_one);
+#endif
+#if LW_HAS_AVX512
+DECLARE(avx512);
+#endif
+
+static struct instruction_set {
+    const char *name;
+    const lw_kernels *const *lanes, *const *one_lane;
+} chosen = {
+#if defined(__aarch64__)
+    "neon",
+#else
+    "baseline",
+#endif
+    baseline, baseline_one};
+
+__attribute__((constructor)) static void choose_instruction_set(void) {
+#if LW_HAS_AVX2
+    const char *limit = getenv("LAPACKWRAP_SIMD");
+    __builtin_cpu_init();
+    if (limit && strcmp(limit, "baseline") == 0) return;
+    if (!__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("fma")) return;
+    chosen = (struct instruction_set){"avx2", avx2, avx2_one};
+#if LW_HAS_AVX512
+    if (limit && strcmp(limit, "avx2") == 0) return;
+    if (!__builtin_cpu_supports("avx512dq") || !__builtin_cpu_supports("avx512vl")) return;
+    chosen = (struct instruction_set){"avx512", avx512, avx2_one};
+#endif
+#endif
+}
+
+const char *lw_private_instruction_set(void) { return chosen.name; }
+
+const lw_kernels *lw_kernels_for(lw_dtype dtype, bool one_lane) {
+    return (one_lane ? chosen.one_lane : chosen.lanes)[dtype];
+}

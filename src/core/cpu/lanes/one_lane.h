@@ -1,0 +1,51 @@
+/* The kernels' vocabulary for one matrix at a time. */
+#pragma once
+
+#include <string.h>
+
+enum { LANES = 1 };
+typedef number real;
+typedef whole_number integer;
+typedef int mask;
+
+LW_INLINE real splat(number x) { return x; }
+LW_INLINE integer splat_integer(extent x) { return (integer)x; }
+LW_INLINE real to_real(integer x) { return (real)x; }
+
+LW_INLINE real pick_real(mask m, real a, real b) { return m ? a : b; }
+LW_INLINE integer pick_integer(mask m, integer a, integer b) { return m ? a : b; }
+LW_INLINE mask inverted(mask m) { return !m; }
+LW_INLINE bool any(mask m) { return m; }
+
+LW_INLINE extent lane_of(integer x, int lane) { return (void)lane, x; }
+LW_INLINE mask only_lane(int lane) { return lane == 0; }
+LW_INLINE extent lowest_lane(integer x) { return x; }
+LW_INLINE extent highest_lane(integer x) { return x; }
+
+LW_INLINE real fused(real a, real b, real c) {
+#if defined(__FMA__) || defined(__aarch64__)
+    return LW_MATH(fma)(a, b, c);
+#else
+    return a * b + c;
+#endif
+}
+
+LW_INLINE real absolute(real x) { return LW_MATH(fabs)(x); }
+LW_INLINE real with_sign_of(real x, real sign) { return LW_MATH(copysign)(x, sign); }
+LW_INLINE real square_root(real x) { return LW_MATH(sqrt)(x); }
+LW_INLINE real logarithm(real x) { return LW_MATH(log)(x); }
+LW_INLINE real larger(real a, real b) { return a > b ? a : b; }
+LW_INLINE real smaller(real a, real b) { return a < b ? a : b; }
+
+LW_INLINE integer exponent_of(real x) {
+    number_bits bits;
+    memcpy(&bits, &x, sizeof bits);
+    return (integer)(bits >> FRACTION_BITS) - EXPONENT_BIAS;
+}
+
+LW_INLINE real power_of_two(integer exponent) {
+    number_bits bits = (number_bits)(exponent + EXPONENT_BIAS) << FRACTION_BITS;
+    real x;
+    memcpy(&x, &bits, sizeof x);
+    return x;
+}

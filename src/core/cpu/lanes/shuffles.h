@@ -1,0 +1,87 @@
+/* Turns 16 bytes of each lane's matrix into CHUNK cells, and back. Loads and stores do the moves
+ * across the 16-byte parts of a vector, so only cheap shuffles within the parts remain. */
+#pragma once
+
+#include <string.h>
+
+#if LW_VECTOR_BYTES
+
+enum { CHUNK = 16 / sizeof(number) };
+typedef number chunk __attribute__((vector_size(16), aligned(sizeof(number)), may_alias));
+
+/* Part p of the vector belongs to items[p * CHUNK]. */
+LW_INLINE real load_parts(char *const *items, int64_t offset) {
+#define PART(p) ((chunk *)(items[(p) * CHUNK] + offset))
+#if LW_VECTOR_BYTES == 64
+    __m512 x = _mm512_castps128_ps512((__m128)*PART(0));
+    x = _mm512_insertf32x4(x, (__m128)*PART(1), 1);
+    x = _mm512_insertf32x4(x, (__m128)*PART(2), 2);
+    return (real)_mm512_insertf32x4(x, (__m128)*PART(3), 3);
+#elif LW_VECTOR_BYTES == 32
+    return (real)_mm256_set_m128((__m128)*PART(1), (__m128)*PART(0));
+#else
+    return *PART(0);
+#endif
+}
+
+LW_INLINE void store_parts(char *const *items, int64_t offset, real x) {
+#if LW_VECTOR_BYTES == 64
+    *PART(0) = (chunk)_mm512_castps512_ps128((__m512)x);
+    *PART(1) = (chunk)_mm512_extractf32x4_ps((__m512)x, 1);
+    *PART(2) = (chunk)_mm512_extractf32x4_ps((__m512)x, 2);
+    *PART(3) = (chunk)_mm512_extractf32x4_ps((__m512)x, 3);
+#elif LW_VECTOR_BYTES == 32
+    *PART(0) = (chunk)_mm256_castps256_ps128((__m256)x);
+    *PART(1) = (chunk)_mm256_extractf128_ps((__m256)x, 1);
+#else
+    *PART(0) = x;
+#endif
+#undef PART
+}
+
+/* Interleaves the lower or upper halves of each part of a and b. */
+LW_INLINE real interleave(real a, real b, bool upper) {
+#if defined(X86)
+    return upper ? X86(unpackhi)(a, b) : X86(unpacklo)(a, b);
+#else
+    real mixed = a;
+    EACH_LANE(lane) mixed[lane] = (lane % 2 ? b : a)[lane / 2 + upper * LANES / 2];
+    return mixed;
+#endif
+}
+
+/* A perfect shuffle, repeated, transposes each CHUNK x CHUNK square. */
+LW_INLINE void transpose_parts(real *x) {
+    TILE (round, CHUNK / 2) {
+        real old[CHUNK];
+        TILE (i, CHUNK)
+            old[i] = x[i];
+        TILE (i, CHUNK)
+            x[i] = interleave(old[i / 2], old[i / 2 + CHUNK / 2], i % 2);
+    }
+}
+
+#else
+
+enum { CHUNK = 1 };
+LW_INLINE real load_parts(char *const *items, int64_t offset) {
+    return *(number *)(items[0] + offset);
+}
+LW_INLINE void store_parts(char *const *items, int64_t offset, real x) {
+    *(number *)(items[0] + offset) = x;
+}
+LW_INLINE void transpose_parts(real *x) { (void)x; }
+
+#endif
+
+LW_INLINE void load_chunk(char *const *items, int64_t offset, real *x) {
+    TILE (i, CHUNK)
+        x[i] = load_parts(items + i, offset);
+    transpose_parts(x);
+}
+
+LW_INLINE void store_chunk(char *const *items, int64_t offset, real *x) {
+    transpose_parts(x);
+    TILE (i, CHUNK)
+        store_parts(items + i, offset, x[i]);
+}

@@ -1,0 +1,128 @@
+/* The kernels' vocabulary for a matrix in each lane: vector extensions, and an intrinsic wherever
+ * the compiler would not find the instruction. */
+#pragma once
+
+enum { LANES = LW_VECTOR_BYTES / sizeof(number) };
+typedef number real __attribute__((vector_size(LW_VECTOR_BYTES)));
+typedef whole_number integer __attribute__((vector_size(LW_VECTOR_BYTES)));
+typedef number_bits lane_bits __attribute__((vector_size(LW_VECTOR_BYTES)));
+typedef __typeof__((real){0} < (real){0}) mask;
+
+#define EACH_LANE(lane) LW_UNROLL_TILE for (int lane = 0; lane < LANES; lane++)
+
+/* clang-format off */
+#if defined(__x86_64__)
+#  include <immintrin.h>
+#  if LW_BITS == 32
+#    define X86_TYPED(name) name##_ps
+#  else
+#    define X86_TYPED(name) name##_pd
+#  endif
+#  if LW_VECTOR_BYTES == 64
+#    define X86(name) X86_TYPED(_mm512_##name)
+#  elif LW_VECTOR_BYTES == 32
+#    define X86(name) X86_TYPED(_mm256_##name)
+#  else
+#    define X86(name) X86_TYPED(_mm_##name)
+#  endif
+#elif defined(__aarch64__)
+#  include <arm_neon.h>
+#  if LW_BITS == 32
+#    define NEON(name) name##_f32
+#  else
+#    define NEON(name) name##_f64
+#  endif
+#endif
+/* clang-format on */
+
+LW_INLINE real splat(number x) { return x - (real){0}; }
+LW_INLINE integer splat_integer(extent x) { return (whole_number)x + (integer){0}; }
+LW_INLINE real to_real(integer x) { return __builtin_convertvector(x, real); }
+
+LW_INLINE real pick_real(mask m, real a, real b) {
+#if defined(X86) && LW_VECTOR_BYTES == 32
+    return X86(blendv)(b, a, (real)m);
+#else
+    return (real)((m & (mask)a) | (~m & (mask)b));
+#endif
+}
+
+LW_INLINE integer pick_integer(mask m, integer a, integer b) {
+    return (integer)pick_real(m, (real)a, (real)b);
+}
+LW_INLINE mask inverted(mask m) { return ~m; }
+
+LW_INLINE bool any(mask m) {
+#if defined(X86) && LW_VECTOR_BYTES == 64
+    return _mm512_test_epi32_mask((__m512i)m, (__m512i)m) != 0;
+#elif defined(X86)
+    return X86(movemask)((real)m) != 0;
+#else
+    whole_number bits = 0;
+    EACH_LANE(lane) bits |= m[lane];
+    return bits != 0;
+#endif
+}
+
+LW_INLINE extent lane_of(integer x, int lane) { return x[lane]; }
+
+LW_INLINE integer lane_numbers(void) {
+    integer numbers = {0};
+    EACH_LANE(lane) numbers[lane] = lane;
+    return numbers;
+}
+
+LW_INLINE mask only_lane(int lane) { return lane_numbers() == lane; }
+
+LW_INLINE extent highest_lane(integer x) {
+    whole_number highest = x[0];
+    EACH_LANE(lane) highest = x[lane] > highest ? x[lane] : highest;
+    return highest;
+}
+
+LW_INLINE extent lowest_lane(integer x) { return -highest_lane(-x); }
+
+LW_INLINE real fused(real a, real b, real c) {
+#if defined(__FMA__)
+    return X86(fmadd)(a, b, c);
+#elif defined(NEON)
+    return NEON(vfmaq)(c, a, b);
+#else
+    return a * b + c;
+#endif
+}
+
+LW_INLINE real square_root(real x) {
+#if defined(X86)
+    return X86(sqrt)(x);
+#else
+    EACH_LANE(lane) x[lane] = LW_MATH(sqrt)(x[lane]);
+    return x;
+#endif
+}
+
+LW_INLINE real logarithm(real x) {
+    EACH_LANE(lane) x[lane] = LW_MATH(log)(x[lane]);
+    return x;
+}
+
+#if defined(X86)
+LW_INLINE real larger(real a, real b) { return X86(max)(a, b); }
+LW_INLINE real smaller(real a, real b) { return X86(min)(a, b); }
+#else
+LW_INLINE real larger(real a, real b) { return pick_real(a > b, a, b); }
+LW_INLINE real smaller(real a, real b) { return pick_real(a < b, a, b); }
+#endif
+
+LW_INLINE real absolute(real x) { return (real)((lane_bits)x & ~(lane_bits)splat(-0.0)); }
+
+LW_INLINE real with_sign_of(real x, real sign) {
+    return (real)((lane_bits)absolute(x) | ((lane_bits)sign & (lane_bits)splat(-0.0)));
+}
+
+LW_INLINE integer exponent_of(real x) {
+    return (integer)((lane_bits)x >> FRACTION_BITS) - EXPONENT_BIAS;
+}
+LW_INLINE real power_of_two(integer exponent) {
+    return (real)((lane_bits)(exponent + EXPONENT_BIAS) << FRACTION_BITS);
+}

@@ -1,0 +1,57 @@
+/* Hermitian eigenproblems, by reduction to tridiagonal form and QR iteration. */
+
+LW_FUNCTION integer tridiagonal_eigen(real *d, real *e, extent n, matrix u, real *sequences) {
+    integer info = iterate_qr(d, e, n, false, u, no_columns(u), sequences);
+    sort_spectrum(d, n, false, u, no_columns(u));
+    return info;
+}
+
+/* The eigenvalues of A times 2^shift, with vectors of any sign. */
+LW_FUNCTION integer hermitian_eigen(const slots *s, integer shift) {
+    extent n = s->a.rows;
+    real *e = s->reals;
+    screening screened = screen_hermitian(s->a, SQUARING_CEILING);
+    tridiagonalize(s->a, s->d, e, s->tau, s->work);
+    form_shifted_q(s->a, s->tau, 1, n, s->u);
+    integer info = tridiagonal_eigen(s->d, e, n, s->u, e + n);
+    scale_reals(s->d, n, shift - screened.shift);
+    return info_after(screened, info);
+}
+
+LW_FUNCTION integer syevd_factor(const slots *s) {
+    integer info = hermitian_eigen(s, splat_integer(0));
+    fix_signs(s->u, no_columns(s->u), s->a.rows);
+    return info;
+}
+
+/* With B = L L^H in V, the problem is that of L^-1 A L^-H, whose vectors are L^H times ours. */
+LW_FUNCTION integer sygvd_factor(const slots *s) {
+    matrix a = s->a, l = s->v;
+    screening screened_a = screen_hermitian(a, SQUARING_CEILING);
+    screening screened_b = screen_hermitian(l, NO_CEILING);
+    integer minor = cholesky(l);
+    complete_hermitian(a);
+    solve_lower(l, a, false, false);
+    solve_lower(l, transposed(a), false, true);
+
+    integer info = hermitian_eigen(s, screened_b.shift - screened_a.shift);
+    if (s->u.cols > 0) solve_upper(transposed(l), s->u, false, true);
+    fix_signs(s->u, no_columns(s->u), a.rows);
+    scale_all(s->u, screened_b.shift / 2);
+    info = pick_integer(minor != 0, minor + splat_integer(a.rows), info);
+    return info_after(screened_a, info_after(screened_b, info));
+}
+
+#if !LW_COMPLEX
+LW_FUNCTION integer stevd_factor(const slots *s) {
+    extent n = s->n;
+    if (n == 0) return splat_integer(0);
+    matrix diagonals[2] = {make_matrix(s->d, n, 1, 1, 0), make_matrix(s->e, n - 1, 1, 1, 0)};
+    screening screened = screen_together(diagonals, 2, WHOLE, SQUARING_CEILING);
+    set_diagonal_matrix(s->u, one());
+    integer info = tridiagonal_eigen(s->d, s->e, n, s->u, s->reals);
+    scale_reals(s->d, n, -screened.shift);
+    fix_signs(s->u, no_columns(s->u), n);
+    return info_after(screened, info);
+}
+#endif

@@ -1,0 +1,127 @@
+/* Reflectors H = I - tau v v^H in LAPACK's convention: v is a column whose first entry counts as 1.
+ */
+
+/* A sum of squares outside these bounds has lost digits, or soon would. */
+LW_INLINE mask is_too_small(real sum) { return sum < by_precision(0x1p-100, 0x1p-960); }
+LW_INLINE mask is_too_large(real sum) { return sum > by_precision(0x1p100, 0x1p960); }
+
+/* A factor for the terms that brings such a sum back. */
+LW_INLINE real rescuing_factor(real sum) {
+    return pick_real(is_too_small(sum), by_precision(0x1p98, 0x1p600),
+                     pick_real(is_too_large(sum), by_precision(0x1p-70, 0x1p-600), splat(1)));
+}
+
+/* The squares that a reflector removes: all but that of the first entry's real part. */
+LW_INLINE real excess_squares(matrix x, scalar first) {
+    real sum = splat(0);
+    EACH (i, 1, x.rows)
+        sum = add_square(AT(x, i, 0), sum);
+    sum = team_sum(sum);
+    return LW_COMPLEX ? fused(im(first), im(first), sum) : sum;
+}
+
+/* Finds H with H^H x = beta e1 and beta real. Leaves beta and the rest of v in x; returns tau. */
+LW_FUNCTION scalar make_reflector(matrix x) {
+    if (!LW_COMPLEX && x.rows == 1) return zero();
+    scalar original = AT(x, 0, 0), first = original;
+    real excess = excess_squares(x, first), sum = fused(re(first), re(first), excess);
+    real unscale = splat(1);
+    mask is_identity = unscale == 0;
+    if (__builtin_expect(any(is_too_small(excess) | is_too_large(sum)), 0)) {
+        real factor = rescuing_factor(sum), rest = splat(0);
+        EACH (i, 1, x.rows) {
+            rest += size_of(AT(x, i, 0));
+            AT(x, i, 0) = times(AT(x, i, 0), factor);
+        }
+        is_identity = (team_sum(rest) == 0) & (im(first) == 0);
+        first = times(first, factor);
+        sum = fused(re(first), re(first), excess_squares(x, first));
+        unscale = 1 / factor;
+    }
+    real beta = -with_sign_of(square_root(sum), re(first));
+    scalar gap = make_scalar(re(first) - beta, im(first));
+    scalar inverse =
+        LW_COMPLEX ? over(conjugate(gap), add_square(gap, splat(0))) : from_real(1 / re(gap));
+    inverse = pick(is_identity, one(), inverse);
+    team_sync();
+
+    EACH (i, 1, x.rows)
+        AT(x, i, 0) = mul(AT(x, i, 0), inverse);
+    if (team_leads()) AT(x, 0, 0) = pick(is_identity, original, from_real(beta * unscale));
+    team_sync();
+    return pick(is_identity, zero(), over(gap, -beta));
+}
+
+/* One thread's c = H c, for the first `width` columns. */
+LW_INLINE void reflect_strip(matrix v, scalar tau, matrix c, int width) {
+    scalar w[STRIP];
+    TILE (j, width)
+        w[j] = AT(c, 0, j);
+    FOR (i, 1, v.rows) {
+        scalar entry = conjugate(AT(v, i, 0));
+        TILE (j, width)
+            w[j] = mul_add(entry, AT(c, i, j), w[j]);
+    }
+    TILE (j, width) {
+        w[j] = mul(tau, w[j]);
+        AT(c, 0, j) = add(AT(c, 0, j), negated(w[j]));
+    }
+    FOR (i, 1, v.rows) {
+        scalar entry = AT(v, i, 0);
+        TILE (j, width)
+            AT(c, i, j) = mul_sub(entry, w[j], AT(c, i, j));
+    }
+}
+
+typedef enum reflection {
+    BY_Q_ADJOINT,
+    BY_Q,
+    BY_Q_ON_IDENTITY /* whose column j the reflectors after j leave alone */
+} reflection;
+
+LW_INLINE void reflect_strip_by_all(matrix v, const scalar *tau, reflection how, matrix c,
+                                    extent col, int width) {
+    FOR (step, 0, v.cols) {
+        extent k = how == BY_Q_ADJOINT ? step : v.cols - 1 - step;
+        if (how == BY_Q_ON_IDENTITY && k >= col + width) continue;
+        reflect_strip(column(v, k, k), conjugate_if(how == BY_Q_ADJOINT, tau[k]), corner(c, k, col),
+                      width);
+    }
+}
+
+/* Multiplies c from the left by Q = H_0 H_1 ..., whose vectors start on the diagonal of v. Each
+ * strip of columns meets all the reflectors while it is in the cache. */
+LW_FUNCTION void reflect(matrix v, const scalar *tau, reflection how, matrix c) {
+    extent strips = c.cols / STRIP, done = strips * STRIP;
+    EACH (strip, 0, strips)
+        reflect_strip_by_all(v, tau, how, c, strip * STRIP, STRIP);
+    if (STRIP > 2 && c.cols - done >= 2) {
+        reflect_strip_by_all(v, tau, how, c, done, STRIP / 2);
+        done += 2;
+    }
+    if (STRIP > 1 && done < c.cols) reflect_strip_by_all(v, tau, how, c, done, 1);
+    team_sync();
+}
+
+/* Zeroes the first column of a below its top, transforms the other columns, and returns tau. */
+LW_INLINE scalar reduce_column(matrix a) {
+    matrix v = column(a, 0, 0);
+    scalar tau = make_reflector(v);
+    if (LW_COMPLEX || a.rows > 1) reflect(v, &tau, BY_Q_ADJOINT, corner(a, 0, 1));
+    return tau;
+}
+
+/* The leading columns of Q. */
+LW_INLINE void form_q(matrix v, const scalar *tau, matrix q) {
+    set_diagonal_matrix(q, one());
+    reflect(v, tau, BY_Q_ON_IDENTITY, q);
+}
+
+/* The Q of a reduction whose reflectors act on rows [first, end) and start on the subdiagonal. */
+LW_INLINE void form_shifted_q(matrix a, const scalar *tau, extent first, extent end, matrix q) {
+    set_diagonal_matrix(q, one());
+    extent order = end - first;
+    if (order > 0 && q.cols > 0)
+        reflect(block(a, first, first - 1, order, order), tau + first - 1, BY_Q_ON_IDENTITY,
+                block(q, first, first, order, order));
+}

@@ -1,0 +1,56 @@
+/* The small-matrix algorithms, written once for every target.
+ *
+ * On the CPU a value is a SIMD vector with one matrix in each lane, so data never decides a branch:
+ * `pick` chooses per lane, and `any` only skips work that would change no lane. On a GPU a value is
+ * one number, and a team of threads shares a matrix: EACH deals a loop out to them, and everything
+ * else is computed by all. Every function expects the team to be in step, and leaves it so.
+ *
+ * This is C that is also valid inside a C++ class. It has no include guard, since a target includes
+ * it once for each type, after defining:
+ *
+ *   LW_COMPLEX             0 or 1
+ *   LW_INLINE, LW_FUNCTION qualifiers of functions that must, and that may, be inlined
+ *   LW_UNROLL              a pragma that unrolls a loop fully if IN_REGISTERS, else nothing
+ *   LW_UNROLL_TILE         one that always does
+ *
+ *   number                 float or double
+ *   real, integer, mask    a number, an int and a truth value in each lane, with C's operators
+ *   extent                 a signed index
+ *
+ *   LANES
+ *   IN_REGISTERS           sizes are constants, and no index may depend on data
+ *   BLOCK                  columns eliminated together
+ *   TILE_ROWS, TILE_COLS   the register tile of a product
+ *   STRIP                  rows or columns that one thread transforms together: 1 or 4
+ *
+ *   splat(number), splat_integer(extent), to_real(integer)
+ *   pick_real(mask, a, b), pick_integer(mask, a, b), inverted(mask), any(mask)
+ *   lane_of(integer, lane), only_lane(lane), lowest_lane(integer), highest_lane(integer)
+ *   fused(a, b, c), absolute(x), with_sign_of(x, sign), square_root(x), inverse_root(x),
+ *   logarithm(x), larger(a, b) and smaller(a, b), which may return either if one is NaN
+ *   exponent_of(x)         the unbiased exponent field of x >= 0
+ *   power_of_two(integer)  for a normal exponent
+ *
+ *   team_rank(), team_size(), team_sync()
+ *   team_sum(real), team_max(real)      the same bits for every thread
+ *   team_argmax(real *, integer *)      the largest value, with the lowest index that has it
+ *   team_broadcast(extent)              the value of rank 0
+ */
+
+/* clang-format off */
+#include "scalar.h"
+#include "matrix.h"
+#include "scaling.h"
+#include "product.h"
+#include "triangular.h"
+#include "cholesky.h"
+#include "lu.h"
+#include "tridiagonal.h"
+#include "householder.h"
+#include "qr.h"
+#include "reductions.h"
+#include "rotations.h"
+#include "spectrum.h"
+#include "eigen.h"
+#include "svd.h"
+/* clang-format on */

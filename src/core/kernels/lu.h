@@ -1,0 +1,176 @@
+/* P A = L U in Crout's order, and what follows from it. `piv` is unused without pivoting. */
+
+LW_INLINE integer choose_pivot(matrix a, extent k) {
+    real best = splat(-1);
+    integer row = splat_integer(k);
+    EACH (i, k, a.rows) {
+        real size = size_of(AT(a, i, k));
+        mask is_better = size > best;
+        best = team_size() == 1 && i == k ? size : pick_real(is_better, size, best);
+        row = pick_integer(is_better, splat_integer(i), row);
+    }
+    team_argmax(&best, &row);
+    team_sync();
+    return row;
+}
+
+/* Finishes `width` columns of L and rows of U, from k on. */
+LW_INLINE void lu_step(matrix a, integer *piv, bool pivots, extent k, int width) {
+    matrix panel = block(a, k, k, a.rows - k, width);
+    subtract_product(panel, block(a, k, 0, a.rows - k, k), false, block(a, 0, k, k, width), false);
+    TILE (j, width) {
+        if (pivots) {
+            integer row = choose_pivot(a, k + j);
+            if (team_leads()) piv[k + j] = row + 1;
+            if (k + j + 1 < a.rows) swap_rows(a, k + j, row, k + j + 1);
+        }
+        scalar top[BLOCK];
+        TILE (p, width)
+            top[p] = AT(panel, j, p);
+        /* Below a zero pivot there are only zeros, which must stay so. */
+        divisor pivot = make_divisor(pick(is_zero(top[j]), one(), top[j]));
+        EACH (i, j + 1, panel.rows) {
+            scalar multiplier = AT(panel, i, j) = divide(AT(panel, i, j), pivot);
+            TILE (p, width)
+                if (p > j) AT(panel, i, p) = mul_sub(multiplier, top[p], AT(panel, i, p));
+        }
+        team_sync();
+    }
+    matrix right = block(a, k, k + width, width, a.cols - k - width);
+    subtract_product(right, block(a, k, 0, width, k), false, block(a, 0, k + width, k, right.cols),
+                     false);
+    substitute(panel, right, width, true, false);
+}
+
+/* Returns the position of the first zero pivot, or 0. */
+LW_FUNCTION integer lu(matrix a, integer *piv, bool pivots) {
+    extent steps = least(a.rows, a.cols), blocks = steps / BLOCK;
+    FOR (i, 0, blocks)
+        lu_step(a, piv, pivots, i * BLOCK, BLOCK);
+    FOR (k, blocks * BLOCK, steps)
+        lu_step(a, piv, pivots, k, 1);
+    return first_zero_on_diagonal(a);
+}
+
+LW_INLINE bool has_pivots(const slots *s) { return !(s->options & LW_OPTION_NO_PIVOT); }
+
+/* A caller's pivots may point upwards too, which ours never do. */
+LW_INLINE void lu_solve(const slots *s, matrix b, bool has_own_pivots) {
+    if (has_pivots(s))
+        FOR (k, 0, b.rows - has_own_pivots)
+            swap_rows(b, k, s->piv[k] - 1, has_own_pivots ? k + 1 : 0);
+    solve_lower(s->a, b, true, false);
+    solve_upper(s->a, b, false, false);
+}
+
+LW_INLINE void lu_solve_transposed(const slots *s, matrix b) {
+    solve_lower(transposed(s->a), b, false, false);
+    solve_upper(transposed(s->a), b, true, false);
+    if (has_pivots(s))
+        FOR_DOWN (k, 0, b.rows)
+            swap_rows(b, k, s->piv[k] - 1, 0);
+}
+
+LW_FUNCTION integer getrf_factor(const slots *s) {
+    screening screened = screen(s->a, WHOLE, ELIMINATING_CEILING);
+    integer info = lu(s->a, s->piv, has_pivots(s));
+    scale_upper(s->a, -screened.shift);
+    return info_after(screened, info);
+}
+
+LW_FUNCTION integer gesv_factor(const slots *s) {
+    screening screened = screen(s->a, WHOLE, ELIMINATING_CEILING);
+    remember_shift(s, screened.shift);
+    return info_after(screened, lu(s->a, s->piv, has_pivots(s)));
+}
+
+LW_FUNCTION void gesv_apply(const slots *s) {
+    scale_columns(s->b, s->e);
+    lu_solve(s, s->b, true);
+    unscale_columns(s->b, s->e, s->scale[0]);
+}
+
+/* Checks a caller's factors, and makes bad pivots safe to follow. */
+LW_FUNCTION integer getrs_factor(const slots *s) {
+    integer info = first_zero_on_diagonal(s->a), n = splat_integer(s->a.rows);
+    if (!has_pivots(s)) return info;
+    mask is_bad = n < 0;
+    FOR (k, 0, s->a.rows)
+        is_bad = is_bad | (s->piv[k] < 1) | (s->piv[k] > n);
+    team_sync();
+    if (any(is_bad))
+        EACH (k, 0, s->a.rows)
+            s->piv[k] = pick_integer(is_bad, n, s->piv[k]);
+    team_sync();
+    return pick_integer(is_bad, splat_integer(LW_INFO_BAD_INDEX), info);
+}
+
+LW_FUNCTION void getrs_apply(const slots *s) {
+    scale_columns(s->b, s->e);
+    if (s->options & LW_OPTION_TRANSPOSE)
+        lu_solve_transposed(s, s->b);
+    else
+        lu_solve(s, s->b, false);
+    unscale_columns(s->b, s->e, splat(1));
+}
+
+LW_FUNCTION integer getri_factor(const slots *s) {
+    integer info = getrs_factor(s);
+    set_diagonal_matrix(s->u, one());
+    lu_solve(s, s->u, false);
+    return info;
+}
+
+LW_FUNCTION integer inv_factor(const slots *s) {
+    screening screened = screen(s->a, WHOLE, ELIMINATING_CEILING);
+    integer info = lu(s->a, s->piv, true);
+    set_diagonal_matrix(s->u, one());
+    lu_solve(s, s->u, true);
+    scale_all(s->u, screened.shift);
+    return info_after(screened, info);
+}
+
+/* fraction 2^exponent, so that no partial product leaves the range. */
+typedef struct determinant {
+    scalar fraction;
+    integer exponent;
+    integer info;
+} determinant;
+
+LW_INLINE scalar take_exponent(scalar x, integer *exponent) {
+    integer taken = clamp_exponent(exponent_of(largest_part(x)));
+    *exponent += taken;
+    return times(x, power_of_two(-taken));
+}
+
+LW_INLINE determinant find_determinant(const slots *s) {
+    screening screened = screen(s->a, WHOLE, ELIMINATING_CEILING);
+    mask is_singular = lu(s->a, s->piv, true) != 0;
+    determinant det = {one(), splat_integer(0), info_after(screened, splat_integer(0))};
+    FOR (k, 0, s->a.rows) {
+        scalar pivot = take_exponent(AT(s->a, k, k), &det.exponent);
+        pivot = pick(s->piv[k] == splat_integer(k + 1), pivot, negated(pivot));
+        det.fraction = take_exponent(mul(det.fraction, pivot), &det.exponent);
+        det.exponent -= screened.shift;
+    }
+    det.fraction = pick(is_singular, zero(), det.fraction);
+    return det;
+}
+
+LW_FUNCTION integer det_factor(const slots *s) {
+    determinant det = find_determinant(s);
+    if (team_leads()) s->tau[0] = times_power_of_two(det.fraction, det.exponent);
+    team_sync();
+    return det.info;
+}
+
+LW_FUNCTION integer slogdet_factor(const slots *s) {
+    determinant det = find_determinant(s);
+    if (team_leads()) {
+        real log_of_two = splat((number)0.6931471805599453);
+        s->tau[0] = pick(is_zero(det.fraction), zero(), phase_of(det.fraction));
+        s->d[0] = fused(to_real(det.exponent), log_of_two, logarithm(modulus(det.fraction)));
+    }
+    team_sync();
+    return det.info;
+}

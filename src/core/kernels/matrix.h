@@ -1,0 +1,128 @@
+/* Matrix views, and the slots that a kernel works on. */
+
+#include "loops.h"
+#include "options.h"
+
+typedef struct matrix {
+    scalar *data;
+    extent rows, cols;
+    extent row_step, col_step;
+} matrix;
+
+/* See primitives.h for what each primitive keeps where. A factor stage returns the info; an apply
+ * stage works on the b.cols columns of one panel, and leaves the factors as they are. */
+typedef struct slots {
+    int options;
+    matrix a, b, c, u, v;
+    scalar *tau, *work;
+    real *d, *e, *reals, *scale;
+    integer *piv;
+    extent n; /* for the primitives that have no matrix A to tell it */
+    extent ilo, ihi;
+    scalar alpha, beta;
+    real rcond;
+} slots;
+
+LW_INLINE extent least(extent a, extent b) { return a < b ? a : b; }
+LW_INLINE bool team_leads(void) { return team_rank() == 0; }
+
+LW_INLINE matrix make_matrix(scalar *data, extent rows, extent cols, extent row_step,
+                             extent col_step) {
+    matrix a = {data, rows, cols, row_step, col_step};
+    return a;
+}
+
+LW_INLINE matrix block(matrix a, extent i, extent j, extent rows, extent cols) {
+    return make_matrix(&AT(a, i, j), rows, cols, a.row_step, a.col_step);
+}
+
+/* From (i, j) to the far corner. */
+LW_INLINE matrix corner(matrix a, extent i, extent j) {
+    return block(a, i, j, a.rows - i, a.cols - j);
+}
+
+/* Column j from row i down. */
+LW_INLINE matrix column(matrix a, extent i, extent j) { return block(a, i, j, a.rows - i, 1); }
+
+LW_INLINE matrix transposed(matrix a) {
+    return make_matrix(a.data, a.cols, a.rows, a.col_step, a.row_step);
+}
+
+LW_INLINE matrix upside_down(matrix a) {
+    return make_matrix(&AT(a, a.rows - 1, 0), a.rows, a.cols, -a.row_step, a.col_step);
+}
+
+LW_INLINE matrix mirrored(matrix a) { return transposed(upside_down(transposed(a))); }
+
+LW_FUNCTION void set_diagonal_matrix(matrix a, scalar diagonal) {
+    EACH (i, 0, a.rows)
+        FOR (j, 0, a.cols)
+            AT(a, i, j) = i == j ? diagonal : zero();
+    team_sync();
+}
+
+LW_FUNCTION void clear_above_diagonal(matrix a) {
+    EACH (i, 0, a.rows)
+        FOR (j, i + 1, a.cols)
+            AT(a, i, j) = zero();
+    team_sync();
+}
+
+LW_FUNCTION void conjugate_entries(matrix a) {
+    if (!LW_COMPLEX) return;
+    EACH (i, 0, a.rows)
+        FOR (j, 0, a.cols)
+            AT(a, i, j) = conjugate(AT(a, i, j));
+    team_sync();
+}
+
+/* The imaginary part of a Hermitian diagonal is not read, as in LAPACK. */
+LW_FUNCTION void make_diagonal_real(matrix a) {
+    if (!LW_COMPLEX) return;
+    EACH (i, 0, a.rows)
+        AT(a, i, i) = from_real(re(AT(a, i, i)));
+    team_sync();
+}
+
+/* Fills the upper triangle from the lower. */
+LW_FUNCTION void complete_hermitian(matrix a) {
+    EACH (i, 0, a.rows)
+        FOR (j, 0, i)
+            AT(a, j, i) = conjugate(AT(a, i, j));
+    team_sync();
+}
+
+/* Its position counted from 1, or 0 if there is none. */
+LW_FUNCTION integer first_zero_on_diagonal(matrix a) {
+    integer position = splat_integer(0);
+    FOR_DOWN (i, 0, least(a.rows, a.cols))
+        position = pick_integer(is_zero(AT(a, i, i)), splat_integer(i + 1), position);
+    team_sync();
+    return position;
+}
+
+LW_INLINE void exchange(mask m, scalar *a, scalar *b) {
+    scalar old_a = *a;
+    *a = pick(m, *b, old_a);
+    *b = pick(m, old_a, *b);
+}
+
+/* Swaps row k with a row that each lane chooses: k itself, or one from `first` on. */
+LW_FUNCTION void swap_rows(matrix a, extent k, integer other, extent first) {
+    if (IN_REGISTERS || (LANES > 1 && a.rows - first <= LANES)) {
+        EACH (j, 0, a.cols) {
+            scalar kept = AT(a, k, j);
+            FOR (i, first, a.rows)
+                if (i != k) exchange(other == splat_integer(i), &kept, &AT(a, i, j));
+            AT(a, k, j) = kept;
+        }
+    } else {
+        EACH (j, 0, a.cols) {
+            scalar kept = AT(a, k, j);
+            TILE (lane, LANES)
+                exchange(only_lane(lane), &kept, &AT(a, lane_of(other, lane), j));
+            AT(a, k, j) = kept;
+        }
+    }
+    team_sync();
+}

@@ -1,0 +1,221 @@
+/* Implicit QR sweeps on a real tridiagonal or bidiagonal matrix with diagonal d and off-diagonal e.
+ *
+ * Each lane works on its own lowest unreduced block, with its own shift. A sweep runs over the
+ * union of the blocks, and outside its own a lane keeps its entries and records the identity
+ * rotation. */
+
+typedef struct rotation {
+    real c, s, r;
+} rotation;
+
+/* Maps (f, g) to (r, 0). A pair too small to square is negligible in a screened matrix. */
+LW_INLINE rotation make_rotation(real f, real g) {
+    real square = fused(f, f, g * g), inverse = inverse_root(square);
+    mask is_sizable = square > by_precision(0x1p-120, 0x1p-1000);
+    rotation q = {pick_real(is_sizable, f * inverse, splat(1)),
+                  pick_real(is_sizable, g * inverse, splat(0)),
+                  pick_real(is_sizable, square * inverse, f)};
+    return q;
+}
+
+/* Rotation i of a sequence is the pair (c, s) at 2 i. */
+LW_INLINE void record_rotation(real *sequence, extent i, mask is_active, rotation q) {
+    sequence[2 * i] = pick_real(is_active, q.c, splat(1));
+    sequence[2 * i + 1] = pick_real(is_active, q.s, splat(0));
+}
+
+typedef struct unreduced {
+    integer top, bottom; /* its first and last rows; both 0 when the lane has converged */
+    extent begin, end;   /* the rotations that some lane needs */
+    real a, b, c;        /* its last 2 x 2: the two diagonal entries are a and c */
+    real first;          /* d[top] */
+} unreduced;
+
+/* Zeroes the negligible entries among the first `end` of e, and finds the lowest block. */
+LW_INLINE unreduced deflate(const real *d, real *e, extent n, extent end, real tolerance,
+                            real floor) {
+    unreduced found = {splat_integer(0), splat_integer(0), 0,        0,
+                       splat(1),         splat(1),         splat(1), splat(1)};
+    integer top = found.top;
+    real first = d[0];
+    SPAN (i, 0, end, n - 1) {
+        mask counts = absolute(e[i]) > fused(tolerance, absolute(d[i]) + absolute(d[i + 1]), floor);
+        found.top = pick_integer(counts, top, found.top);
+        found.bottom = pick_integer(counts, splat_integer(i + 1), found.bottom);
+        found.first = pick_real(counts, first, found.first);
+        found.a = pick_real(counts, d[i], found.a);
+        found.b = pick_real(counts, e[i], found.b);
+        found.c = pick_real(counts, d[i + 1], found.c);
+        e[i] = pick_real(counts, e[i], splat(0));
+        top = pick_integer(counts, top, splat_integer(i + 1));
+        first = pick_real(counts, first, d[i + 1]);
+    }
+    found.begin = lowest_lane(pick_integer(found.bottom > 0, found.top, splat_integer(n)));
+    found.end = highest_lane(found.bottom);
+    return found;
+}
+
+LW_INLINE mask is_inside(const unreduced *block, extent i) {
+    return inverted(block->top > splat_integer(i)) & (block->bottom > splat_integer(i));
+}
+
+LW_INLINE void set_where(mask m, real *x, real value) { *x = pick_real(m, value, *x); }
+
+/* With Wilkinson's shift. */
+LW_INLINE void tridiagonal_sweep(real *d, real *e, extent n, const unreduced *block,
+                                 real *sequence) {
+    real half_gap = (block->a - block->c) * (number)0.5, b_square = block->b * block->b;
+    real root = with_sign_of(square_root(fused(half_gap, half_gap, b_square)), half_gap);
+    real shifted_first = (block->first - block->c) + b_square / (half_gap + root);
+
+    real g = shifted_first;
+    rotation q = {splat(1), splat(1), splat(0)};
+    SPAN (i, block->begin, block->end, n - 1) {
+        mask starts = block->top == splat_integer(i), is_active = is_inside(block, i);
+        real off = pick_real(starts, e[i], q.c * e[i]);
+        q = make_rotation(pick_real(starts, shifted_first, g), pick_real(starts, e[i], q.s * e[i]));
+        real t = fused(d[i + 1] - d[i], q.s, (off + off) * q.c), moved = q.s * t;
+        g = fused(q.c, t, -off);
+
+        if (i > 0) set_where(is_active & inverted(starts), &e[i - 1], q.r);
+        set_where(is_active, &e[i], g);
+        set_where(is_active, &d[i], d[i] + moved);
+        set_where(is_active, &d[i + 1], d[i + 1] - moved);
+        record_rotation(sequence, i, is_active, q);
+    }
+}
+
+/* Golub and Kahan's sweep, shifted by the smaller singular value of the last 2 x 2. */
+LW_INLINE void shifted_sweep(real *d, real *e, extent n, const unreduced *block, mask takes_part,
+                             real *left, real *right) {
+    real a = absolute(block->a), c = absolute(block->c), b_square = block->b * block->b;
+    real twice_largest =
+        square_root(fused(a + c, a + c, b_square)) + square_root(fused(a - c, a - c, b_square));
+    real shift = (a + a) * (c / twice_largest), first = absolute(block->first);
+    real first_f = first - shift, first_weight = block->first / (first + shift);
+
+    real f = first_f;
+    rotation p = {splat(1), splat(0), splat(0)};
+    SPAN (i, block->begin, block->end, n - 1) {
+        mask starts = block->top == splat_integer(i), is_active = is_inside(block, i) & takes_part;
+        real off = pick_real(starts, e[i], p.c * e[i]);
+        rotation q = make_rotation(pick_real(starts, first_f, f),
+                                   pick_real(starts, first_weight, p.s) * e[i]);
+        real above = fused(q.c, off, -(q.s * d[i])), below = q.c * d[i + 1];
+        p = make_rotation(fused(q.c, d[i], q.s * off), q.s * d[i + 1]);
+        f = fused(p.c, above, p.s * below);
+
+        if (i > 0) set_where(is_active & inverted(starts), &e[i - 1], q.r);
+        set_where(is_active, &e[i], f);
+        set_where(is_active, &d[i], p.r);
+        set_where(is_active, &d[i + 1], fused(p.c, below, -(p.s * above)));
+        record_rotation(right, i, is_active, q);
+        record_rotation(left, i, is_active, p);
+    }
+}
+
+/* Demmel and Kahan's sweep, which brings a zero on the diagonal to the bottom and splits it off.
+ * It adds its lanes' rotations to those of a shifted sweep. */
+LW_INLINE void zero_shift_sweep(real *d, real *e, extent n, const unreduced *block, mask takes_part,
+                                real *left, real *right) {
+    rotation q = {splat(1), splat(0), splat(0)}, p = q;
+    SPAN (i, block->begin, block->end, n - 1) {
+        mask starts = block->top == splat_integer(i), is_active = is_inside(block, i) & takes_part;
+        q = make_rotation(pick_real(starts, d[i], d[i] * q.c), e[i]);
+        if (i > 0) set_where(is_active & inverted(starts), &e[i - 1], p.s * q.r);
+        p = make_rotation(pick_real(starts, q.r, p.c * q.r), d[i + 1] * q.s);
+
+        real last = d[i + 1] * q.c;
+        set_where(is_active, &d[i], p.r);
+        set_where(is_active, &e[i], last * p.s);
+        set_where(is_active & (block->bottom == splat_integer(i + 1)), &d[i + 1], last * p.c);
+        set_where(is_active, &right[2 * i], q.c);
+        set_where(is_active, &right[2 * i + 1], q.s);
+        set_where(is_active, &left[2 * i], p.c);
+        set_where(is_active, &left[2 * i + 1], p.s);
+    }
+}
+
+LW_INLINE void bidiagonal_sweep(real *d, real *e, extent n, const unreduced *block, real *left,
+                                real *right) {
+    /* A shift cannot pass a diagonal entry that is negligible in its block. */
+    real smallest = absolute(block->first), largest = smallest;
+    SPAN (i, block->begin, block->end, n - 1) {
+        mask is_active = is_inside(block, i);
+        set_where(is_active, &smallest, smaller(smallest, absolute(d[i + 1])));
+        set_where(is_active, &largest, larger(largest, absolute(d[i + 1]) + absolute(e[i])));
+    }
+    mask is_singular = smallest < epsilon() * largest;
+    shifted_sweep(d, e, n, block, inverted(is_singular), left, right);
+    if (any(is_singular)) zero_shift_sweep(d, e, n, block, is_singular, left, right);
+}
+
+/* One thread's rotations of `height` rows, each carrying its running entry in a register. */
+LW_INLINE void rotate_strip(matrix z, const real *sequence, extent begin, extent end, int height) {
+    scalar x[STRIP];
+    if (!IN_REGISTERS)
+        TILE (row, height)
+            x[row] = AT(z, row, begin);
+    SPAN (i, begin, end, z.cols - 1) {
+        real c = sequence[2 * i], s = sequence[2 * i + 1];
+        TILE (row, height) {
+            scalar left = IN_REGISTERS ? AT(z, row, i) : x[row], right = AT(z, row, i + 1);
+            AT(z, row, i) = times_add(left, c, times(right, s));
+            x[row] = times_add(left, -s, times(right, c));
+            if (IN_REGISTERS) AT(z, row, i + 1) = x[row];
+        }
+    }
+    if (!IN_REGISTERS)
+        TILE (row, height)
+            AT(z, row, end) = x[row];
+}
+
+LW_FUNCTION void rotate_columns(matrix z, const real *sequence, extent begin, extent end) {
+    if (z.cols == 0) return;
+    extent strips = z.rows / STRIP;
+    EACH (strip, 0, strips)
+        rotate_strip(corner(z, strip * STRIP, 0), sequence, begin, end, STRIP);
+    EACH (row, strips * STRIP, z.rows)
+        rotate_strip(corner(z, row, 0), sequence, begin, end, 1);
+}
+
+/* Diagonalizes, rotating the columns of u, and of v if the matrix is bidiagonal; either may have
+ * none. `sequences` holds 2 n for each. Returns 1 where it did not converge, else 0. */
+LW_INLINE integer iterate_qr(real *d, real *e, extent n, bool is_bidiagonal, matrix u, matrix v,
+                             real *sequences) {
+    real *left = sequences, *right = sequences + (is_bidiagonal ? 2 * n : 0);
+    /* An entry is judged against its neighbours, which keeps the small values of graded matrices.
+     * Only if that takes far too long is it judged against the whole matrix. */
+    real tolerance = is_bidiagonal ? 2 * epsilon() : epsilon(),
+         floor = by_precision(0x1p-55, 0x1p-480);
+    extent patience = 8 * n + 16, end = n - 1;
+    integer unconverged = splat_integer(0);
+
+    for (extent sweep = 0; end > 0; sweep++) {
+        extent begin = 0;
+        if (team_leads()) {
+            if (sweep == patience)
+                FOR (i, 0, n)
+                    floor = larger(floor,
+                                   2 * tolerance *
+                                       (absolute(d[i]) + (i + 1 < n ? absolute(e[i]) : splat(0))));
+            unreduced block = deflate(d, e, n, end, tolerance, floor);
+            if (sweep == 5 * patience) {
+                unconverged = pick_integer(block.bottom > 0, splat_integer(1), unconverged);
+                block.end = 0;
+            }
+            begin = block.begin;
+            end = block.end;
+            if (end > 0 && is_bidiagonal) bidiagonal_sweep(d, e, n, &block, left, right);
+            if (end > 0 && !is_bidiagonal) tridiagonal_sweep(d, e, n, &block, left);
+        }
+        team_sync();
+        begin = team_broadcast(begin);
+        end = team_broadcast(end);
+        if (end == 0) break;
+        rotate_columns(u, left, begin, end);
+        if (is_bidiagonal) rotate_columns(v, right, begin, end);
+        team_sync();
+    }
+    return team_size() > 1 ? splat_integer(team_broadcast(highest_lane(unconverged))) : unconverged;
+}

@@ -1,0 +1,152 @@
+/* Screening for NaN and Inf, and exact scaling of matrices near the ends of the range. Both hide
+ * behind one sum of squares, which ordinary input passes. */
+
+typedef enum part { WHOLE, LOWER_PART } part;
+
+/* The exponent above which an algorithm would overflow. */
+enum {
+    SQUARING_CEILING = MAX_EXPONENT / 2 - 15,
+    REFLECTING_CEILING = MAX_EXPONENT - 20,
+    /* Elimination scales down only where no entry is small, or a small pivot could vanish. */
+    ELIMINATING_CEILING = MAX_EXPONENT - 12,
+    NO_CEILING = MAX_EXPONENT
+};
+
+typedef struct screening {
+    mask nonfinite;
+    integer shift; /* the matrix was multiplied by 2^shift; even, so that it has an exact root */
+} screening;
+
+LW_INLINE extent row_end(matrix a, part which, extent i) {
+    return which == LOWER_PART ? i + 1 : a.cols;
+}
+
+LW_INLINE real sum_of_squares(matrix a, part which) {
+    real sum = splat(0);
+    EACH (i, 0, a.rows) {
+        real row_sum = splat(0);
+        FOR (j, 0, row_end(a, which, i))
+            row_sum = add_square(AT(a, i, j), row_sum);
+        sum = team_size() == 1 && i == 0 ? row_sum : sum + row_sum;
+    }
+    return team_sum(sum);
+}
+
+/* Multiplies the entries with i - j in [first_diagonal, last_diagonal]. */
+LW_FUNCTION void scale_band(matrix a, extent first_diagonal, extent last_diagonal, integer shift) {
+    team_sync();
+    real factor = power_of_two(shift);
+    EACH (i, 0, a.rows)
+        FOR (j, 0, a.cols)
+            if (i - j >= first_diagonal && i - j <= last_diagonal)
+                AT(a, i, j) = times(AT(a, i, j), factor);
+    team_sync();
+}
+
+LW_INLINE void scale_all(matrix a, integer shift) {
+    if (any(shift != 0)) scale_band(a, -a.cols, a.rows, shift);
+}
+
+LW_INLINE void scale_upper(matrix a, integer shift) {
+    if (any(shift != 0)) scale_band(a, -a.cols, 0, shift);
+}
+
+LW_INLINE void scale_reals(real *x, extent n, integer shift) {
+    if (!any(shift != 0)) return;
+    EACH (i, 0, n)
+        x[i] = re(times_power_of_two(from_real(x[i]), shift));
+    team_sync();
+}
+
+typedef struct extremes {
+    real peak;
+    real small_entries, poison; /* not zero if some entry is small, and if some is not finite */
+} extremes;
+
+LW_FUNCTION extremes widen_extremes(extremes found, matrix a, part which) {
+    EACH (i, 0, a.rows) {
+        FOR (j, 0, row_end(a, which, i)) {
+            scalar x = AT(a, i, j);
+            real size = largest_part(x);
+            found.peak = pick_real(size > found.peak, size, found.peak);
+            found.small_entries = pick_real((size > 0) & (size < 1), splat(1), found.small_entries);
+            found.poison = add_square(times(x, splat(0)), found.poison);
+        }
+    }
+    return found;
+}
+
+/* Screens and scales `count` arrays as one matrix. */
+LW_INLINE screening screen_together(const matrix *pieces, int count, part which, int ceiling) {
+    real sum = sum_of_squares(pieces[0], which);
+    TILE (i, count - 1)
+        sum += sum_of_squares(pieces[i + 1], which);
+    mask is_sizable = sum > by_precision(0x1p-40, 0x1p-400);
+    mask is_ordinary = is_sizable & (sum < two_to(2 * SQUARING_CEILING));
+    screening result = {splat(0) != 0, splat_integer(0)};
+    team_sync();
+    if (!__builtin_expect(any(inverted(is_ordinary)), 0)) return result;
+
+    extremes found = {splat(0), splat(0), splat(0)};
+    TILE (i, count)
+        found = widen_extremes(found, pieces[i], which);
+    result.nonfinite = team_sum(found.poison) != 0;
+    real peak = team_max(found.peak);
+    integer exponent = exponent_of(peak), none = splat_integer(0);
+    mask is_too_large = exponent > ceiling;
+    if (ceiling == ELIMINATING_CEILING)
+        is_too_large = is_too_large & (team_sum(found.small_entries) == 0);
+    integer shift =
+        pick_integer(is_sizable, pick_integer(is_too_large, ceiling - exponent, none), -exponent);
+    result.shift = pick_integer(result.nonfinite | (peak == 0), none, clamp_exponent(shift) & ~1);
+    if (any(result.shift != 0))
+        TILE (i, count)
+            scale_band(pieces[i], which == LOWER_PART ? 0 : -pieces[i].cols, pieces[i].rows,
+                       result.shift);
+    return result;
+}
+
+LW_INLINE screening screen(matrix a, part which, int ceiling) {
+    return screen_together(&a, 1, which, ceiling);
+}
+
+LW_INLINE integer info_after(screening screened, integer info) {
+    return pick_integer(screened.nonfinite, splat_integer(LW_INFO_NONFINITE), info);
+}
+
+/* Tells the apply stage how the matrix was scaled. */
+LW_INLINE void remember_shift(const slots *s, integer shift) {
+    if (team_leads()) s->scale[0] = power_of_two(shift);
+    team_sync();
+}
+
+/* Moves each right-hand side just clear of underflow or overflow, and notes its factor. Going
+ * further could push the solution of a badly conditioned system out of range. */
+LW_INLINE void scale_columns(matrix b, real *factors) {
+    EACH (j, 0, b.cols) {
+        real size = splat(0), factor = splat(1);
+        FOR (i, 0, b.rows)
+            size = i == 0 ? size_of(AT(b, i, j)) : size + size_of(AT(b, i, j));
+        mask is_tiny =
+            size<two_to(MIN_EXPONENT + DIGITS), is_huge = size> two_to(REFLECTING_CEILING);
+        if (__builtin_expect(any(is_tiny | is_huge), 0)) {
+            factor =
+                pick_real(is_tiny, two_to(2 * DIGITS), pick_real(is_huge, two_to(-20), factor));
+            FOR (i, 0, b.rows)
+                AT(b, i, j) = times(AT(b, i, j), factor);
+        }
+        factors[j] = factor;
+    }
+    team_sync();
+}
+
+/* Takes the scaling of both sides out of a solution. */
+LW_INLINE void unscale_columns(matrix x, const real *factors, real matrix_factor) {
+    EACH (j, 0, x.cols) {
+        if (!__builtin_expect(any(factors[j] != matrix_factor), 0)) continue;
+        integer shift = exponent_of(matrix_factor) - exponent_of(factors[j]);
+        FOR (i, 0, x.rows)
+            AT(x, i, j) = times_power_of_two(AT(x, i, j), shift);
+    }
+    team_sync();
+}

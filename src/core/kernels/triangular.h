@@ -1,0 +1,65 @@
+/* Triangular solves. Every case is forward substitution on a suitable view. */
+
+/* Solves with the leading `width` rows and columns of l, a column of b to a thread. */
+LW_INLINE void substitute(matrix l, matrix b, int width, bool is_unit, bool conjugates) {
+    divisor diagonal[BLOCK];
+    TILE (i, width)
+        diagonal[i] = make_divisor(is_unit ? one() : conjugate_if(conjugates, AT(l, i, i)));
+    EACH (col, 0, b.cols) {
+        scalar x[BLOCK];
+        TILE (i, width) {
+            x[i] = AT(b, i, col);
+            TILE (j, i)
+                x[i] = mul_sub(conjugate_if(conjugates, AT(l, i, j)), x[j], x[i]);
+            if (!is_unit) x[i] = divide(x[i], diagonal[i]);
+            AT(b, i, col) = x[i];
+        }
+    }
+    team_sync();
+}
+
+LW_INLINE void solve_rows(matrix l, matrix b, extent k, int width, bool is_unit, bool conjugates) {
+    matrix rows = block(b, k, 0, width, b.cols);
+    /* Looking back stores least; updating the rows below gives a team more to share. */
+    bool looks_back = b.cols >= team_size();
+    if (looks_back)
+        subtract_product(rows, block(l, k, 0, width, k), conjugates, block(b, 0, 0, k, b.cols),
+                         false);
+    substitute(corner(l, k, k), rows, width, is_unit, conjugates);
+    if (!looks_back)
+        subtract_product(corner(b, k + width, 0), block(l, k + width, k, l.rows - k - width, width),
+                         conjugates, rows, false);
+}
+
+LW_FUNCTION void solve_lower(matrix l, matrix b, bool is_unit, bool conjugates) {
+    extent blocks = l.rows / BLOCK;
+    FOR (i, 0, blocks)
+        solve_rows(l, b, i * BLOCK, BLOCK, is_unit, conjugates);
+    FOR (k, blocks * BLOCK, l.rows)
+        solve_rows(l, b, k, 1, is_unit, conjugates);
+}
+
+LW_INLINE void solve_upper(matrix u, matrix b, bool is_unit, bool conjugates) {
+    if (u.rows > 0) solve_lower(mirrored(upside_down(u)), upside_down(b), is_unit, conjugates);
+}
+
+LW_FUNCTION integer trsm_factor(const slots *s) {
+    return s->options & LW_OPTION_CHECK_DIAGONAL ? first_zero_on_diagonal(s->a) : splat_integer(0);
+}
+
+LW_FUNCTION void trsm_apply(const slots *s) {
+    matrix b = s->b;
+    bool is_unit = s->options & LW_OPTION_UNIT;
+    if (any((re(s->alpha) != 1) | (im(s->alpha) != 0))) {
+        EACH (j, 0, b.cols)
+            FOR (i, 0, b.rows)
+                AT(b, i, j) = mul(s->alpha, AT(b, i, j));
+        team_sync();
+    }
+    scale_columns(b, s->e);
+    if (s->options & LW_OPTION_UPPER)
+        solve_upper(s->a, b, is_unit, false);
+    else
+        solve_lower(s->a, b, is_unit, false);
+    unscale_columns(b, s->e, splat(1));
+}
