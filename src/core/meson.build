@@ -33,6 +33,22 @@ else
   install_headers('include/lapackwrap.h')
 endif
 
+# The core looks for its OpenBLAS in its own folder, in the build tree as when installed.
+if bundled_openblas != {}
+  library_dir = placement.get('install_dir', get_option('libdir'))
+  core_link_depends += fs.copyfile(
+    bundled_openblas['library'],
+    install: true,
+    install_dir: library_dir,
+  )
+  fs.copyfile(
+    bundled_openblas['licence'],
+    'LICENSE.openblas.txt',
+    install: true,
+    install_dir: get_option('python') ? library_dir : get_option('datadir') / 'doc/lapackwrap',
+  )
+endif
+
 core = shared_library(
   'lapackwrap',
   core_sources,

@@ -1,0 +1,56 @@
+# OpenBLAS is opened at run time (see library.c), so the build only has to know where and what it is.
+if get_option('openblas') == 'bundled'
+  locator = get_option('python') ? py : import('python').find_installation('python3')
+  located = run_command(locator, files('locate.py'), check: false)
+  if located.returncode() != 0
+    error(located.stderr().strip())
+  endif
+  located = located.stdout().strip().split('\n')
+  bundled_openblas = {'library': located[0], 'licence': located[1]}
+  openblas = {'library': fs.name(located[0]), 'prefix': 'scipy_', 'suffix': '64_', 'bits': 64}
+else
+  system = dependency(get_option('openblas'), method: 'pkg-config')
+  is_wide = cc.has_header_symbol('openblas_config.h', 'OPENBLAS_USE64BITINT', dependencies: system)
+  library = system.get_variable('libdir') / 'lib@0@.so.0'.format(get_option('openblas'))
+  if not fs.is_file(library)
+    error('pkg-config knows @0@, but there is no @1@'.format(get_option('openblas'), library))
+  endif
+  bundled_openblas = {}
+  openblas = {
+    'library': library,
+    'prefix': '',
+    'suffix': cc.has_function('dgetrf_', dependencies: system) ? '' : '64_',
+    'bits': is_wide ? 64 : 32,
+  }
+endif
+
+core_args += [
+  '-DOB_IS_BUNDLED=@0@'.format(get_option('openblas') == 'bundled' ? 1 : 0),
+  '-DOB_LIBRARY="@0@"'.format(openblas['library']),
+  '-DOB_SYMBOL_PREFIX="@0@"'.format(openblas['prefix']),
+  '-DOB_SYMBOL_SUFFIX="@0@"'.format(openblas['suffix']),
+  '-DOB_INTEGER_BITS=@0@'.format(openblas['bits']),
+]
+core_dependencies += dependency('dl')
+core_sources += files(
+  'arithmetic.c',
+  'blas.c',
+  'block.c',
+  'driver.c',
+  'engine.c',
+  'gate.c',
+  'general.c',
+  'headroom.c',
+  'library.c',
+  'lu.c',
+  'product.c',
+  'qr.c',
+  'reflectors.c',
+  'scaling.c',
+  'schedule.c',
+  'svd.c',
+  'symmetric.c',
+  'triangular.c',
+  'tridiagonal.c',
+  'work.c',
+)

@@ -1,0 +1,30 @@
+/* The driver runs every primitive but the products, through an adapter that sees one matrix. */
+#pragma once
+
+#include "context.h"
+#include "work.h"
+
+typedef struct ob_adapter {
+    /* Places the slots and the rest of the scratch. Runs on a counting arena, then on memory. */
+    void (*carve)(ob_work *work, lw_arena *arena);
+    /* Loads the matrix and leaves the results or the factors in slots. Returns info. */
+    int (*factor)(ob_work *work);
+    /* Overwrites a column-major panel of right-hand sides. Returns info. May be null. */
+    int (*apply)(ob_work *work, ob_block b);
+    double parallel_share; /* see ob_job */
+    bool mixes_columns;    /* a NaN in one right-hand side would reach the others */
+} ob_adapter;
+
+#define OB_MOSTLY_PRODUCTS 0.9
+#define OB_PARTLY_SERIAL 0.7
+#define OB_HALF_SERIAL 0.5
+
+int ob_drive(lw_context *context, const lw_problem *problem, const ob_adapter *adapter);
+
+extern const ob_adapter ob_getrf, ob_getrs, ob_gesv, ob_getri, ob_inv, ob_det;  /* lu.c */
+extern const ob_adapter ob_potrf, ob_potrs, ob_posv, ob_trsm;                   /* triangular.c */
+extern const ob_adapter ob_gtsv;                                                /* tridiagonal.c */
+extern const ob_adapter ob_geqrf, ob_geqp3, ob_orgqr, ob_ormqr, ob_qr, ob_gels; /* qr.c */
+extern const ob_adapter ob_svd, ob_gelsd;                                       /* svd.c */
+extern const ob_adapter ob_syevd, ob_sygvd, ob_stevd, ob_sytrd;                 /* symmetric.c */
+extern const ob_adapter ob_gehrd, ob_orghr, ob_geev, ob_gees;                   /* general.c */

@@ -1,0 +1,20 @@
+/* The loops whose speed depends on knowing the type. None looks at `conjugated`. */
+#pragma once
+
+#include "block.h"
+
+typedef struct ob_arithmetic {
+    /* a *= factor. */
+    void (*scale)(ob_block a, lw_scalar factor);
+    /* to += from. */
+    void (*add)(ob_block to, ob_block from);
+    /* Exchanges rows i and pivots[i] - 1 of a column-major block, for each i in turn. */
+    void (*swap_rows)(ob_block a, const ob_int *pivots, bool backward);
+    /* Turns each column of `leader` so that its first entry of nearly the largest magnitude is
+     * real and positive, and the matching column of `follower`, if there is one, with it. */
+    void (*fix_signs)(ob_block leader, ob_block follower, int64_t order);
+    /* Turns column-major V^H V into the T with H(1) H(2) ... = I - V T V^H. */
+    void (*merge_reflectors)(ob_block t, const void *tau);
+} ob_arithmetic;
+
+const ob_arithmetic *ob_arithmetic_of(int dtype);

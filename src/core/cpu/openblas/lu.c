@@ -1,0 +1,166 @@
+/* LU with partial pivoting, and what follows from it. */
+#include <complex.h>
+#include <math.h>
+
+#include "adapters.h"
+
+static void take_pivots(ob_work *work, lw_arena *arena) {
+    work->pivots = lw_take(arena, (size_t)work->p, 1, sizeof(ob_int));
+}
+
+static void carve_factors(ob_work *work, lw_arena *arena) {
+    ob_place_in_result(work, arena, LW_SLOT_A, work->m, work->n, OB_BY_COLUMNS);
+    take_pivots(work, arena);
+}
+
+static void carve_gesv(ob_work *work, lw_arena *arena) {
+    carve_factors(work, arena);
+    ob_take_solver(work, arena);
+}
+
+static void carve_getrs(ob_work *work, lw_arena *arena) {
+    ob_place_in_input(work, arena, LW_SLOT_A);
+    take_pivots(work, arena);
+    ob_take_solver(work, arena);
+}
+
+static void eliminate(ob_work *work, ob_routine routine) {
+    OB_CALL(work->dtype, routine, OB_INT(work->m), OB_INT(work->n), OB_MATRIX(work->a),
+            work->pivots);
+}
+
+static int factor(ob_work *work) {
+    if (ob_load_and_screen(work)) return LW_NONFINITE;
+    eliminate(work, OB_GETRF);
+    ob_diagonal_report report = ob_inspect_diagonal(work->a);
+    work->has_extreme_pivot = report.is_extreme;
+    if (!report.has_subnormal) return report.first_zero;
+
+    /* OpenBLAS's own getrf silently skips the division by such a pivot. */
+    ob_load_and_screen(work);
+    eliminate(work, OB_GETRF2);
+    return ob_check_diagonal(work);
+}
+
+static int factor_getrf(ob_work *work) {
+    int info = factor(work);
+    if (info >= 0) ob_shift_upper(work->a, 0, -work->shift);
+    return info;
+}
+
+static bool has_pivots(const ob_work *work) { return !ob_has_option(work, LW_OPTION_NO_PIVOT); }
+
+static int load_factors(ob_work *work) {
+    if (has_pivots(work) && ob_load_pivots(work)) return LW_BAD_INDEX;
+    ob_load(work, LW_SLOT_A);
+    return ob_check_diagonal(work);
+}
+
+static ob_triangle lower_factor(ob_block a) { return (ob_triangle){a, .is_unit = true}; }
+static ob_triangle upper_factor(ob_block a) { return (ob_triangle){a, .is_upper = true}; }
+
+static int solve(ob_work *work, ob_block b) {
+    ob_triangle l = lower_factor(work->a), u = upper_factor(work->a);
+    if (ob_has_option(work, LW_OPTION_TRANSPOSE)) {
+        ob_solve_triangle(work, ob_transposed_triangle(u), b);
+        ob_solve_triangle(work, ob_transposed_triangle(l), b);
+        if (has_pivots(work)) work->arithmetic->swap_rows(b, work->pivots, true);
+    } else {
+        if (has_pivots(work)) work->arithmetic->swap_rows(b, work->pivots, false);
+        ob_solve_triangle(work, l, b);
+        ob_solve_triangle(work, u, b);
+    }
+    return 0;
+}
+
+/* ---- Inverses ---- */
+
+static void carve_inv(ob_work *work, lw_arena *arena) {
+    carve_gesv(work, arena);
+    ob_place_in_result(work, arena, LW_SLOT_U, work->n, work->n, OB_BY_ROWS);
+}
+
+static void carve_getri(ob_work *work, lw_arena *arena) {
+    carve_getrs(work, arena);
+    ob_place_in_result(work, arena, LW_SLOT_U, work->n, work->n, OB_BY_ROWS);
+}
+
+/* U^-1 L^-1 P by substitution, which keeps A X - I small. Leaving P to the end lets the solve with
+ * L skip the zeros of the identity, so that this costs little more than getri. */
+static int invert(ob_work *work) {
+    ob_block x = work->u;
+    ob_set_identity(x);
+    int64_t step = (work->n / 4 + 16) & -16;
+    for (int64_t j = 0; j < work->n; j += step)
+        ob_solve_triangle(work, lower_factor(ob_from(work->a, j, j)),
+                          ob_part(x, j, j, work->n - j, lw_min(step, work->n - j)));
+    ob_solve_triangle(work, upper_factor(work->a), x);
+    if (has_pivots(work)) work->arithmetic->swap_rows(ob_transposed(x), work->pivots, true);
+    ob_shift(x, work->shift);
+    return 0;
+}
+
+static int factor_inv(ob_work *work) {
+    int info = factor(work);
+    return info ? info : invert(work);
+}
+
+static int factor_getri(ob_work *work) {
+    int info = load_factors(work);
+    return info ? info : invert(work);
+}
+
+/* ---- Determinants ---- */
+
+static void carve_det(ob_work *work, lw_arena *arena) {
+    carve_factors(work, arena);
+    work->tau = ob_take(arena, work->dtype, 1, 1);
+    work->d = ob_take(arena, work->real_dtype, 1, 1);
+}
+
+/* The determinant is the result times 2^exponent. */
+static ob_wide multiply_pivots(const ob_work *work, int64_t *exponent) {
+    ob_wide product = 1;
+    *exponent = -work->n * work->shift;
+    for (int64_t i = 0; i < work->n; i++) {
+        lw_scalar pivot = ob_get(work->a, i, i);
+        product *=
+            work->pivots[i] == i + 1 ? CMPLXL(pivot.re, pivot.im) : CMPLXL(-pivot.re, -pivot.im);
+        long double size = fabsl(creall(product)) + fabsl(cimagl(product));
+        int step = size > 0x1p4000L ? 4000 : size < 0x1p-4000L ? -4000 : 0;
+        if (step) product *= ldexpl(1, -step);
+        *exponent += step;
+    }
+    return product;
+}
+
+static int factor_det(ob_work *work) {
+    int info = factor(work);
+    if (info < 0) return info;
+    lw_scalar value = ob_zero;
+    double logarithm = -INFINITY;
+    if (info == 0) {
+        int64_t exponent;
+        ob_wide product = multiply_pivots(work, &exponent);
+        long double re = creall(product), im = cimagl(product);
+        if (work->problem->primitive == LW_DET) {
+            int clamped = (int)lw_max(lw_min(exponent, 8000), -8000);
+            value = (lw_scalar){(double)ldexpl(re, clamped), (double)ldexpl(im, clamped)};
+        } else {
+            long double size = sqrtl(re * re + im * im);
+            value = (lw_scalar){(double)(re / size), (double)(im / size)};
+            logarithm = (double)(logl(size) + (long double)exponent * M_LN2l);
+        }
+    }
+    ob_set(work->tau, 0, 0, value);
+    ob_set(work->d, 0, 0, (lw_scalar){logarithm, 0});
+    return 0;
+}
+
+const ob_adapter ob_getrf = {carve_factors, factor_getrf, .parallel_share = OB_PARTLY_SERIAL};
+const ob_adapter ob_getrs = {carve_getrs, load_factors, solve,
+                             .parallel_share = OB_MOSTLY_PRODUCTS};
+const ob_adapter ob_gesv = {carve_gesv, factor, solve, .parallel_share = OB_PARTLY_SERIAL};
+const ob_adapter ob_getri = {carve_getri, factor_getri, .parallel_share = OB_MOSTLY_PRODUCTS};
+const ob_adapter ob_inv = {carve_inv, factor_inv, .parallel_share = OB_MOSTLY_PRODUCTS};
+const ob_adapter ob_det = {carve_det, factor_det, .parallel_share = OB_PARTLY_SERIAL};

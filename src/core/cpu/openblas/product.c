@@ -1,0 +1,152 @@
+/* Matrix products: one BLAS call where the operands lie, or else tiles, for which only the
+ * operands that BLAS cannot take are packed. */
+#include "product.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "arithmetic.h"
+#include "blas.h"
+#include "schedule.h"
+
+enum {
+    TILE_SIDE = 512,
+    THIN_TILE_ELEMENTS = 1 << 15, /* tiles of vectors are longer */
+    LEAST_THREADED_WORK = 1 << 18,
+    LEAST_SYRK_ORDER = 24 /* below which computing both triangles is faster */
+};
+
+typedef struct product {
+    ob_job job;
+    const lw_view *a, *addend, *out;
+    lw_view b;
+    bool is_symmetric, is_hermitian; /* whether b is a's transpose, and whether its conjugate */
+    bool packs_a, packs_b, packs_out;
+    int64_t rows, depth, cols; /* of a tile */
+} product;
+
+typedef struct tiles {
+    ob_block a, b, out;
+} tiles;
+
+/* In the operand's own order, so that packing runs along memory. */
+static ob_block take_tile(const product *self, lw_arena *arena, const lw_view *like, int64_t rows,
+                          int64_t cols) {
+    int dtype = self->job.job.problem->dtype;
+    bool by_rows = rows == 1 || (cols > 1 && llabs(like->col_stride) < llabs(like->row_stride));
+    return by_rows ? ob_transposed(ob_take(arena, dtype, cols, rows))
+                   : ob_take(arena, dtype, rows, cols);
+}
+
+static tiles carve(const product *self, lw_arena *arena) {
+    tiles room = {0};
+    if (self->packs_a) room.a = take_tile(self, arena, self->a, self->rows, self->depth);
+    if (self->packs_b) room.b = take_tile(self, arena, &self->b, self->depth, self->cols);
+    if (self->packs_out) room.out = take_tile(self, arena, self->out, self->rows, self->cols);
+    return room;
+}
+
+static ob_block packed(ob_block tile, ob_block source) {
+    if (!tile.data) return source;
+    tile = ob_corner(tile, source.rows, source.cols);
+    ob_copy(tile, source);
+    return tile;
+}
+
+/* out = alpha a b + beta addend, for the whole of out's sum. */
+static void compute_tile(const product *self, const tiles *room, ob_block a, ob_block b,
+                         ob_block addend, ob_block out) {
+    const lw_scalars *scalars = &self->job.job.problem->scalars;
+    ob_block sum = self->packs_out ? ob_corner(room->out, out.rows, out.cols) : out;
+    if (self->addend) ob_copy(sum, addend);
+    lw_scalar beta = self->addend ? scalars->beta : ob_zero;
+    for (int64_t k = 0; k < a.cols; k += self->depth, beta = ob_one) {
+        int64_t depth = lw_min(self->depth, a.cols - k);
+        ob_multiply(scalars->alpha, packed(room->a, ob_columns(a, k, depth)),
+                    packed(room->b, ob_part(b, k, 0, depth, b.cols)), beta, sum);
+    }
+    if (self->packs_out) ob_copy(out, sum);
+}
+
+static bool compute(const ob_job *job, void *scratch, int64_t item) {
+    const product *self = (const product *)job;
+    const lw_problem *problem = job->job.problem;
+    ob_block a = ob_item(problem, self->a, item), b = ob_item(problem, &self->b, item);
+    ob_block out = ob_item(problem, self->out, item);
+    ob_block addend = self->addend ? ob_item(problem, self->addend, item) : out;
+
+    if (self->is_symmetric && !self->packs_a && !self->packs_out && a.rows >= LEAST_SYRK_ORDER) {
+        ob_multiply_by_self(problem->scalars.alpha, a, self->is_hermitian, out);
+    } else {
+        tiles room = carve(self, &(lw_arena){scratch, 0});
+        for (int64_t i = 0; i < out.rows; i += self->rows) {
+            int64_t rows = lw_min(self->rows, out.rows - i);
+            for (int64_t j = 0; j < (self->is_symmetric ? i + rows : out.cols); j += self->cols) {
+                int64_t cols = lw_min(self->cols, out.cols - j);
+                compute_tile(self, &room, ob_part(a, i, 0, rows, a.cols), ob_columns(b, j, cols),
+                             ob_part(addend, i, j, rows, cols), ob_part(out, i, j, rows, cols));
+            }
+        }
+    }
+    if (self->is_symmetric) ob_mirror_lower(out, self->is_hermitian);
+    if (self->is_hermitian) ob_clear(ob_component(ob_diagonal(out), 1));
+    return false;
+}
+
+static lw_view transposed(lw_view view) {
+    lw_view result = view;
+    result.rows = view.cols;
+    result.cols = view.rows;
+    result.row_stride = view.col_stride;
+    result.col_stride = view.row_stride;
+    return result;
+}
+
+/* With no addend, a product of a matrix with its own transpose needs only one triangle. */
+static void find_symmetry(product *self, const lw_problem *problem) {
+    const lw_view *a = self->a, *b = &self->b;
+    bool is_transpose = a->data == b->data && a->rows == b->cols &&
+                        a->row_stride == b->col_stride && a->col_stride == b->row_stride &&
+                        memcmp(a->batch_strides, b->batch_strides,
+                               (size_t)problem->batch_rank * sizeof *a->batch_strides) == 0;
+    bool is_adjoint = a->conjugated != b->conjugated;
+    self->is_symmetric = is_transpose && !self->addend && !lw_is_half(self->out->dtype) &&
+                         !(is_adjoint && problem->scalars.alpha.im != 0);
+    self->is_hermitian = self->is_symmetric && is_adjoint;
+}
+
+static void choose_tiles(product *self) {
+    int64_t rows = self->out->rows, depth = self->a->cols, cols = self->out->cols;
+    /* A size is cut only if some packed operand has it. */
+    self->rows = self->packs_a || self->packs_out ? lw_min(rows, TILE_SIDE) : rows;
+    self->cols = self->packs_b || self->packs_out ? lw_min(cols, TILE_SIDE) : cols;
+    int64_t across =
+        lw_max(self->packs_a ? self->rows : 1, self->packs_b ? lw_max(self->cols, 1) : 1);
+    int64_t deepest = lw_max(TILE_SIDE, THIN_TILE_ELEMENTS / across);
+    self->depth = self->packs_a || self->packs_b ? lw_min(depth, deepest) : depth;
+    self->cols = lw_max(self->cols, 1);
+}
+
+int ob_run_product(lw_context *context, const lw_problem *problem) {
+    bool is_syrk = problem->primitive == LW_SYRK;
+    lw_slot sum = is_syrk ? LW_SLOT_U : LW_SLOT_C;
+    product self = {.a = lw_input(problem, LW_SLOT_A),
+                    .addend = lw_input(problem, sum),
+                    .out = lw_result(problem, sum)};
+    self.b = is_syrk ? transposed(*self.a) : *lw_input(problem, LW_SLOT_B);
+    self.b.conjugated ^= (problem->options & LW_OPTION_ADJOINT) != 0;
+    self.packs_a = !ob_can_borrow(problem, self.a);
+    self.packs_b = !ob_can_borrow(problem, &self.b);
+    self.packs_out = !ob_can_borrow(problem, self.out);
+    find_symmetry(&self, problem);
+    choose_tiles(&self);
+
+    double work = lw_item_work(problem);
+    self.job = (ob_job){.job = {.problem = problem, .nanoseconds = 100 + 0.08 * work},
+                        .compute = compute,
+                        .parallel_share = work >= LEAST_THREADED_WORK ? 0.9 : 0};
+    lw_arena counter = {0};
+    carve(&self, &counter);
+    self.job.job.scratch_bytes = counter.used;
+    return ob_run_job(context, &self.job);
+}

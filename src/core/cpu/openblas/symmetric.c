@@ -1,0 +1,163 @@
+/* Hermitian eigenproblems, in syevd's three steps: reduce to a real tridiagonal matrix, solve that,
+ * and transform its vectors back. Taking them apart lets us retry the second and block the third.
+ */
+#include "adapters.h"
+#include "reflectors.h"
+#include "triangular.h"
+
+/* The tridiagonal matrix is kept in two columns of spare_reals. */
+static ob_block diagonal(const ob_work *work) { return ob_columns(work->spare_reals, 0, 1); }
+
+static ob_block off_diagonal(const ob_work *work) {
+    return ob_part(work->spare_reals, 0, 1, work->n - 1, 1);
+}
+
+static void copy_tridiagonal(ob_work *work) {
+    ob_copy(work->d, diagonal(work));
+    ob_copy(work->e, off_diagonal(work));
+}
+
+static void take_tridiagonal(ob_work *work, lw_arena *arena) {
+    work->spare_reals = ob_take(arena, work->real_dtype, work->n, 2);
+    work->d = ob_take(arena, work->real_dtype, work->n, 1);
+    work->e = ob_take(arena, work->real_dtype, work->n - 1, 1);
+}
+
+/* ---- The reduction ---- */
+
+static int call_sytrd(ob_work *work) {
+    return OB_CALL(work->dtype, OB_SYTRD, "L", OB_INT(work->n), OB_MATRIX(work->a),
+                   diagonal(work).data, work->spare_reals.data + work->spare_reals.col_stride,
+                   work->tau.data, OB_SPACE(work));
+}
+
+static void measure_reduction(ob_work *work, lw_arena *arena) {
+    work->a = ob_take(arena, work->dtype, work->n, work->n);
+    work->tau = ob_take(arena, work->dtype, work->n - 1, 1);
+    work->space_length = (int64_t)lw_bytes((size_t)work->n, 32); /* sytrd's block size */
+}
+
+static void carve_sytrd(ob_work *work, lw_arena *arena) {
+    measure_reduction(work, arena);
+    take_tridiagonal(work, arena);
+    ob_take_space(work, arena);
+}
+
+static int factor_sytrd(ob_work *work) {
+    ob_load_hermitian(work, LW_SLOT_A);
+    if (ob_screen(work, work->a)) return LW_NONFINITE;
+    int info = call_sytrd(work);
+    copy_tridiagonal(work);
+    ob_shift_upper(work->a, -1, -work->shift);
+    ob_shift(work->d, -work->shift);
+    ob_shift(work->e, -work->shift);
+    return info;
+}
+
+/* ---- The tridiagonal problem ---- */
+
+static void carve_stevd(ob_work *work, lw_arena *arena) {
+    take_tridiagonal(work, arena);
+    ob_place_in_result(work, arena, LW_SLOT_U, work->n, work->k, OB_BY_COLUMNS);
+    if (work->is_complex) work->spare = ob_take(arena, work->real_dtype, work->n, work->k);
+    if (work->k > 0 && arena->used < LW_TOO_MANY_BYTES) {
+        work->real_space_length = 1 + 4 * work->n + work->n * work->n;
+        work->integer_space_length = 3 + 5 * work->n;
+        if (work->real_space_length > OB_INT_MAX) arena->used = LW_TOO_MANY_BYTES;
+    }
+    ob_take_space(work, arena);
+}
+
+/* Leaves the eigenvalues in D and the vectors in U. */
+static int solve_tridiagonal(ob_work *work) {
+    ob_block z = work->is_complex ? work->spare : work->u;
+    ob_int *n = OB_INT(work->n);
+    copy_tridiagonal(work);
+    int info = work->k == 0
+                   ? OB_CALL(work->real_dtype, OB_STERF, n, work->d.data, work->e.data)
+                   : OB_CALL(work->real_dtype, OB_STEDC, "I", n, work->d.data, work->e.data,
+                             OB_MATRIX(z), work->real_space, OB_INT(work->real_space_length),
+                             work->integer_space, OB_INT(work->integer_space_length));
+    if (info != 0) {
+        copy_tridiagonal(work);
+        info = OB_CALL(work->real_dtype, OB_STEQR, work->k == 0 ? "N" : "I", n, work->d.data,
+                       work->e.data, OB_MATRIX(z), work->real_space);
+    }
+    if (work->is_complex) {
+        ob_clear(work->u);
+        ob_copy(ob_component(work->u, 0), z);
+    }
+    return info;
+}
+
+static int finish(ob_work *work, int info) {
+    if (info != 0) return info;
+    ob_shift(work->d, -work->shift);
+    work->arithmetic->fix_signs(work->u, (ob_block){0}, work->n);
+    return 0;
+}
+
+static int factor_stevd(ob_work *work) {
+    ob_copy(diagonal(work), ob_input(work, LW_SLOT_D));
+    ob_copy(off_diagonal(work), ob_input(work, LW_SLOT_E));
+    ob_set(work->spare_reals, work->n - 1, 1, ob_zero);
+    if (ob_screen(work, work->spare_reals)) return LW_NONFINITE;
+    return finish(work, solve_tridiagonal(work));
+}
+
+/* ---- Dense problems ---- */
+
+static void carve_syevd(ob_work *work, lw_arena *arena) {
+    measure_reduction(work, arena);
+    carve_stevd(work, arena);
+    if (work->k > 0) ob_take_reflectors(work, arena, work->n);
+}
+
+static int solve_dense(ob_work *work) {
+    call_sytrd(work);
+    int info = solve_tridiagonal(work);
+    if (info == 0 && work->k > 0)
+        ob_apply_q(work, ob_from(work->a, 1, 0), work->tau, false, ob_from(work->u, 1, 0));
+    return info;
+}
+
+static int factor_syevd(ob_work *work) {
+    ob_load_hermitian(work, LW_SLOT_A);
+    if (ob_screen(work, work->a)) return LW_NONFINITE;
+    return finish(work, solve_dense(work));
+}
+
+static void carve_sygvd(ob_work *work, lw_arena *arena) {
+    work->v = ob_take(arena, work->dtype, work->n, work->n);
+    carve_syevd(work, arena);
+}
+
+/* With B = L L^H, this is the problem of L^-1 A L^-H, and v is L^-H times its vectors. */
+static int factor_sygvd(ob_work *work) {
+    ob_range range = ob_narrow_range(work->dtype);
+    ob_load_hermitian(work, LW_SLOT_V);
+    if (ob_screen_in(work, work->v, range)) return LW_NONFINITE;
+    int b_shift = work->shift;
+    ob_load_hermitian(work, LW_SLOT_A);
+    if (ob_screen_in(work, work->a, range)) return LW_NONFINITE;
+    int a_shift = work->shift;
+
+    int minor = ob_cholesky(work->v);
+    if (minor != 0) return (int)work->n + minor;
+    OB_CALL(work->dtype, OB_SYGST, OB_INT(1), "L", OB_INT(work->n), OB_MATRIX(work->a),
+            OB_MATRIX(work->v));
+    if (ob_screen(work, work->a)) return LW_NONFINITE; /* B is singular to working precision */
+    work->shift += a_shift - b_shift;
+
+    int info = solve_dense(work);
+    if (info != 0) return info;
+    if (work->k > 0) ob_solve(ob_adjoint_triangle((ob_triangle){.entries = work->v}), work->u);
+    finish(work, 0);
+    ob_shift(work->u, b_shift / 2);
+    return 0;
+}
+
+const ob_adapter ob_sytrd = {carve_sytrd, factor_sytrd, .parallel_share = OB_HALF_SERIAL};
+const ob_adapter ob_stevd = {carve_stevd, factor_stevd, .parallel_share = OB_HALF_SERIAL};
+const ob_adapter ob_syevd = {carve_syevd, factor_syevd, .parallel_share = OB_HALF_SERIAL};
+const ob_adapter ob_sygvd = {carve_sygvd, factor_sygvd, .parallel_share = OB_HALF_SERIAL};
