@@ -1,1 +1,25 @@
-"""Batched dense linear algebra on the CPU and on CUDA devices."""
+"""Batched dense linear algebra on the CPU and on CUDA devices.
+
+`lapack` and `blas` have LAPACK's names and report failures in `info`. `linalg` has NumPy's names
+and raises.
+"""
+
+from lapackwrap import _imports, _runtime, _threads, blas, lapack
+from lapackwrap._errors import LinAlgError
+from lapackwrap._explain import explain
+from lapackwrap._paths import get_include
+from lapackwrap._threads import get_num_threads, set_num_threads
+
+__all__ = [
+    "LinAlgError",
+    "blas",
+    "explain",
+    "get_include",
+    "get_num_threads",
+    "lapack",
+    "set_num_threads",
+]
+
+__version__ = _runtime.version()
+
+_imports.when_imported("threadpoolctl", _threads.register_controller)

@@ -1,4 +1,68 @@
-py.install_sources('__init__.py', subdir: 'lapackwrap')
+py.install_sources(
+  '__init__.py',
+  '__main__.py',
+  '_call.pyi',
+  '_contraction.py',
+  '_dlpack.pyi',
+  '_driver.pyi',
+  '_dtypes.py',
+  '_errors.py',
+  '_explain.py',
+  '_flags.py',
+  '_folding.py',
+  '_imports.py',
+  '_libraries/__init__.py',
+  '_libraries/base.py',
+  '_libraries/cupy.py',
+  '_libraries/exported.py',
+  '_libraries/jax.py',
+  '_libraries/memory.py',
+  '_libraries/numpy.py',
+  '_libraries/protocols.py',
+  '_libraries/torch.py',
+  '_options.py',
+  '_paths.py',
+  '_plan.py',
+  '_runtime.pyi',
+  '_special.pyi',
+  '_streams.py',
+  '_threads.py',
+  '_view.pyi',
+  'blas.py',
+  'lapack/__init__.py',
+  'lapack/_eigen.py',
+  'lapack/_lu.py',
+  'lapack/_qr.py',
+  'lapack/_reductions.py',
+  'lapack/_results.py',
+  'lapack/_structured.py',
+  'py.typed',
+  subdir: 'lapackwrap',
+  preserve_path: true,
+)
+
+# The call path from Python.
+numpy_include = run_command(py, '-c', 'import numpy; print(numpy.get_include())', check: true)
+foreach name : ['_call', '_dlpack', '_driver', '_operands', '_runtime', '_special', '_view']
+  py.extension_module(
+    name,
+    name + '.pyx',
+    cython_args: ['--module-name', 'lapackwrap.' + name, '-I', meson.current_source_dir() / '..'],
+    c_args: [
+      '-isystem' + numpy_include.stdout().strip(),
+      '-DNPY_NO_DEPRECATED_API=NPY_2_0_API_VERSION',
+      '-DNPY_TARGET_VERSION=NPY_2_0_API_VERSION',
+      '-DCYTHON_CLINE_IN_TRACEBACK=0',
+      '-fno-plt',
+    ],
+    include_directories: core_include,
+    link_with: core,
+    override_options: ['optimization=2'],
+    install: true,
+    install_rpath: '$ORIGIN/lib',
+    subdir: 'lapackwrap',
+  )
+endforeach
 
 # The Cython surfaces and the capsule's header. They are rendered here, not under surfaces/, because
 # Cython finds a module's .pxd by the name of its package.

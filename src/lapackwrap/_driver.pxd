@@ -1,0 +1,5 @@
+from lapackwrap._call cimport Signature
+
+
+cdef class Driver(Signature):
+    pass

@@ -1,0 +1,39 @@
+"""The array libraries. Each module is imported only once an array of its library turns up."""
+
+import sys
+from importlib import import_module
+from typing import Any
+
+import numpy as np
+
+from lapackwrap._libraries.base import Library
+from lapackwrap._libraries.numpy import NumPy
+
+NUMPY = NumPy()
+
+_ARRAY_CLASSES = {"torch": "Tensor", "cupy": "ndarray", "jax": "Array"}
+
+_by_type: dict[type, Library] = dict.fromkeys((np.ndarray, list, tuple), NUMPY)
+
+
+def library_of(array: Any) -> Library:
+    """NumPy also stands for lists, buffers and whatever else `numpy.asarray` takes."""
+    return _by_type.get(type(array)) or _identify(array)
+
+
+def _identify(array: Any) -> Library:
+    if isinstance(array, np.ndarray | np.generic):
+        return NUMPY
+    for module, array_class in _ARRAY_CLASSES.items():
+        if isinstance(array, getattr(sys.modules.get(module), array_class, ())):
+            return _by_type.setdefault(type(array), _load(module, "LIBRARY"))
+    if hasattr(array, "__dlpack__") and hasattr(array, "__dlpack_device__"):
+        return _load("protocols", "DLPACK")
+    if hasattr(array, "__cuda_array_interface__"):
+        return _load("protocols", "CUDA_INTERFACE")
+    return NUMPY
+
+
+def _load(module: str, name: str) -> Library:
+    library: Library = getattr(import_module(f"{__name__}.{module}"), name)
+    return library

@@ -1,0 +1,70 @@
+"""JAX arrays, which are immutable and show no stream: DLPack orders the work both ways."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cache
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+
+from lapackwrap._libraries.base import Library
+from lapackwrap._libraries.protocols import DLPack
+from lapackwrap._view import CPU, View
+
+
+@contextmanager
+def _exactly() -> Iterator[None]:
+    """No silent narrowing of 64-bit types, no tracing, and MemoryError for a full device."""
+    enable_x64 = getattr(jax, "enable_x64", None) or jax.experimental.enable_x64
+    try:
+        with enable_x64(True), jax.ensure_compile_time_eval():
+            yield
+    except jax.errors.JaxRuntimeError as error:
+        if "RESOURCE_EXHAUSTED" in str(error):
+            raise MemoryError(str(error)) from None
+        raise
+
+
+@cache
+def _gpu(ordinal: int) -> Any:
+    return next(gpu for gpu in jax.local_devices(backend="gpu") if gpu.local_hardware_id == ordinal)
+
+
+class JAX(DLPack):
+    xp = jnp
+
+    def device_of(self, array: Any) -> int:
+        if isinstance(array, jax.core.Tracer):
+            raise TypeError("a traced array has no values; call this outside jit, grad and vmap")
+        if len(array.sharding.device_set) > 1:
+            raise TypeError("the array is sharded over several devices; pass one shard at a time")
+        return super().device_of(array)
+
+    def view_for_writing(self, array: Any, device: int, stream: int | None) -> View:
+        raise TypeError("JAX arrays are immutable")
+
+    def allocate(self, size: int, device: int, stream: int | None) -> tuple[Any, int]:
+        if device == CPU:
+            return super().allocate(size, device, stream)
+        # JAX reserves most of the device, so results come from its pool: a new array that only we
+        # ever see lends its bytes.
+        with _exactly():
+            block = jnp.zeros(max(size, 1), jnp.uint8, device=_gpu(device))
+            view = self.view(block, device, stream)
+        return view, view.pointer
+
+    def finish(self, result: Any, like: Any) -> Any:
+        with _exactly():
+            return jax.dlpack.from_dlpack(result, device=like.device)
+
+    def converted(self, view: View, dtype: str, stream: int | None) -> View:
+        with _exactly():
+            return Library.converted(self, view, dtype, stream)
+
+    def astype(self, array: Any, dtype: str) -> Any:
+        with _exactly():
+            return array.astype(dtype)
+
+
+LIBRARY = JAX()

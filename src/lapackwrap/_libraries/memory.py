@@ -1,0 +1,58 @@
+"""Raw memory as an ndarray."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lapackwrap._runtime import Queue
+from lapackwrap._view import CPU, View
+
+
+def typestr(dtype: str) -> str:
+    """NumPy has no bfloat16 of its own, so its bits pass as integers."""
+    return np.dtype("uint16" if dtype == "bfloat16" else dtype).str
+
+
+class _Interface:
+    def __init__(self, view: View) -> None:
+        self.view = view
+        self.__array_interface__ = {
+            "version": 3,
+            # NumPy takes a null pointer for a missing one. Nothing is read from an empty array.
+            "data": (view.pointer or view.itemsize, view.readonly),
+            "typestr": typestr(view.dtype),
+            "shape": view.shape,
+            "strides": view.strides,
+        }
+
+
+def stand_in(view: View) -> NDArray[Any]:
+    """An ndarray at the view's addresses. On a GPU only its layout may be used."""
+    return np.asarray(_Interface(view))
+
+
+def read(view: View, stream: int | None) -> NDArray[Any]:
+    """The view's values, in place on the CPU and copied from a GPU. bfloat16 becomes float32."""
+    array = stand_in(view)
+    if view.device != CPU:
+        low, high = np.lib.array_utils.byte_bounds(array) if array.size else (view.pointer,) * 2
+        span = np.empty(high - low, np.uint8)
+        if array.size:
+            Queue(view.device, stream or 0).copy_and_wait(span.ctypes.data, low, span.size)
+        array = np.ndarray(array.shape, array.dtype, span, view.pointer - low, array.strides)
+    if view.dtype == "bfloat16":
+        return np.asarray(array.astype(np.uint32) << 16).view(np.float32)
+    return array
+
+
+def write(values: NDArray[Any], view: View, stream: int | None) -> None:
+    """Fills a C-ordered view. For bfloat16 the values must fit exactly."""
+    if view.dtype == "bfloat16":
+        values = values.astype(np.float32).view(np.uint32) >> 16
+    values = np.asarray(values, typestr(view.dtype), order="C")
+    if view.device == CPU:
+        stand_in(view)[...] = values
+    elif values.size:
+        queue = Queue(view.device, stream or 0)
+        queue.copy_and_wait(view.pointer, values.ctypes.data, values.nbytes)
