@@ -9,10 +9,13 @@ typedef union typed_scalar {
     double wide[2];
 } typed_scalar;
 
-static typed_scalar typed(int dtype, lw_scalar value) {
-    return ob_is_single(dtype) ? (typed_scalar){.narrow = {(float)value.re, (float)value.im}}
-                               : (typed_scalar){.wide = {value.re, value.im}};
+static inline const void *typed(typed_scalar *room, int dtype, lw_scalar value) {
+    ob_set((ob_block){.data = (char *)room, .dtype = dtype}, 0, 0, value);
+    return room;
 }
+
+/* A scalar argument of BLAS. */
+#define SCALAR(dtype, value) typed(&(typed_scalar){{0}}, dtype, value)
 
 static lw_scalar conjugate(lw_scalar value) { return (lw_scalar){value.re, -value.im}; }
 
@@ -57,7 +60,9 @@ static void multiply_vectors(lw_scalar alpha, ob_block x, ob_block y, lw_scalar 
     ob_arithmetic_of(c.dtype)->add(c, term);
 }
 
-void ob_multiply(lw_scalar alpha, ob_block a, ob_block b, lw_scalar beta, ob_block c) {
+void ob_multiply_at(lw_scalar alpha, const ob_block *a_at, const ob_block *b_at, lw_scalar beta,
+                    const ob_block *c_at) {
+    ob_block a = *a_at, b = *b_at, c = *c_at;
     if (ob_is_conjugated(c)) {
         ob_multiply(conjugate(alpha), ob_conjugate(a), ob_conjugate(b), conjugate(beta),
                     ob_conjugate(c));
@@ -74,21 +79,20 @@ void ob_multiply(lw_scalar alpha, ob_block a, ob_block b, lw_scalar beta, ob_blo
         return;
     }
 
-    typed_scalar scalars[] = {typed(c.dtype, alpha), typed(c.dtype, beta)};
     operand left = as_operand(a), right = as_operand(b);
     if (is_matrix_by_column) {
         ob_scale(c, beta); /* some releases of gemv let a NaN through a beta of zero */
-        scalars[1] = typed(c.dtype, ob_one);
         OB_CALL(c.dtype, OB_GEMV, left.trans, OB_INT(left.stored.rows), OB_INT(left.stored.cols),
-                &scalars[0], OB_MATRIX(left.stored), VECTOR(b), &scalars[1], VECTOR(c));
+                SCALAR(c.dtype, alpha), OB_MATRIX(left.stored), VECTOR(b), SCALAR(c.dtype, ob_one),
+                VECTOR(c));
     } else if (a.cols == 1 && ob_equals(beta, ob_one) && !ob_is_conjugated(a) &&
                !ob_is_conjugated(b)) {
-        OB_CALL(c.dtype, OB_GER, OB_INT(c.rows), OB_INT(c.cols), &scalars[0], VECTOR(a),
+        OB_CALL(c.dtype, OB_GER, OB_INT(c.rows), OB_INT(c.cols), SCALAR(c.dtype, alpha), VECTOR(a),
                 VECTOR(ob_transposed(b)), OB_MATRIX(c));
     } else {
         OB_CALL(c.dtype, OB_GEMM, left.trans, right.trans, OB_INT(c.rows), OB_INT(c.cols),
-                OB_INT(a.cols), &scalars[0], OB_MATRIX(left.stored), OB_MATRIX(right.stored),
-                &scalars[1], OB_MATRIX(c));
+                OB_INT(a.cols), SCALAR(c.dtype, alpha), OB_MATRIX(left.stored),
+                OB_MATRIX(right.stored), SCALAR(c.dtype, beta), OB_MATRIX(c));
     }
 }
 
@@ -101,11 +105,10 @@ void ob_multiply_by_self(lw_scalar alpha, ob_block a, bool is_hermitian, ob_bloc
 
     ob_block stored = by_columns ? a : ob_transposed(a);
     ob_block target = c_by_columns ? c : ob_transposed(c);
-    typed_scalar scalars[] = {typed(c.dtype, alpha), typed(c.dtype, ob_zero)};
     const char *trans = by_columns ? "N" : is_hermitian ? "C" : "T";
     OB_CALL(c.dtype, is_hermitian ? OB_HERK : OB_SYRK, c_by_columns ? "L" : "U", trans,
-            OB_INT(c.rows), OB_INT(a.cols), &scalars[0], OB_MATRIX(stored), &scalars[1],
-            OB_MATRIX(target));
+            OB_INT(c.rows), OB_INT(a.cols), SCALAR(c.dtype, alpha), OB_MATRIX(stored),
+            SCALAR(c.dtype, ob_zero), OB_MATRIX(target));
     for (int64_t j = 0; wants_conjugate && j < c.cols; j++) {
         ob_block line = c_by_columns ? ob_part(c, j, j, c.rows - j, 1) : ob_part(c, j, 0, 1, j + 1);
         ob_copy(line, ob_conjugate(line));
@@ -122,13 +125,12 @@ void ob_solve(ob_triangle t, ob_block b) {
     operand a = as_operand(t.entries);
     const char *uplo = t.is_upper == (ob_ld(t.entries) != 0) ? "U" : "L";
     const char *diag = t.is_unit ? "U" : "N";
-    typed_scalar one = typed(b.dtype, ob_one);
     if (from_left && b.cols == 1)
         OB_CALL(b.dtype, OB_TRSV, uplo, a.trans, diag, OB_INT(b.rows), OB_MATRIX(a.stored),
                 VECTOR(b));
     else
         OB_CALL(b.dtype, OB_TRSM, from_left ? "L" : "R", uplo, a.trans, diag, OB_INT(b.rows),
-                OB_INT(b.cols), &one, OB_MATRIX(a.stored), OB_MATRIX(b));
+                OB_INT(b.cols), SCALAR(b.dtype, ob_one), OB_MATRIX(a.stored), OB_MATRIX(b));
 }
 
 static ob_wide get_wide(ob_block a, int64_t i, int64_t j) {

@@ -12,7 +12,12 @@ bool ob_can_borrow(const lw_problem *problem, const lw_view *view);
 void ob_scale(ob_block a, lw_scalar factor);
 
 /* c = alpha a b + beta c. A beta of zero does not read c. */
-void ob_multiply(lw_scalar alpha, ob_block a, ob_block b, lw_scalar beta, ob_block c);
+void ob_multiply_at(lw_scalar alpha, const ob_block *a, const ob_block *b, lw_scalar beta,
+                    const ob_block *c);
+static inline void ob_multiply(lw_scalar alpha, ob_block a, ob_block b, lw_scalar beta,
+                               ob_block c) {
+    ob_multiply_at(alpha, &a, &b, beta, &c);
+}
 
 /* The lower triangle of c = alpha a a^T, or of alpha a a^H with a real alpha. */
 void ob_multiply_by_self(lw_scalar alpha, ob_block a, bool is_hermitian, ob_block c);

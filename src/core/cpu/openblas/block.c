@@ -10,7 +10,7 @@
 /* Rows and columns in a tile that stays in the first-level cache while it is transposed. */
 enum { TILE = 32 };
 
-static bool runs_along_rows(ob_block a) {
+static inline bool runs_along_rows(ob_block a) {
     return a.cols > 1 && (a.rows == 1 || llabs(a.col_stride) < llabs(a.row_stride));
 }
 
@@ -78,7 +78,8 @@ OB_INLINE void copy_tiles(ob_block to, ob_block from, int64_t size) {
                       ob_from(from, i, j), size);
 }
 
-OB_CLONED static void copy_strided(ob_block to, ob_block from) {
+OB_CLONED static void copy_strided(const ob_block *target, const ob_block *source) {
+    ob_block to = *target, from = *source;
     switch (lw_itemsize(to.dtype)) {
     case 4: copy_tiles(to, from, 4); break;
     case 8: copy_tiles(to, from, 8); break;
@@ -127,7 +128,7 @@ static void negate(ob_block a) {
     }
 }
 
-static void copy_columns(ob_block to, ob_block from, int64_t bytes) {
+static inline void copy_columns(ob_block to, ob_block from, int64_t bytes) {
     if (to.col_stride == bytes && from.col_stride == bytes)
         memcpy(to.data, from.data, (size_t)(bytes * to.cols));
     else
@@ -135,12 +136,11 @@ static void copy_columns(ob_block to, ob_block from, int64_t bytes) {
             memcpy(ob_at(to, 0, j), ob_at(from, 0, j), (size_t)bytes);
 }
 
-void ob_copy(ob_block to, ob_block from) {
-    if (to.rows == 0 || to.cols == 0) return;
-    if (runs_along_rows(to)) {
-        to = ob_transposed(to);
-        from = ob_transposed(from);
-    }
+void ob_copy_at(const ob_block *target, const ob_block *source) {
+    if (target->rows == 0 || target->cols == 0) return;
+    bool by_rows = runs_along_rows(*target);
+    ob_block to = by_rows ? ob_transposed(*target) : *target;
+    ob_block from = by_rows ? ob_transposed(*source) : *source;
     int64_t size = lw_itemsize(to.dtype);
     bool is_in_place = to.data == from.data;
     if (to.dtype != from.dtype)
@@ -148,7 +148,7 @@ void ob_copy(ob_block to, ob_block from) {
     else if (!is_in_place && to.row_stride == size && from.row_stride == size)
         copy_columns(to, from, to.rows * size);
     else if (!is_in_place)
-        copy_strided(to, from);
+        copy_strided(&to, &from);
     if (ob_is_conjugated(to) != ob_is_conjugated(from)) negate(ob_component(to, 1));
 }
 

@@ -1,4 +1,7 @@
-/* One strided matrix, in the caller's memory or in scratch. */
+/* One strided matrix, in the caller's memory or in scratch.
+ *
+ * Blocks are values. The busiest functions take them through an inline wrapper that passes their
+ * addresses, since copying a struct just built field by field stalls the processor. */
 #pragma once
 
 #include "arena.h"
@@ -119,7 +122,8 @@ static inline void ob_set(ob_block a, int64_t i, int64_t j, lw_scalar value) {
 }
 
 /* Copies the top left corner of `from`, converting between half and single precision. */
-void ob_copy(ob_block to, ob_block from);
+void ob_copy_at(const ob_block *to, const ob_block *from);
+static inline void ob_copy(ob_block to, ob_block from) { ob_copy_at(&to, &from); }
 
 /* Copies a lower triangle, and puts zeros above it. */
 void ob_copy_lower(ob_block to, ob_block from);

@@ -75,11 +75,14 @@ static int apply_to_panels(const ob_adapter *adapter, ob_work *work) {
     for (int64_t first = 0; first < b.cols; first += work->panel_cols) {
         int64_t cols = lw_min(work->panel_cols, b.cols - first);
         ob_block panel = ob_columns(work->b, work->homes[LW_SLOT_B] ? first : 0, cols);
-        ob_copy(ob_corner(panel, b.rows, cols), ob_from(b, 0, first));
-        scale_columns(adapter, work, ob_corner(panel, b.rows, cols));
+        ob_block loaded = ob_corner(panel, b.rows, cols);
+        ob_copy(loaded, ob_from(b, 0, first));
+        bool is_scaled =
+            work->shift != 0 || !ob_has_ordinary_columns(&loaded, ob_wide_range(work->dtype));
+        if (is_scaled) scale_columns(adapter, work, loaded);
         int info = adapter->apply(work, panel);
         if (info != 0) return info;
-        unscale_columns(adapter, work, ob_corner(panel, x.rows, cols));
+        if (is_scaled) unscale_columns(adapter, work, ob_corner(panel, x.rows, cols));
         ob_copy(ob_columns(x, first, cols), panel);
     }
     return 0;

@@ -30,15 +30,15 @@ typedef struct tiles {
 } tiles;
 
 /* In the operand's own order, so that packing runs along memory. */
-static ob_block take_tile(const product *self, lw_arena *arena, const lw_view *like, int64_t rows,
-                          int64_t cols) {
+static inline ob_block take_tile(const product *self, lw_arena *arena, const lw_view *like,
+                                 int64_t rows, int64_t cols) {
     int dtype = self->job.job.problem->dtype;
     bool by_rows = rows == 1 || (cols > 1 && llabs(like->col_stride) < llabs(like->row_stride));
     return by_rows ? ob_transposed(ob_take(arena, dtype, cols, rows))
                    : ob_take(arena, dtype, rows, cols);
 }
 
-static tiles carve(const product *self, lw_arena *arena) {
+static inline tiles carve(const product *self, lw_arena *arena) {
     tiles room = {0};
     if (self->packs_a) room.a = take_tile(self, arena, self->a, self->rows, self->depth);
     if (self->packs_b) room.b = take_tile(self, arena, &self->b, self->depth, self->cols);
@@ -46,7 +46,7 @@ static tiles carve(const product *self, lw_arena *arena) {
     return room;
 }
 
-static ob_block packed(ob_block tile, ob_block source) {
+static inline ob_block packed(ob_block tile, ob_block source) {
     if (!tile.data) return source;
     tile = ob_corner(tile, source.rows, source.cols);
     ob_copy(tile, source);

@@ -11,41 +11,66 @@ static int32_t leading_word(bool is_single, int exponent) {
     return is_single ? (exponent + 127) << 23 : (exponent + 1023) << 20;
 }
 
-/* Magnitudes order like their leading words, with NaN above all. The sign of a difference with a
- * bound is kept by OR, which makes this one pass at the speed of loads. */
-OB_CLONED static bool is_in_range(ob_block a, ob_range range) {
-    bool is_single = ob_is_single(a.dtype);
-    int32_t low = leading_word(is_single, range.low), high = leading_word(is_single, range.high);
-    int32_t odd = INT32_MAX, even = is_single ? INT32_MAX : 0;
-    ob_words8 mask = {even, odd, even, odd, even, odd, even, odd}, above_low = {0},
-              above_high = {0};
-    int32_t any_above_low = 0, any_above_high = 0;
+/* Magnitudes order like their leading words, with NaN above all. So OR collects the signs of the
+ * differences from two bounds, which takes one pass at the speed of loads. */
+typedef struct bounds {
+    int32_t low, high;
+    int32_t even_mask; /* the lesser word of a double is ignored */
+} bounds;
 
-    int64_t bytes = a.rows * lw_itemsize(a.dtype), step = sizeof mask;
-    if (a.col_stride == bytes) {
-        bytes *= a.cols;
-        a.cols = 1;
+typedef struct verdict {
+    ob_words8 above_low, above_high;
+} verdict;
+
+OB_INLINE void judge(verdict *so_far, bounds limits, const char *data, int64_t bytes) {
+    int32_t even = limits.even_mask, odd = INT32_MAX;
+    ob_words8 mask = {even, odd, even, odd, even, odd, even, odd}, words = {0};
+    int64_t last = bytes - (int64_t)sizeof words;
+    for (int64_t at = 0; at < last; at += sizeof words) {
+        memcpy(&words, data + at, sizeof words);
+        so_far->above_low |= limits.low - (words & mask);
+        so_far->above_high |= limits.high - (words & mask);
     }
-    for (int64_t j = 0; j < a.cols; j++) {
-        const char *column = ob_at(a, 0, j);
-        for (int64_t at = 0; bytes >= step && at < bytes; at += step) {
-            ob_words8 words;
-            memcpy(&words, column + lw_min(at, bytes - step), sizeof words);
-            above_low |= low - (words & mask);
-            above_high |= high - (words & mask);
-        }
-        for (int64_t at = 0; bytes < step && at < bytes; at += 4) {
-            int32_t word;
-            memcpy(&word, column + at, sizeof word);
-            any_above_low |= low - (word & (at % 8 ? odd : even));
-            any_above_high |= high - (word & (at % 8 ? odd : even));
-        }
+    /* The last vector overlaps the one before, or is padded with zeros. */
+    if (last >= 0) {
+        memcpy(&words, data + last, sizeof words);
+    } else {
+        ob_words8 padded = {0};
+        memcpy(&padded, data, (size_t)bytes);
+        words = padded;
     }
-    for (int lane = 0; lane < 8; lane++) {
-        any_above_low |= above_low[lane];
-        any_above_high |= above_high[lane];
+    so_far->above_low |= limits.low - (words & mask);
+    so_far->above_high |= limits.high - (words & mask);
+}
+
+OB_INLINE bool has_negative(const ob_words8 *words) {
+    ob_words4 halves[2];
+    memcpy(halves, words, sizeof halves);
+    ob_longs2 both = (ob_longs2)(halves[0] | halves[1]);
+    return (uint64_t)(both[0] | both[1]) & 0x8000000080000000u;
+}
+
+OB_CLONED static bool is_in_range(const ob_block *a, ob_range range, bool each_column) {
+    bool is_single = ob_is_single(a->dtype);
+    bounds limits = {leading_word(is_single, range.low), leading_word(is_single, range.high),
+                     is_single ? INT32_MAX : 0};
+    int64_t bytes = a->rows * lw_itemsize(a->dtype), cols = a->cols;
+    if (a->col_stride == bytes && !each_column) {
+        bytes *= cols;
+        cols = 1;
     }
-    return any_above_low < 0 && any_above_high >= 0;
+    verdict so_far = {{0}, {0}};
+    for (int64_t j = 0; j < cols; j++) {
+        judge(&so_far, limits, a->data + j * a->col_stride, bytes);
+        if (!each_column && j + 1 < cols) continue;
+        if (!has_negative(&so_far.above_low)) return false;
+        so_far.above_low = (ob_words8){0};
+    }
+    return !has_negative(&so_far.above_high);
+}
+
+bool ob_has_ordinary_columns(const ob_block *a, ob_range range) {
+    return is_in_range(a, range, true);
 }
 
 /* Within a factor of two of the modulus, and never overflowing. NaN gives NaN. */
@@ -56,7 +81,7 @@ static inline double magnitude(lw_scalar value) {
 
 int ob_find_shift(ob_block a, ob_range range) {
     if (!ob_ld(a)) a = ob_transposed(a);
-    if (is_in_range(a, range)) return 0;
+    if (is_in_range(&a, range, false)) return 0;
 
     double largest = 0;
     for (int64_t j = 0; j < a.cols; j++) {

@@ -27,6 +27,9 @@ enum { OB_NOT_FINITE = INT32_MIN };
  * row-major. */
 int ob_find_shift(ob_block a, ob_range range);
 
+/* A quick test that no column of a column-major block needs a shift. Zero columns fail it. */
+bool ob_has_ordinary_columns(const ob_block *a, ob_range range);
+
 void ob_apply_shift(ob_block a, int shift);
 
 /* Multiplies by 2^shift. */
