@@ -1,4 +1,4 @@
-/* The loops whose speed depends on knowing the type. None looks at `conjugated`. */
+/* The loops whose speed depends on knowing the type. Only fix_signs heeds `conjugated`. */
 #pragma once
 
 #include "block.h"

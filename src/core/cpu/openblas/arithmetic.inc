@@ -68,6 +68,7 @@ static void TYPED(fix_signs)(ob_block leader, ob_block follower, int64_t order) 
         SCALAR turn = (SCALAR)(conj(entry) / size);
         TYPED(scale_column)(leader, j, turn);
         AT(leader, first, j) = (REAL)size;
+        if (leader.conjugated != follower.conjugated) turn = (SCALAR)conj(turn);
         if (j < follower.cols) TYPED(scale_column)(follower, j, turn);
     }
 }
