@@ -4,7 +4,7 @@
 and raises.
 """
 
-from lapackwrap import _imports, _runtime, _threads, blas, lapack
+from lapackwrap import _imports, _runtime, _threads, blas, lapack, linalg
 from lapackwrap._errors import LinAlgError
 from lapackwrap._explain import explain
 from lapackwrap._paths import get_include
@@ -17,6 +17,7 @@ __all__ = [
     "get_include",
     "get_num_threads",
     "lapack",
+    "linalg",
     "set_num_threads",
 ]
 

@@ -40,6 +40,7 @@ py.install_sources(
   subdir: 'lapackwrap',
   preserve_path: true,
 )
+subdir('linalg')
 
 # The call path from Python.
 numpy_include = run_command(py, '-c', 'import numpy; print(numpy.get_include())', check: true)

@@ -1,0 +1,58 @@
+"""NumPy's and SciPy's linear algebra functions, for stacks of matrices on the CPU or a GPU.
+
+The functions have the signatures, results and exceptions of their namesakes in `numpy.linalg`
+or `scipy.linalg`. Leading axes are the batch, and broadcast. Results belong to the input's array
+library and device, and Dask arrays stay lazy.
+
+Every function also takes these keywords:
+
+errors
+    "raise", the default, raises `LinAlgError` for a failed matrix. With "nan" that matrix gets NaN
+    results, nothing is raised or warned, and a GPU is not waited for.
+out
+    An array, or a tuple in the order of the results, which may end in an int32 array for `info`.
+copy
+    False raises instead of converting or copying a whole operand.
+threads
+    The most threads to use.
+stream
+    A CUDA stream, instead of the array library's current one.
+path
+    "auto", "vendor" or "kernel".
+"""
+
+from lapackwrap._errors import LinAlgError
+from lapackwrap.linalg._eigen import eig, eigh, eigvals, eigvalsh
+from lapackwrap.linalg._factors import cho_solve, lu_factor, lu_solve, solve_triangular
+from lapackwrap.linalg._least_squares import lstsq, qr
+from lapackwrap.linalg._matmul import matmul
+from lapackwrap.linalg._schur import hessenberg, schur
+from lapackwrap.linalg._singular import cond, matrix_rank, pinv, svd, svdvals
+from lapackwrap.linalg._square import cholesky, det, inv, slogdet, solve
+
+__all__ = [
+    "LinAlgError",
+    "cho_solve",
+    "cholesky",
+    "cond",
+    "det",
+    "eig",
+    "eigh",
+    "eigvals",
+    "eigvalsh",
+    "hessenberg",
+    "inv",
+    "lstsq",
+    "lu_factor",
+    "lu_solve",
+    "matmul",
+    "matrix_rank",
+    "pinv",
+    "qr",
+    "schur",
+    "slogdet",
+    "solve",
+    "solve_triangular",
+    "svd",
+    "svdvals",
+]

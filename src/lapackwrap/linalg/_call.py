@@ -1,0 +1,122 @@
+"""One call of a public function: its common keywords, and the failures that it met."""
+
+from typing import Any
+
+from lapackwrap._driver import Routine
+from lapackwrap._libraries import library_of
+from lapackwrap._plan import Probe
+from lapackwrap.linalg._arrays import all_finite
+from lapackwrap.linalg._failures import NONFINITE_MESSAGE, Failures
+from lapackwrap.linalg._types import Array, Options, Results
+
+_KEYWORDS = Options.__optional_keys__
+
+
+class Call:
+    __slots__ = (
+        "copy",
+        "failures",
+        "info",
+        "info_out",
+        "name",
+        "out",
+        "path",
+        "raises",
+        "stream",
+        "threads",
+    )
+
+    def __init__(self, name: str, options: Options) -> None:
+        if not _KEYWORDS.issuperset(options):
+            unknown = min(options.keys() - _KEYWORDS)
+            raise TypeError(f"{name}() got an unexpected keyword argument {unknown!r}")
+        errors = options.get("errors", "raise")
+        if errors not in ("raise", "nan"):
+            raise ValueError(f"{name}: errors must be 'raise' or 'nan', not {errors!r}")
+        self.name = name
+        self.raises = errors == "raise"
+        self.out = options.get("out")
+        self.copy = options.get("copy")
+        self.threads = options.get("threads")
+        self.stream = options.get("stream")
+        self.path = options.get("path", "auto")
+        self.failures: Failures | None = None
+        self.info: Array = None
+        self.info_out: Array = None
+
+    @property
+    def explains(self) -> bool:
+        """Whether this is `lapackwrap.explain`, which ends the call at its first routine."""
+        return isinstance(self.path, Probe)
+
+    def outputs(self, count: int) -> Results:
+        """The `out=` array, or None, of each of `count` results. One more is kept for `info`."""
+        if self.out is None:
+            return (None,) * count
+        given = self.out if isinstance(self.out, tuple) else (self.out,)
+        if len(given) not in (count, count + 1):
+            raise ValueError(
+                f"{self.name}: out has {len(given)} entries, but needs {count}, one for each "
+                "result, and may end in one more for info"
+            )
+        if len(given) > count:
+            self.info_out = given[count]
+        return given[:count]
+
+    def run(
+        self,
+        routine: Routine,
+        inputs: tuple[Array, ...],
+        flags: int = 0,
+        skip: int = 0,
+        out: Results | None = None,
+        failures: Failures | None = None,
+        **scalars: Any,
+    ) -> Results:
+        """The function's main routine. `out` and the results have a place for those skipped.
+
+        With `failures`, its `info` is kept to be reported once all the work is queued."""
+        self.failures = failures if self.raises else None
+        if self.out is None:
+            out = None
+        elif out is not None and self.info_out is not None:
+            out = (*out, self.info_out)
+        info = "always" if self.info_out is not None else "failed" if self.failures else "never"
+        results: Results = routine(
+            inputs,
+            flags,
+            skip,
+            out,
+            self.copy,
+            self.threads,
+            self.stream,
+            self.path,
+            info=info,
+            name=self.name,
+            **scalars,
+        )
+        self.info = results[-1]
+        return results[:-1]
+
+    def multiply(self, routine: Routine, inputs: tuple[Array, ...], flags: int = 0) -> Results:
+        """A main routine that is a product, and so has no `info`."""
+        common = (self.out, self.copy, self.threads, self.stream, self.path)
+        return routine(inputs, flags, 0, *common, name=self.name)
+
+    def assist(
+        self, routine: Routine, inputs: tuple[Array, ...], flags: int = 0, **keywords: Any
+    ) -> Results:
+        """A further routine, which `path=` and `copy=` are not about."""
+        keywords.update(threads=self.threads, stream=self.stream, name=self.name, info="never")
+        return routine(inputs, flags, **keywords)
+
+    def require_finite(self, *arrays: Array) -> None:
+        """SciPy's `check_finite`, for operands that the routine does not screen itself."""
+        if self.raises and not self.explains:
+            for array in arrays:
+                if not all_finite(array, self.stream):
+                    raise ValueError(NONFINITE_MESSAGE)
+
+    def host_info(self) -> Array:
+        """A NumPy array, which a GPU is waited for."""
+        return library_of(self.info).to_host(self.info, self.stream)

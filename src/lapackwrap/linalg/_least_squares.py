@@ -1,0 +1,178 @@
+"""QR factors and least squares, as in numpy.linalg."""
+
+import math
+import warnings
+from typing import Unpack
+
+import numpy as np
+
+from lapackwrap._driver import Routine
+from lapackwrap._errors import LinAlgError
+from lapackwrap._flags import CONJ, REDUCED
+from lapackwrap._libraries import library_of
+from lapackwrap.linalg._arrays import (
+    dtype_name_of,
+    is_lazy,
+    namespace_of,
+    shape_of,
+    transposed,
+    wrap_like,
+)
+from lapackwrap.linalg._call import Call
+from lapackwrap.linalg._failures import Failures
+from lapackwrap.linalg._operands import Core, check_matrices
+from lapackwrap.linalg._operation import operation
+from lapackwrap.linalg._slabs import in_slabs
+from lapackwrap.linalg._types import Array, Options, QRResult, Results
+
+_DOT = Routine("dot")
+_GELSD = Routine("gelsd")
+_GEMM = Routine("gemm")
+_GEMV = Routine("gemv")
+_GEQRF = Routine("geqrf")
+_QR = Routine("qr")
+
+_SKIP_Q = 0b1
+_DEPRECATED_MODES = {"f": "full", "full": "full", "e": "economic", "economic": "economic"}
+_NO_SOLUTION = Failures(
+    "SVD did not converge in Linear Least Squares",
+    "SVD did not converge in Linear Least Squares: the array holds infs or NaNs",
+)
+
+
+def qr(a: Array, mode: str = "reduced", **options: Unpack[Options]) -> QRResult | Array:
+    """The factors of ``a = Q @ R``, as `numpy.linalg.qr`.
+
+    Shapes for a (..., m, n), with p = min(m, n), by `mode`:
+    "reduced" Q (..., m, p), R (..., p, n); "complete" Q (..., m, m), R (..., m, n);
+    "r" R (..., p, n) alone; "raw" the transposed reflectors (..., n, m), tau (..., p).
+
+    >>> q, r = qr([[3], [4]])
+    >>> q.ravel(), r
+    (array([-0.6, -0.8]), array([[-5.]]))
+    """
+    if mode not in ("reduced", "complete", "r", "raw"):
+        if mode not in _DEPRECATED_MODES:
+            raise ValueError(f"Unrecognized mode '{mode}'")
+        mode = _DEPRECATED_MODES[mode]
+        warnings.warn(f"The '{mode}' option is deprecated.", DeprecationWarning, stacklevel=2)
+    if mode == "r":
+        return wrap_like(a, _r("qr", options, a)[0], options)
+    if mode == "raw":
+        reflectors, tau = _raw_qr("qr", options, a)
+        return wrap_like(a, reflectors, options), tau
+    if mode == "economic":
+        return wrap_like(a, _economic_qr("qr", options, a)[0], options)
+    flags = 0 if mode == "complete" else REDUCED
+    if not options and (result := _QR.quick_as(QRResult, a, None, flags)) is not None:
+        return result
+    q, r = _qr("qr", options, a, flags)
+    return QRResult(wrap_like(a, q, options), wrap_like(a, r, options))
+
+
+@operation(Core.MATRIX)
+def _qr(call: Call, a: Array, flags: int) -> Results:
+    return call.run(_QR, (a,), flags, out=call.outputs(2))
+
+
+@operation(Core.MATRIX)
+def _r(call: Call, a: Array) -> Results:
+    return call.run(_QR, (a,), REDUCED, _SKIP_Q, (None, *call.outputs(1)))[1:]
+
+
+@operation(Core.MATRIX)
+def _raw_qr(call: Call, a: Array) -> Results:
+    reflectors, tau = call.outputs(2)
+    factors = None if reflectors is None else transposed(reflectors)
+    factors, tau = call.run(_GEQRF, (a,), out=(factors, tau))
+    return transposed(factors) if reflectors is None else reflectors, tau
+
+
+@operation(Core.MATRIX)
+def _economic_qr(call: Call, a: Array) -> Results:
+    return call.run(_GEQRF, (a,), out=(*call.outputs(1), None))[:1]
+
+
+def lstsq(
+    a: Array, b: Array, rcond: float | None = None, **options: Unpack[Options]
+) -> tuple[Array, Array, Array, Array]:
+    """The least-squares solution of least norm, as `numpy.linalg.lstsq`, but for stacks too.
+
+    Shapes: a (..., m, n), b (..., m, k) -> x (..., n, k), residuals (..., k), rank (...),
+    s (..., min(m, n)); or b (m,) -> x (..., n), residuals (..., 1). Singular values up to `rcond`
+    times the largest count as zero; the default is max(m, n) epsilons. A matrix that is broadcast
+    is factored once.
+
+    The residuals are squared norms. Where the rank is under n, or m <= n, they are empty for one
+    problem and NaN in a stack.
+
+    >>> a = [[[1, 0], [0, 2], [0, 0]], [[1, 1], [1, 1], [0, 0]]]
+    >>> x, residuals, rank, s = lstsq(a, [1, 4, 3])
+    >>> x
+    array([[1.  , 2.  ],
+           [1.25, 1.25]])
+    >>> residuals.ravel(), rank
+    (array([ 9., nan]), array([2, 1], dtype=int32))
+    """
+    x, residuals, rank, s = _lstsq("lstsq", options, a, b, rcond)
+    if _drops_residuals(a, rank, options):
+        residuals = residuals[:0]
+    return wrap_like(b, x, options), wrap_like(b, residuals, options), rank, s
+
+
+def _drops_residuals(a: Array, rank: Array, options: Options) -> bool:
+    """Whether this is one problem that has none, as far as can be told without a forbidden wait."""
+    if shape_of(rank):
+        return False
+    m, n = shape_of(a)
+    if m <= n:
+        return True
+    library = library_of(rank)
+    if is_lazy(rank) or (library.on_gpu(rank) and options.get("errors") == "nan"):
+        return False
+    return bool(library.to_host(rank, options.get("stream")) < n)
+
+
+@operation(Core.MATRIX, Core.MATRIX_OR_VECTOR)
+def _lstsq(call: Call, a: Array, b: Array, rcond: float | None) -> Results:
+    check_matrices(call.name, [Core.MATRIX], [a])
+    a_shape, b_shape = shape_of(a), shape_of(b)
+    if b_shape[-2:][:1] != a_shape[-2:-1]:
+        raise LinAlgError(f"Incompatible dimensions (lstsq: a is {a_shape} and b is {b_shape})")
+    x, residuals_out, rank, s = call.outputs(4)
+    if residuals_out is not None or x is b:
+        raise ValueError(
+            "lstsq: the residuals need all of b and may be empty, so out cannot hold b, "
+            "and must have None in their place"
+        )
+    x, s, rank = call.run(
+        _GELSD, (a, b), out=(x, s, rank), failures=_NO_SOLUTION, rcond=_cutoff(a, b, rcond)
+    )
+    columns = Core.VECTOR if len(b_shape) == 1 else Core.MATRIX
+    cores, info = (Core.MATRIX, columns, columns, Core.SCALAR), call.info
+    with library_of(x).on_stream(x, call.stream):
+        (residuals,) = in_slabs(call, _residuals, cores, (a, b, x, rank), (None,))
+    call.info = info
+    return x, residuals, rank, s
+
+
+def _cutoff(a: Array, b: Array, rcond: float | None) -> float:
+    if rcond is None:
+        return -1.0
+    if 0 < rcond < 1:
+        return float(rcond)
+    # LAPACK takes any other value, NumPy's old default of -1 among them, as the unit roundoff.
+    is_single = {dtype_name_of(a), dtype_name_of(b)} <= {"float32", "complex64"}
+    return float(np.finfo("float32" if is_single else "float64").eps) / 2
+
+
+def _residuals(call: Call, a: Array, b: Array, x: Array, rank: Array) -> Results:
+    xp = namespace_of(x)
+    m, n = shape_of(a)[-2:]
+    scalars = {"alpha": -1, "beta": 1, "dtype": dtype_name_of(x)}
+    if len(shape_of(b)) == 1:
+        rows = call.assist(_GEMV, (a, x, b), **scalars)[0][..., None, :]
+    else:
+        rows = transposed(call.assist(_GEMM, (a, x, b), **scalars)[0])
+    squares = xp.real(call.assist(_DOT, (rows, rows), CONJ)[0])
+    return (xp.where((rank == n)[..., None] & (m > n), squares, math.nan),)

@@ -1,0 +1,76 @@
+"""The route of every call that is too large or too unusual for `Routine.quick`.
+
+A public function checks its own options and hands its arrays to an operation: a function of a
+`Call`, the arrays and further arguments, which returns a tuple of arrays.
+"""
+
+import functools
+from collections.abc import Callable
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from lapackwrap._libraries import library_of
+from lapackwrap.linalg._arrays import is_lazy
+from lapackwrap.linalg._call import Call
+from lapackwrap.linalg._failures import report
+from lapackwrap.linalg._operands import Core, check_matrices
+from lapackwrap.linalg._outputs import store
+from lapackwrap.linalg._slabs import in_slabs
+from lapackwrap.linalg._types import Options, Results
+
+Compute: TypeAlias = Callable[..., Results]
+
+
+class Operation:
+    """Adds Dask, NumPy's exceptions and NumPy's scalars to a computation."""
+
+    def __init__(self, compute: Compute, cores: tuple[Core, ...]) -> None:
+        self.compute = compute
+        self.cores = cores
+        self.__module__ = compute.__module__
+
+    def __reduce__(self) -> str:
+        return self.compute.__name__
+
+    def __call__(self, name: str, options: Options, *arguments: Any) -> Results:
+        call = Call(name, options)
+        for operand in arguments[: len(self.cores)]:
+            if is_lazy(operand):
+                from lapackwrap.linalg._dask import map_over_chunks
+
+                return map_over_chunks(self, self.cores, call, options, arguments)
+        try:
+            results = self.compute(call, *arguments)
+        except ValueError:
+            # Afterwards, so that a good call does not pay for looking at shapes twice.
+            check_matrices(name, self.cores, arguments)
+            raise
+        if call.failures is not None and call.info is not None:
+            report(name, call.failures, call.host_info())
+        if call.out is None and isinstance(results[0], np.ndarray):
+            return tuple([result if result.ndim else result[()] for result in results])
+        return results
+
+
+def operation(*cores: Core) -> Callable[[Compute], Operation]:
+    """For a computation whose routine writes the results, so that it passes `out=` on."""
+    return lambda compute: Operation(compute, cores)
+
+
+def composite(*cores: Core, results: int = 1) -> Callable[[Compute], Operation]:
+    """For one that goes on with array arithmetic, whose results are copied to `out=`."""
+
+    def decorate(compute: Compute) -> Operation:
+        @functools.wraps(compute)
+        def compute_and_store(call: Call, *arguments: Any) -> Results:
+            check_matrices(call.name, cores, arguments)
+            outputs = call.outputs(results)
+            with library_of(arguments[0]).on_stream(arguments[0], call.stream):
+                values = in_slabs(call, compute, cores, arguments, outputs)
+                store(call, (call.info,), (call.info_out,))
+            return values
+
+        return Operation(compute_and_store, cores)
+
+    return decorate

@@ -1,0 +1,102 @@
+"""Bounds the temporaries of NumPy arithmetic by taking a large batch in slabs."""
+
+import math
+import os
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+
+from lapackwrap.linalg._call import Call
+from lapackwrap.linalg._operands import Core
+from lapackwrap.linalg._outputs import check_output, store
+from lapackwrap.linalg._types import Array, Results
+
+_SLAB_BYTES = 4 << 20
+_LEAST_MATRICES = 2 * (os.cpu_count() or 1)
+
+
+def in_slabs(
+    call: Call,
+    compute: Callable[..., Results],
+    cores: Sequence[Core],
+    arguments: Sequence[Any],
+    outputs: Results,
+) -> Results:
+    """The results of `compute(call, *arguments)`, each in its output if it has one.
+
+    NumPy does not warn meanwhile about the NaN of failed matrices."""
+    with np.errstate(all="ignore"):
+        batches = _batch_shapes(cores, arguments)
+        if call.explains or not batches or max(arguments[i].nbytes for i in batches) <= _SLAB_BYTES:
+            return store(call, compute(call, *arguments), outputs)
+        if any(_may_overlap(output, arguments[i]) for output in outputs for i in batches):
+            unstored = _gather(call, compute, arguments, batches, (None,) * len(outputs))
+            return store(call, unstored, outputs)
+        return _gather(call, compute, arguments, batches, outputs)
+
+
+def _may_overlap(output: Array, operand: Array) -> bool:
+    return isinstance(output, np.ndarray) and np.may_share_memory(output, operand)
+
+
+def _batch_shapes(cores: Sequence[Core], arguments: Sequence[Any]) -> dict[int, tuple[int, ...]]:
+    """By position, for the operands that have a batch. Empty unless they are all NumPy's."""
+    batches = {}
+    for position, (core, operand) in enumerate(zip(cores, arguments, strict=False)):
+        if operand is None or np.isscalar(operand):
+            continue
+        if not isinstance(operand, np.ndarray):
+            return {}
+        if batch := operand.shape[: operand.ndim - core.rank(operand.ndim)]:
+            batches[position] = batch
+    return batches
+
+
+def _gather(
+    call: Call,
+    compute: Callable[..., Results],
+    arguments: Sequence[Any],
+    batches: dict[int, tuple[int, ...]],
+    outputs: Results,
+) -> Results:
+    batch = np.broadcast_shapes(*batches.values())
+    if 0 in batch:
+        return store(call, compute(call, *arguments), outputs)
+    from_end = len(batch) - int(np.argmax(batch))
+    length = batch[-from_end]
+    nbytes = max(arguments[position].nbytes for position in batches)
+    least = math.ceil(_LEAST_MATRICES * length / math.prod(batch))
+    size = min(length, max(length * _SLAB_BYTES // nbytes, least))
+
+    def cut(array: Array, shape: tuple[int, ...], start: int) -> Array:
+        if len(shape) < from_end or shape[-from_end] == 1:
+            return array
+        return array[(slice(None),) * (len(shape) - from_end) + (slice(start, start + size),)]
+
+    results: list[Array] = []
+    info = None
+    # The last slab overlaps the one before, so that all take the same path and round alike.
+    for start in (*range(0, length - size, size), length - size):
+        slab = [cut(x, batches.get(position, ()), start) for position, x in enumerate(arguments)]
+        call.info = None
+        values = compute(call, *slab)
+        results = results or [
+            _whole_result(call, batch, value, output)
+            for value, output in zip(values, outputs, strict=True)
+        ]
+        for result, value in zip(results, values, strict=True):
+            cut(result, batch, start)[...] = value
+        if call.info is not None:
+            info = np.zeros(batch, np.int32) if info is None else info
+            cut(info, batch, start)[...] = call.info
+    call.info = info
+    return tuple(results)
+
+
+def _whole_result(call: Call, batch: tuple[int, ...], slab: Array, output: Array) -> Array:
+    shape = batch + slab.shape[len(batch) :]
+    if output is None:
+        return np.empty(shape, slab.dtype)
+    check_output(call, output, slab, shape)
+    return output
