@@ -4,6 +4,8 @@ core_sources = files(
   'api.c',
   'array.c',
   'context.c',
+  'contraction.c',
+  'dot_general.c',
   'error.c',
   'lower.c',
   'overlap.c',
