@@ -118,7 +118,7 @@ def signature_of(function: Function, batch_rank: int) -> str:
 def render(output: Path, header: str, functions: list[Function]) -> None:
     batch_ranks = {"single": 0, "batched": 1}
     stem = "views" if output.stem in batch_ranks else output.stem
-    text = Tempita.sub(
+    text = Tempita.sub(  # type: ignore[no-untyped-call]
         (HERE / f"{stem}{output.suffix}.in").read_text(),
         header=header,
         enums=read_enums(header),
