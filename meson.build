@@ -19,4 +19,10 @@ subdir('src/core')
 
 if get_option('python')
   subdir('src/lapackwrap')
+else
+  meson.override_dependency('lapackwrap', lapackwrap_dep)
+  import('pkgconfig').generate(core, description: 'Batched dense linear algebra')
+  if not meson.is_subproject()
+    subdir('tests/c')
+  endif
 endif
