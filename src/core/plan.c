@@ -30,6 +30,7 @@ static int check_memory(const lw_call *call, const lw_context *context) {
 }
 
 static int64_t stride_of(const lw_array *array, int axis) {
+    if (!array->data && lw_is_empty(array)) return 0; /* nothing may be added to a null pointer */
     return axis >= 0 && array->shape[axis] > 1 ? array->strides[axis] : 0;
 }
 
