@@ -17,12 +17,22 @@ def common_dtype(
     signature: Signature,
     operands: dict[str, str],
     has_complex_scalar: bool,
+    chosen: str | None,
 ) -> str:
-    """Promotes as `numpy.matmul` does for products, and as `numpy.linalg` does for the rest."""
+    """Promotes as `numpy.matmul` does for products, and as `numpy.linalg` does for the rest.
+
+    A `chosen` type overrides that, and takes operands of any precision."""
     allowed = HALF + FULL if signature.takes_half else FULL
     for operand, dtype in operands.items():
-        if dtype not in allowed and dtype not in EXACT:
-            raise TypeError(f"{name}: {operand} is {dtype}; the types are {', '.join(allowed)}")
+        is_rounded = chosen is not None and dtype.startswith(("float", "bfloat", "complex"))
+        if dtype not in allowed and dtype not in EXACT and not is_rounded:
+            # NumPy's words, for programs that match on them.
+            raise TypeError(
+                f"{name}: {operand} is {dtype}, which is unsupported in linalg; "
+                f"the types are {', '.join(allowed)}"
+            )
+    if chosen is not None:
+        return chosen
 
     dtypes = set(operands.values())
     if dtypes.issubset(EXACT) or not signature.is_product:

@@ -183,10 +183,10 @@ cdef str common_dtype(Call call, list views):
         for i in range(len(views))
         if views[i] is not None and not signature.integers >> i & 1
     }
-    common = _dtypes.common_dtype(call.name, signature, dtypes, call.has_complex_scalar)
+    common = _dtypes.common_dtype(call.name, signature, dtypes, call.has_complex_scalar, call.dtype)
     if signature.result_dtype is not None:
         return _dtypes.operand_dtype(call.name, common, signature.result_dtype)
-    return call.dtype or common
+    return common
 
 
 cdef View view_result(Call call, int i, object library, object array, View expected):

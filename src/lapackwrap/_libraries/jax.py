@@ -16,7 +16,7 @@ from lapackwrap._view import CPU, View
 @contextmanager
 def _exactly() -> Iterator[None]:
     """No silent narrowing of 64-bit types, no tracing, and MemoryError for a full device."""
-    enable_x64 = getattr(jax, "enable_x64", None) or jax.experimental.enable_x64
+    enable_x64 = (jax if hasattr(jax, "enable_x64") else jax.experimental).enable_x64
     try:
         with enable_x64(True), jax.ensure_compile_time_eval():
             yield

@@ -44,7 +44,7 @@ def _batch_shapes(cores: Sequence[Core], arguments: Sequence[Any]) -> dict[int, 
     """By position, for the operands that have a batch. Empty unless they are all NumPy's."""
     batches = {}
     for position, (core, operand) in enumerate(zip(cores, arguments, strict=False)):
-        if operand is None or np.isscalar(operand):
+        if core is Core.SCALAR and np.ndim(operand) == 0:
             continue
         if not isinstance(operand, np.ndarray):
             return {}
