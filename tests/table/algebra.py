@@ -69,13 +69,14 @@ def swap_rows(a, piv):
 
 def reflector_product(factors, tau):
     """The square Q = H(1) H(2) ... of geqrf's factors."""
-    count, m, _ = factors.shape
-    q = np.tile(np.eye(m, dtype=factors.dtype), (count, 1, 1))
-    vectors = triangle(factors, lower=True, unit=True)
-    for k in reversed(range(tau.shape[1])):
-        v = vectors[:, k:, k, None]
-        q[:, k:, k:] -= tau[:, k, None, None] * v * (adjoint(v) @ q[:, k:, k:])
-    return q
+    count, p = tau.shape
+    v = triangle(factors[:, :, :p], lower=True, unit=True)
+    # Q = I - V T V^H, which is mostly matrix products.
+    gram, t = adjoint(v) @ v, np.zeros((count, p, p), factors.dtype)
+    for k in range(p):
+        t[:, :k, k, None] = -tau[:, k, None, None] * (t[:, :k, :k] @ gram[:, :k, k, None])
+        t[:, k, k] = tau[:, k]
+    return np.eye(factors.shape[1]) - v @ t @ adjoint(v)
 
 
 def shifted_reflector_product(factors, tau):

@@ -174,7 +174,7 @@ class Case:
             assert array is (targets[name] and targets[name].array), f"{name} is not out's"
         return {name: target and target.read() for name, target in targets.items()}
 
-    def check(self, inputs, results):
+    def check(self, inputs, results, widen=widen):
         """Checks shapes, types, `info` if it is there, and accuracy. Every matrix must succeed."""
         count = len(next(iter(present(inputs).values())))
         blanks = self.blank_results((count,))

@@ -1,0 +1,1 @@
+"""The code behind tools/bench and tools/demo."""

@@ -1,0 +1,212 @@
+"""The operations timed on batches of small matrices: inputs, our call, peers' forms and checks."""
+
+import dataclasses
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+import lapackwrap
+from table import ROUTINES, Case
+from table.algebra import widen
+from table.bound import Bound
+
+from .contest import Forms
+from .libraries import Function, home, to_numpy
+from .records import Job
+
+CHECKED_MATRICES = 8
+
+
+@dataclasses.dataclass(frozen=True)
+class Operation:
+    ours: Function
+    # Input -> its kind, in the order of the call and with the names of `routine`.
+    inputs: dict[str, str]
+    # The routine of the tests' table that checks the answer, and its names for our results.
+    routine: str
+    results: tuple[str, ...]
+    peers: Forms
+
+
+def shapes(job: Job) -> list[tuple[int, ...]]:
+    m, n = job.rows or job.n, job.n
+    core = {"column": (m, 1), "band": (n - 1,), "diagonal": (n,)}
+    return [
+        (job.batch, *core.get(kind, (m, n))) for kind in OPERATIONS[job.operation].inputs.values()
+    ]
+
+
+def make_inputs(job: Job) -> list[Any]:
+    """Gaussian matrices in C order, made on the job's device."""
+    xp = home(job.device).module
+    rng, dtype = xp.random.default_rng(job.n), np.dtype(job.dtype)
+    inputs = []
+    for kind, shape in zip(OPERATIONS[job.operation].inputs.values(), shapes(job), strict=True):
+        parts = (*shape[:-1], shape[-1] * (2 if dtype.kind == "c" else 1))
+        a = rng.standard_normal(parts, dtype=np.finfo(dtype).dtype).view(dtype)
+        if kind in ("hermitian", "definite"):
+            a = a + a.swapaxes(1, 2).conj()
+        if kind == "definite":
+            a += xp.asarray(np.eye(job.n, dtype=dtype) * (6 * job.n**0.5 + 12))
+        inputs.append(xp.ascontiguousarray(a))
+    return inputs
+
+
+def keywords(job: Job) -> dict[str, str]:
+    """A GPU is not waited for, as with the peers' `_ex` forms."""
+    can_raise = job.operation not in ("gtsv", "sygvd", "geqrf", "matmul")
+    return {"errors": "nan"} if job.device == "gpu" and can_raise else {}
+
+
+def check(job: Job, inputs: list[Any], returned: Any) -> None:
+    """Holds matrices from all along the batch, both ends included, to the tests' bounds."""
+    operation = OPERATIONS[job.operation]
+    picks = np.linspace(0, job.batch - 1, CHECKED_MATRICES if job.n <= 32 else 2).astype(int)
+
+    def sample(names: Any, arrays: Any) -> dict[str, Any]:
+        pairs = zip(names, arrays if isinstance(arrays, tuple | list) else [arrays], strict=True)
+        return {name: np.stack([to_numpy(a[i]) for i in picks]) for name, a in pairs if name}
+
+    given, got = sample(operation.inputs, inputs), sample(operation.results, returned)
+    if job.operation == "qr":
+        bound, q, r = Bound(job.dtype, job.n), widen(got["q"]), widen(got["r"])
+        bound.orthonormal("q", q)
+        bound.reproduces("q r - a", q @ np.triu(r), widen(given["a"]))
+        return
+    nrhs = given["b"].shape[-1] if "b" in given else 0
+    case = Case(ROUTINES[operation.routine], job.dtype, job.rows or job.n, job.n, nrhs)
+    order = [name for name in case.blank_results() if name in got]
+    case.check({"c": None} | given, {name: got[name] for name in order})
+
+
+def same_in(*names: str) -> Callable[[Function], dict[str, Function]]:
+    return lambda function: dict.fromkeys(names, function)
+
+
+like_numpy = same_in("numpy", "cupy", "torch")
+
+
+def dense_tridiagonal_solve(xp: Any, dl: Any, d: Any, du: Any, b: Any) -> Any:
+    """For libraries with no tridiagonal solver."""
+    count, n = d.shape
+    a = xp.zeros((count, n * n), dtype=d.dtype)
+    a[:, n :: n + 1], a[:, :: n + 1], a[:, 1 :: n + 1] = dl, d, du
+    return xp.linalg.solve(a.reshape(count, n, n), b)
+
+
+def jax_gtsv(jax: Any, dl: Any, d: Any, du: Any, b: Any) -> Any:
+    pad = jax.numpy.pad
+    return jax.lax.linalg.tridiagonal_solve(
+        pad(dl, ((0, 0), (1, 0))), d, pad(du, ((0, 0), (0, 1))), b
+    )
+
+
+def whitened_eigh(xp: Any, a: Any, b: Any) -> Any:
+    """For libraries with no generalised eigensolver."""
+    whiten = xp.linalg.inv(xp.linalg.cholesky(b))
+    w, v = xp.linalg.eigh(whiten @ a @ whiten.mT.conj())
+    return w, whiten.mT.conj() @ v
+
+
+def jax_cholesky(jax: Any, a: Any) -> Any:
+    return jax.lax.linalg.cholesky(a, symmetrize_input=False)
+
+
+def jax_eigh(jax: Any, a: Any) -> Any:
+    return jax.lax.linalg.eigh(a, symmetrize_input=False)
+
+
+linalg, lapack = lapackwrap.linalg, lapackwrap.lapack
+OPERATIONS = {
+    "cholesky": Operation(
+        linalg.cholesky,
+        {"a": "definite"},
+        "potrf",
+        ("c",),
+        like_numpy(lambda xp, a: xp.linalg.cholesky(a))
+        | {"torch": lambda torch, a: torch.linalg.cholesky_ex(a), "jax": jax_cholesky},
+    ),
+    "solve": Operation(
+        linalg.solve,
+        {"a": "general", "b": "column"},
+        "gesv",
+        ("x",),
+        like_numpy(lambda xp, a, b: xp.linalg.solve(a, b))
+        | {
+            "torch": lambda torch, a, b: torch.linalg.solve_ex(a, b),
+            "jax": lambda jax, a, b: jax.numpy.linalg.solve(a, b),
+        },
+    ),
+    "inv": Operation(
+        linalg.inv,
+        {"a": "general"},
+        "inv",
+        ("inv",),
+        like_numpy(lambda xp, a: xp.linalg.inv(a))
+        | {
+            "torch": lambda torch, a: torch.linalg.inv_ex(a),
+            "jax": lambda jax, a: jax.numpy.linalg.inv(a),
+        },
+    ),
+    "qr": Operation(
+        linalg.qr,
+        {"a": "general"},
+        "geqrf",
+        ("q", "r"),
+        like_numpy(lambda xp, a: xp.linalg.qr(a)) | {"jax": lambda jax, a: jax.numpy.linalg.qr(a)},
+    ),
+    "eigh": Operation(
+        linalg.eigh,
+        {"a": "hermitian"},
+        "syevd",
+        ("w", "v"),
+        like_numpy(lambda xp, a: xp.linalg.eigh(a)) | {"jax": jax_eigh},
+    ),
+    "svd": Operation(
+        linalg.svd,
+        {"a": "general"},
+        "gesdd",
+        ("u", "s", "vh"),
+        like_numpy(lambda xp, a: xp.linalg.svd(a))
+        | {"jax": lambda jax, a: jax.numpy.linalg.svd(a)},
+    ),
+    "matmul": Operation(
+        linalg.matmul,
+        {"a": "general", "b": "general"},
+        "gemm",
+        ("out",),
+        same_in("numpy", "cupy", "torch", "jax")(lambda xp, a, b: a @ b),
+    ),
+    "lstsq": Operation(
+        linalg.lstsq,
+        {"a": "general", "b": "column"},
+        "gelsd",
+        ("x", "", "rank", "s"),
+        {
+            # The public function takes no stacks, but the loop behind it does.
+            "numpy": lambda np, a, b: np.linalg._umath_linalg.lstsq(a, b, a.real.dtype.type(-1)),
+            "torch": lambda torch, a, b: torch.linalg.lstsq(a, b),
+            "jax": lambda jax, a, b: jax.vmap(jax.numpy.linalg.lstsq)(a, b),
+        },
+    ),
+    "gtsv": Operation(
+        lapack.gtsv,
+        {"dl": "band", "d": "diagonal", "du": "band", "b": "column"},
+        "gtsv",
+        ("x", "info"),
+        {"numpy": dense_tridiagonal_solve, "torch": dense_tridiagonal_solve, "jax": jax_gtsv},
+    ),
+    "sygvd": Operation(
+        lapack.sygvd,
+        {"a": "hermitian", "b": "definite"},
+        "sygvd",
+        ("w", "v", "info"),
+        {
+            "numpy": whitened_eigh,
+            "torch": whitened_eigh,
+            "jax": lambda jax, a, b: whitened_eigh(jax.numpy, a, b),
+        },
+    ),
+    "geqrf": Operation(lapack.geqrf, {"a": "general"}, "geqrf", ("factors", "tau", "info"), {}),
+}

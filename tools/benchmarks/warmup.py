@@ -1,0 +1,47 @@
+"""Compiles GPU kernels ahead and in parallel, which would otherwise take most of a run."""
+
+import concurrent.futures
+import contextlib
+import multiprocessing
+import os
+from types import SimpleNamespace
+
+from .contest import forms_of, probe_size
+from .libraries import home, library, wanted_peers
+from .operations import OPERATIONS, keywords, make_inputs, shapes
+from .records import Job, Settings
+from .small import SUITES
+
+
+def compile_ours(job: Job) -> None:
+    """Fills the caches on disk, CuPy's too. The timed call reports any error again."""
+    with contextlib.suppress(Exception):
+        home("gpu").wait(OPERATIONS[job.operation].ours(*make_inputs(job), **keywords(job)))
+
+
+def compile_jax(job: Job, settings: Settings) -> None:
+    for batch in filter(None, (job.batch, probe_size(job.batch, settings))):
+        arrays = [SimpleNamespace(shape=(batch, *s[1:]), dtype=job.dtype) for s in shapes(job)]
+        for function in forms_of(OPERATIONS[job.operation].peers, "jax"):
+            with contextlib.suppress(Exception):
+                library("jax", "gpu").specialize(function, arrays)
+
+
+def compile_ahead(jobs: list[Job], settings: Settings) -> None:
+    jobs = [job for job in jobs if job.suite in {suite.name for suite in SUITES}]
+    workers = min(len(os.sched_getaffinity(0)), 12, len(jobs) // 2)
+    if workers < 2:
+        return
+    spawn = multiprocessing.get_context("spawn")
+    with concurrent.futures.ProcessPoolExecutor(workers, spawn) as processes:
+        # The largest kernels take longest, so they go first.
+        processes.map(compile_ours, sorted(jobs, key=lambda job: -job.n))
+        peers = wanted_peers("gpu", settings)
+        for name in peers:
+            with contextlib.suppress(Exception):
+                library(name, "gpu")
+        if "jax" in peers:
+            with concurrent.futures.ThreadPoolExecutor(workers) as threads:
+                for job in jobs:
+                    if job.suite != "steps":
+                        threads.submit(compile_jax, job, settings)
