@@ -85,9 +85,9 @@ def table(records: list[Record]) -> str:
 
 
 def verdict(mark: Mark) -> str:
-    limit = "at most" if mark.is_ceiling else "at least"
+    goal = f"at {'most' if mark.is_ceiling else 'least'} {mark.goal:.3g}{mark.unit}"
     outcome = "pass" if mark.is_met else "MISS"
-    return f"- {outcome}: {mark.label}: {mark.value:.4g}{mark.unit} ({limit} {mark.goal:.3g}{mark.unit})"
+    return f"- {outcome}: {mark.label}: {mark.value:.4g}{mark.unit} ({goal})"
 
 
 def print_report(run: Run, suites: dict[str, Suite]) -> None:

@@ -1,0 +1,56 @@
+"""A slice of the table again for each instruction set, which is chosen once per process."""
+
+import os
+import platform
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from devices import CPU
+from table.design import on, samples
+
+from . import test_failures
+
+NEEDED_FLAGS = {
+    "baseline": set(),
+    "avx2": {"avx2", "fma"},
+    "avx512": {"avx512dq", "avx512vl"},
+}
+
+
+def run_slice():
+    for sample in on(CPU, samples(lambda routine: routine.has_kernel)):
+        if sample.path == "kernel":
+            for dtype in sample.routine.dtypes:
+                case = sample.but(dtype=dtype)
+                print(case, flush=True)
+                case.verify(layout="mixed" if case.m != case.n else "C", out="C")
+            sample.verify(layout="batch_last", out="batch_last")
+            sample.but(batch=1).verify()
+            for scale in sample.routine.scales[:1]:
+                sample.verify(sample.make(scale=scale))
+            if sample.routine.spoil:
+                inputs, expected = test_failures.spoil(sample)
+                test_failures.check_spoilt(sample, inputs, sample.run(inputs), expected)
+
+
+@pytest.mark.parametrize("name", NEEDED_FLAGS)
+def test_instruction_set(name):
+    if not NEEDED_FLAGS[name] <= set(Path("/proc/cpuinfo").read_text().split()):
+        pytest.skip(f"this {platform.machine()} processor lacks {name}")
+    variables = os.environ | {"LAPACKWRAP_SIMD": name, "PYTHONPATH": os.pathsep.join(sys.path)}
+
+    def python(*arguments):
+        done = subprocess.run(
+            [sys.executable, *arguments], env=variables, capture_output=True, text=True
+        )
+        assert done.returncode == 0, done.stdout[-200:] + done.stderr
+        return done.stdout
+
+    report = python("-m", "lapackwrap")
+    if name == "avx512" and "Instruction set: avx2" in report:
+        pytest.skip("an untuned build has no AVX-512 kernels")
+    assert f"Instruction set: {name}" in report
+    python("-c", f"import {__name__} as tests; tests.run_slice()")
