@@ -53,6 +53,7 @@ static struct {
     complex_dot *cdot[2], *zdot[2]; /* plain and conjugating */
     int (*get_threads)(void);
     void (*set_threads)(int);
+    int (*omp_in_parallel)(void); /* null if OpenBLAS cannot see one either */
 } library;
 
 const char ob_omitted;
@@ -91,6 +92,7 @@ lw_scalar ob_dot(int dtype, bool conjugate, ob_int n, const void *x, ob_int x_st
 }
 
 bool ob_depends_on_alignment(void) { return library.depends_on_alignment; }
+bool ob_is_in_openmp_team(void) { return library.omp_in_parallel && library.omp_in_parallel(); }
 int ob_get_threads(void) { return library.get_threads(); }
 void ob_set_threads(int threads) { library.set_threads(threads); }
 
@@ -197,6 +199,7 @@ static int load(const char *caller) {
     if (!handle || !bind_routines(handle))
         return lw_fail(LW_ERROR_LIBRARY, caller, "cannot load OpenBLAS: %s", dlerror());
     library.depends_on_alignment = has_peeling_kernels(handle);
+    bind(RTLD_DEFAULT, "omp_in_parallel", &library.omp_in_parallel);
 
     void *(*set_handler)(void (*)(const char *, const ob_int *, size_t));
     if (OB_IS_BUNDLED && bind(handle, SYMBOL("openblas_set_xerbla"), &set_handler))

@@ -49,6 +49,9 @@ int ob_load_library(const char *caller);
 /* Whether this CPU's kernels round differently as the alignment of their operands varies. */
 bool ob_depends_on_alignment(void);
 
+/* Whether this thread is in an OpenMP team, where every threaded routine prints a warning. */
+bool ob_is_in_openmp_team(void);
+
 /* The thread count is global to the library: see gate.h. */
 int ob_get_threads(void);
 void ob_set_threads(int threads);

@@ -1,6 +1,7 @@
 #include "schedule.h"
 
 #include "gate.h"
+#include "library.h"
 
 static bool compute_chunk(const lw_job *base, void *scratch, int64_t begin, int64_t end) {
     const ob_job *job = (const ob_job *)base;
@@ -15,7 +16,7 @@ static bool compute_chunk(const lw_job *base, void *scratch, int64_t begin, int6
 /* The choice looks at sizes and the limit alone, never at the load, because the rounding of a
  * threaded routine depends on its thread count. */
 static int choose_inner_threads(const lw_context *context, const ob_job *job) {
-    if (job->parallel_share == 0) return 1;
+    if (job->parallel_share == 0 || ob_is_in_openmp_team()) return 1;
     const lw_problem *problem = job->job.problem;
     int threads = (int)lw_min(lw_thread_limit(context), OB_SEATS);
     double share = job->parallel_share;

@@ -1,0 +1,1 @@
+"""The engine over OpenBLAS, and the whole library under load and faults."""
