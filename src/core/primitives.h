@@ -97,6 +97,8 @@ typedef struct lw_primitive {
     char slots[LW_SLOT_COUNT][3];
 } lw_primitive;
 
+/* GPU code takes only the names above from here, and C++ has no array designators. */
+#ifndef __cplusplus
 /* clang-format off */
 #define S_(slot, shape) [LW_SLOT_##slot] = #shape
 #define A_(shape) S_(A, shape), S_(INFO, 1)
@@ -176,3 +178,4 @@ static const lw_primitive lw_primitives[LW_PRIMITIVE_COUNT] = {
 #undef RHS_
 #undef EIGEN_
 #undef SVD_
+#endif

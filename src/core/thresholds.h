@@ -1,6 +1,8 @@
 /* Where one method takes over from another. */
 #pragma once
 
+#include "cuda/batch/tier.h"
+
 /* ---- Among NVIDIA's routines ---- */
 
 /* A batched routine beats a call for each matrix while there are at most so many rows for each
@@ -26,3 +28,137 @@
 /* The multiply-adds that make a cuBLAS call worth its launch, and the workspace of a chunk. */
 #define LW_VENDOR_WORK_FOR_A_CALL 2e7
 #define LW_VENDOR_CHUNK_BYTES (512 << 20)
+
+/* ---- Our GPU kernels, from `tools/tune_gpu` on an NVIDIA H100 ---- */
+
+/* Primitives that are shaped alike. */
+typedef enum lw_gpu_family {
+    LW_GPU_ELIMINATION,
+    LW_GPU_CHOLESKY,
+    LW_GPU_SOLVE, /* gesv with pivoting and a narrow panel */
+    LW_GPU_INVERSE,
+    LW_GPU_PRODUCT,
+    LW_GPU_TRIDIAGONAL,
+    LW_GPU_QR,
+    LW_GPU_EIGEN,
+    LW_GPU_SVD,
+    LW_GPU_FAMILY_COUNT
+} lw_gpu_family;
+
+/* clang-format off */
+static const uint8_t lw_gpu_families[LW_PRIMITIVE_COUNT] = {
+    [LW_POTRF] = LW_GPU_CHOLESKY, [LW_GESV] = LW_GPU_SOLVE, [LW_INV] = LW_GPU_INVERSE,
+    [LW_GEMM] = LW_GPU_PRODUCT, [LW_GTSV] = LW_GPU_TRIDIAGONAL,
+    [LW_GEQRF] = LW_GPU_QR, [LW_GEQP3] = LW_GPU_QR, [LW_ORGQR] = LW_GPU_QR, [LW_ORMQR] = LW_GPU_QR,
+    [LW_QR] = LW_GPU_QR, [LW_GELS] = LW_GPU_QR, [LW_SYTRD] = LW_GPU_QR, [LW_GEHRD] = LW_GPU_QR,
+    [LW_ORGHR] = LW_GPU_QR,
+    [LW_SYEVD] = LW_GPU_EIGEN, [LW_SYGVD] = LW_GPU_EIGEN, [LW_STEVD] = LW_GPU_EIGEN,
+    [LW_SVD] = LW_GPU_SVD, [LW_GELSD] = LW_GPU_SVD,
+};
+
+/* The tier and team for matrices up to an order; the last step, with order 0, takes the rest. */
+typedef struct lw_gpu_step {
+    uint8_t up_to, tier;
+    uint16_t team;
+} lw_gpu_step;
+
+#define ONE_(order) {order, LW_TIER_REGISTERS, 1}
+#define ROWS_(order, team) {order, LW_TIER_ROWS, team}
+#define TEAM_(order, team) {order, LW_TIER_SHARED, team}
+
+/* For float32, float64, complex64 and complex128. */
+static const lw_gpu_step lw_gpu_steps[LW_GPU_FAMILY_COUNT][4][9] = {
+    [LW_GPU_ELIMINATION] = {
+        {ONE_(5), TEAM_(8, 4), TEAM_(16, 8), TEAM_(24, 16), TEAM_(64, 32), TEAM_(0, 128)},
+        {ONE_(4), TEAM_(8, 4), TEAM_(16, 8), TEAM_(24, 16), TEAM_(64, 32), TEAM_(0, 128)},
+        {ONE_(4), TEAM_(8, 4), TEAM_(16, 8), TEAM_(24, 16), TEAM_(64, 32), TEAM_(0, 128)},
+        {ONE_(3), TEAM_(8, 4), TEAM_(16, 8), TEAM_(24, 16), TEAM_(64, 32), TEAM_(0, 128)},
+    },
+    [LW_GPU_CHOLESKY] = {
+        {ONE_(6), ROWS_(8, 4), ROWS_(16, 8), ROWS_(32, 16), ROWS_(48, 32), TEAM_(0, 64)},
+        {ONE_(4), ROWS_(8, 4), ROWS_(16, 8), ROWS_(32, 16), ROWS_(48, 32), TEAM_(0, 64)},
+        {ONE_(3), ROWS_(8, 4), ROWS_(16, 16), ROWS_(32, 32), TEAM_(0, 64)},
+        {ONE_(3), ROWS_(8, 4), ROWS_(16, 16), ROWS_(32, 32), TEAM_(0, 64)},
+    },
+    [LW_GPU_SOLVE] = {
+        {ONE_(4), ROWS_(8, 4), ROWS_(16, 8), ROWS_(32, 16), ROWS_(48, 32), TEAM_(0, 64)},
+        {ONE_(4), ROWS_(8, 4), ROWS_(16, 8), ROWS_(32, 16), ROWS_(48, 32), TEAM_(0, 64)},
+        {ONE_(3), ROWS_(8, 4), ROWS_(16, 16), ROWS_(32, 32), TEAM_(0, 64)},
+        {ONE_(3), ROWS_(8, 4), ROWS_(16, 16), ROWS_(32, 32), TEAM_(0, 64)},
+    },
+    [LW_GPU_INVERSE] = {
+        {ONE_(4), ROWS_(8, 4), ROWS_(16, 8), ROWS_(32, 16), ROWS_(48, 32), TEAM_(0, 64)},
+        {ONE_(4), ROWS_(8, 4), ROWS_(16, 8), ROWS_(32, 16), ROWS_(48, 32), TEAM_(0, 64)},
+        {ONE_(3), ROWS_(8, 4), ROWS_(16, 16), ROWS_(32, 32), TEAM_(0, 64)},
+        {ONE_(3), ROWS_(8, 4), ROWS_(16, 16), ROWS_(32, 32), TEAM_(0, 64)},
+    },
+    [LW_GPU_PRODUCT] = {
+        {ONE_(4), ROWS_(8, 4), ROWS_(16, 16), ROWS_(32, 64), ROWS_(0, 256)},
+        {ONE_(4), ROWS_(8, 4), ROWS_(16, 16), ROWS_(32, 64), ROWS_(0, 256)},
+        {ONE_(4), ROWS_(8, 4), ROWS_(16, 16), ROWS_(32, 64), ROWS_(0, 256)},
+        {ONE_(4), ROWS_(8, 4), ROWS_(16, 16), ROWS_(32, 64), ROWS_(0, 256)},
+    },
+    [LW_GPU_TRIDIAGONAL] = {
+        {TEAM_(0, 1)},
+        {TEAM_(0, 1)},
+        {TEAM_(0, 1)},
+        {TEAM_(0, 1)},
+    },
+    [LW_GPU_QR] = {
+        {ONE_(5), TEAM_(8, 4), TEAM_(16, 8), TEAM_(24, 16), TEAM_(64, 32), TEAM_(0, 128)},
+        {ONE_(4), TEAM_(8, 4), TEAM_(16, 8), TEAM_(24, 16), TEAM_(64, 32), TEAM_(0, 128)},
+        {ONE_(4), TEAM_(8, 4), TEAM_(16, 8), TEAM_(24, 16), TEAM_(64, 32), TEAM_(0, 128)},
+        {ONE_(3), TEAM_(8, 4), TEAM_(16, 8), TEAM_(24, 16), TEAM_(64, 32), TEAM_(0, 128)},
+    },
+    [LW_GPU_EIGEN] = {
+        {ONE_(4), TEAM_(8, 4), TEAM_(16, 8), TEAM_(24, 16), TEAM_(64, 32), TEAM_(0, 128)},
+        {ONE_(4), TEAM_(8, 4), TEAM_(16, 8), TEAM_(24, 16), TEAM_(64, 32), TEAM_(0, 128)},
+        {ONE_(3), TEAM_(8, 4), TEAM_(16, 8), TEAM_(24, 16), TEAM_(64, 32), TEAM_(0, 128)},
+        {ONE_(3), TEAM_(8, 4), TEAM_(16, 8), TEAM_(24, 16), TEAM_(64, 32), TEAM_(0, 128)},
+    },
+    [LW_GPU_SVD] = {
+        {ONE_(4), TEAM_(8, 4), TEAM_(16, 8), TEAM_(24, 16), TEAM_(64, 32), TEAM_(0, 128)},
+        {ONE_(4), TEAM_(8, 4), TEAM_(16, 8), TEAM_(24, 16), TEAM_(64, 32), TEAM_(0, 128)},
+        {ONE_(3), TEAM_(8, 4), TEAM_(16, 8), TEAM_(24, 16), TEAM_(64, 32), TEAM_(0, 128)},
+        {ONE_(3), TEAM_(8, 4), TEAM_(16, 8), TEAM_(24, 16), TEAM_(64, 32), TEAM_(0, 128)},
+    },
+};
+
+/* The largest orders at which the kernels are chosen over NVIDIA's batched routines, as long as
+ * shared memory holds them. */
+static const uint16_t lw_gpu_kernel_orders[LW_GPU_FAMILY_COUNT][4] = {
+    [LW_GPU_ELIMINATION] = {128, 128, 128, 128},
+    [LW_GPU_CHOLESKY] = {128, 128, 128, 128},
+    [LW_GPU_SOLVE] = {128, 128, 128, 128},
+    [LW_GPU_INVERSE] = {128, 128, 128, 128},
+    [LW_GPU_PRODUCT] = {32, 32, 32, 32},
+    [LW_GPU_TRIDIAGONAL] = {16384, 16384, 16384, 16384},
+    [LW_GPU_QR] = {255, 255, 255, 255},
+    [LW_GPU_EIGEN] = {255, 255, 255, 255},
+    [LW_GPU_SVD] = {255, 255, 255, 255},
+};
+/* clang-format on */
+
+#undef ONE_
+#undef ROWS_
+#undef TEAM_
+
+/* Where NVIDIA needs a call for each matrix, the kernels take orders up to the first of these if
+ * there is a matrix for every so many rows. */
+#define LW_GPU_LOOPED_VENDOR_ORDER 512
+#define LW_GPU_LOOPED_VENDOR_ROWS 16
+#define LW_GPU_LONGEST_SUM 256
+
+/* Right-hand sides held at once in registers, and in shared memory. */
+#define LW_GPU_NARROW_PANEL 4
+#define LW_GPU_WIDE_PANEL 64
+
+/* Threads in a block, and blocks on a multiprocessor: the fewest wanted, and enough to fill it. */
+#define LW_GPU_THREADS 128
+#define LW_GPU_BLOCKS_ABREAST 6
+#define LW_GPU_BLOCKS_TO_FILL 16
+
+/* The same for matrices in global memory, and the most workspace taken for several of them. */
+#define LW_GPU_GLOBAL_THREADS 512
+#define LW_GPU_GLOBAL_BLOCKS 4
+#define LW_GPU_WORKSPACE_BYTES (256 << 20)

@@ -37,3 +37,7 @@ LW_API int lw_private_cuda_wait_for(lw_context *context, void *other);
  * that work is pending; otherwise it gives 1 and destroys the event. */
 LW_API int lw_private_cuda_record_event(lw_context *context, void **event);
 LW_API int lw_private_cuda_poll_event(void *event);
+
+/* For tuning and tests: this thread's later calls give the batch kernel this lw_tier, team and
+ * block size, all of which must suit the problem. Zeros restore the table's choice. */
+LW_API void lw_private_cuda_force_design(int32_t tier, int32_t team, int32_t threads);

@@ -7,13 +7,13 @@
 
 #include "error.h"
 
-#define MAX_OPTIONS (LW_MAX_CONSTANTS + 3)
+#define MAX_OPTIONS (LW_MAX_CONSTANTS + 4)
 #define OPTION_BYTES 64
 
 typedef struct command {
     int count;
     char options[MAX_OPTIONS][OPTION_BYTES];
-    char source[128];
+    char source[LW_MAX_SETTINGS * 24 + 128];
 } command;
 
 #define ADD_OPTION(command, ...)                                                                   \
@@ -24,11 +24,15 @@ static void spell_command(const lw_program *program, int architecture, command *
     /* A real architecture gives machine code, which an older driver accepts, unlike newer PTX. */
     ADD_OPTION(command, "--gpu-architecture=sm_%d", architecture);
     ADD_OPTION(command, "--std=c++17");
+    ADD_OPTION(command, "--no-cache"); /* the driver's would only double ours */
     ADD_OPTION(command, "--device-as-default-execution-space");
     for (int i = 0; i < LW_MAX_CONSTANTS && program->constants[i].name; i++)
         ADD_OPTION(command, "-D%s=%" PRId64, program->constants[i].name,
                    program->constants[i].value);
-    snprintf(command->source, sizeof command->source, "#include \"%s\"\n", program->file);
+    char *end = stpcpy(command->source, "#define SETTINGS ");
+    for (int i = 0; i < program->setting_count; i++)
+        end += sprintf(end, "%" PRId64 ",", program->settings[i]);
+    sprintf(end, "\n#include \"%.64s\"\n", program->file);
 }
 
 static int report_failure(const char *routine, lw_nvrtc_program unit, lw_cu_result result) {

@@ -30,8 +30,8 @@ int lw_cuda_copy_array(lw_context *context, const char *routine, const lw_array 
     lw_cuda_call call;
     int status = lw_cuda_enter(&call, context, routine);
     if (status) return status;
-    lw_program program = {
-        "cuda/batch/copy.cu", "lw_copy", {{"FROM", from->dtype}, {"TO", to->dtype}}};
+    lw_program program = {"cuda/batch/copy.cu", "lw_copy",
+                          .constants = {{"FROM", from->dtype}, {"TO", to->dtype}}};
     int64_t blocks = lw_min(lw_ceil_div(arguments.count, THREADS),
                             call.device->multiprocessors * BLOCKS_PER_MULTIPROCESSOR);
     status = lw_cuda_launch(&call, &program, (lw_launch){blocks, THREADS, 0}, &arguments);

@@ -2,12 +2,14 @@
  * the plan and, unless LW_PLAN_ONLY is set, queues the work. The batch may be empty. */
 #pragma once
 
+#include "batch/batch.h"
 #include "device.h"
 #include "problem.h"
 
-/* Our kernels. They take any size, in global memory if need be, so they also stand in for what
- * NVIDIA lacks; `path` is what the plan reports. The primitive must have a kernel. */
-int lw_cuda_run_kernels(const lw_cuda_call *call, const lw_problem *problem, lw_path path);
+/* Our kernels, with the design from lw_cuda_design. They take any size, in global memory if need
+ * be, so they also stand in for what NVIDIA lacks. */
+int lw_cuda_run_kernels(const lw_cuda_call *call, const lw_problem *problem,
+                        const lw_design *design);
 
 /* cuBLAS and cuSOLVER, or the host for the general eigenproblems. The problem is not degenerate. */
 int lw_cuda_run_vendor(const lw_cuda_call *call, const lw_problem *problem);

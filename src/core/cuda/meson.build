@@ -3,22 +3,56 @@ core_sources += files(
   'cache.c',
   'compiler.c',
   'copy.c',
+  'design.c',
   'device.c',
   'driver.c',
+  'kernels.c',
   'library.c',
   'program.c',
   'run.c',
 )
 core_dependencies += dependency('dl')
 
+# The algorithms for any team of GPU threads.
+team_sources = files(
+  '../kernels/cholesky.h',
+  '../kernels/eigen.h',
+  '../kernels/householder.h',
+  '../kernels/kernels.h',
+  '../kernels/loops.h',
+  '../kernels/lu.h',
+  '../kernels/matrix.h',
+  '../kernels/options.h',
+  '../kernels/product.h',
+  '../kernels/qr.h',
+  '../kernels/reductions.h',
+  '../kernels/rotations.h',
+  '../kernels/scalar.h',
+  '../kernels/scaling.h',
+  '../kernels/spectrum.h',
+  '../kernels/svd.h',
+  '../kernels/triangular.h',
+  '../kernels/tridiagonal.h',
+  'team/algorithms.cuh',
+  'team/teams.cuh',
+  'team/vocabulary.cuh',
+)
+
 # What NVRTC compiles at run time, and all that it includes.
-gpu_sources = files(
+gpu_sources = team_sources + files(
   '../half.h',
   '../include/lapackwrap.h',
-  '../kernels/options.h',
+  '../primitives.h',
+  'batch/batch.cu',
+  'batch/batch.h',
   'batch/copy.cu',
   'batch/copy.h',
+  'batch/design.cuh',
   'batch/element.cuh',
+  'batch/rows.cuh',
+  'batch/stages.cuh',
+  'batch/staging.cuh',
+  'batch/tier.h',
 )
 
 subdir('vendor')

@@ -3,6 +3,7 @@
 
 #include <pthread.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "compiler.h"
 #include "error.h"
@@ -17,6 +18,7 @@ typedef struct entry {
     lw_program program;
     lw_cu_function kernel;
     atomic_bool has_all_shared_memory;
+    int64_t settings[];
 } entry;
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
@@ -27,6 +29,8 @@ static size_t bucket_of(const lw_program *program) {
     uint64_t hash = (uintptr_t)program->entry * golden_ratio;
     for (int i = 0; i < LW_MAX_CONSTANTS && program->constants[i].name; i++)
         hash = (hash + (uint64_t)program->constants[i].value) * golden_ratio;
+    for (int i = 0; i < program->setting_count; i++)
+        hash = (hash + (uint64_t)program->settings[i]) * golden_ratio;
     return hash >> (64 - BUCKET_BITS);
 }
 
@@ -36,7 +40,9 @@ static bool is_same_program(const lw_program *a, const lw_program *b) {
         if (!a->constants[i].name) break;
         if (a->constants[i].value != b->constants[i].value) return false;
     }
-    return a->file == b->file && a->entry == b->entry;
+    return a->file == b->file && a->entry == b->entry && a->setting_count == b->setting_count &&
+           (!a->setting_count ||
+            !memcmp(a->settings, b->settings, a->setting_count * sizeof(int64_t)));
 }
 
 static entry *find(const lw_cuda_call *call, const lw_program *program) {
@@ -65,10 +71,13 @@ static int add(const lw_cuda_call *call, const lw_program *program, entry **adde
     lw_cu_function kernel;
     int status = load_module(call, program, &kernel);
     if (status) return status;
-    if (!(*added = malloc(sizeof **added)))
+    size_t setting_bytes = program->setting_count * sizeof(int64_t);
+    if (!(*added = malloc(sizeof **added + setting_bytes)))
         return lw_fail(LW_ERROR_MEMORY, call->name, "no memory to remember a kernel");
     size_t bucket = bucket_of(program);
     **added = (entry){buckets[bucket], call->device, *program, kernel, false};
+    if (setting_bytes)
+        (*added)->program.settings = memcpy((*added)->settings, program->settings, setting_bytes);
     buckets[bucket] = *added;
     return 0;
 }

@@ -5,7 +5,8 @@
 
 #include "device.h"
 
-#define LW_MAX_CONSTANTS 24
+#define LW_MAX_CONSTANTS 8
+#define LW_MAX_SETTINGS 128
 
 /* Becomes a macro. Only integers vary, so no caller's text can reach the compiler. */
 typedef struct lw_constant {
@@ -18,6 +19,8 @@ typedef struct lw_program {
     const char *file;  /* listed in `gpu_sources` of meson.build; relative to src/core */
     const char *entry; /* an extern "C" __global__ function; a file's entries share one binary */
     lw_constant constants[LW_MAX_CONSTANTS]; /* up to the first with no name */
+    const int64_t *settings; /* become the macro SETTINGS, a list that initialises a struct */
+    int setting_count;
 } lw_program;
 
 typedef struct lw_launch {

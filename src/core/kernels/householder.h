@@ -57,7 +57,7 @@ LW_INLINE void reflect_strip(matrix v, scalar tau, matrix c, int width) {
     scalar w[STRIP];
     TILE (j, width)
         w[j] = AT(c, 0, j);
-    FOR (i, 1, v.rows) {
+    INNER (i, 1, v.rows) {
         scalar entry = conjugate(AT(v, i, 0));
         TILE (j, width)
             w[j] = mul_add(entry, AT(c, i, j), w[j]);
@@ -66,7 +66,7 @@ LW_INLINE void reflect_strip(matrix v, scalar tau, matrix c, int width) {
         w[j] = mul(tau, w[j]);
         AT(c, 0, j) = add(AT(c, 0, j), negated(w[j]));
     }
-    FOR (i, 1, v.rows) {
+    INNER (i, 1, v.rows) {
         scalar entry = AT(v, i, 0);
         TILE (j, width)
             AT(c, i, j) = mul_sub(entry, w[j], AT(c, i, j));

@@ -11,6 +11,7 @@
  *   LW_COMPLEX             0 or 1
  *   LW_INLINE, LW_FUNCTION qualifiers of functions that must, and that may, be inlined
  *   LW_UNROLL              a pragma that unrolls a loop fully if IN_REGISTERS, else nothing
+ *   LW_UNROLL_INNER        the same, but it may unroll other loops in part
  *   LW_UNROLL_TILE         one that always does
  *
  *   number                 float or double

@@ -8,6 +8,10 @@
 #define FOR_DOWN(i, begin, end)                                                                    \
     LW_UNROLL for (extent i = (end) - 1, i##_end = (begin); i >= i##_end; i--)
 
+/* The same, for a hot loop with a short body, which a target may unroll in part. */
+#define INNER(i, begin, end)                                                                       \
+    LW_UNROLL_INNER for (extent i = (begin), i##_end = (end); i < i##_end; i++)
+
 /* The team shares [begin, end) out. */
 #define EACH(i, begin, end)                                                                        \
     LW_UNROLL for (extent i = (begin) + team_rank(), i##_end = (end); i < i##_end; i += team_size())

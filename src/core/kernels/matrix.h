@@ -56,14 +56,14 @@ LW_INLINE matrix mirrored(matrix a) { return transposed(upside_down(transposed(a
 
 LW_FUNCTION void set_diagonal_matrix(matrix a, scalar diagonal) {
     EACH (i, 0, a.rows)
-        FOR (j, 0, a.cols)
+        INNER (j, 0, a.cols)
             AT(a, i, j) = i == j ? diagonal : zero();
     team_sync();
 }
 
 LW_FUNCTION void clear_above_diagonal(matrix a) {
     EACH (i, 0, a.rows)
-        FOR (j, i + 1, a.cols)
+        INNER (j, i + 1, a.cols)
             AT(a, i, j) = zero();
     team_sync();
 }

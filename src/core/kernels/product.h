@@ -19,7 +19,7 @@ LW_INLINE void product_tile(const product *p, extent row, extent col, int rows, 
     TILE (i, rows)
         TILE (j, cols)
             sums[i][j] = p->subtracts ? AT(c, i, j) : zero();
-    FOR (k, 0, a.cols) {
+    INNER (k, 0, a.cols) {
         TILE (j, cols) {
             scalar right = conjugate_if(p->conjugates_b, AT(b, k, j));
             TILE (i, rows) {
@@ -81,7 +81,7 @@ LW_FUNCTION integer syrk_factor(const slots *s) {
     EACH (i, 0, p.c.rows) {
         FOR (j, 0, i + 1) {
             scalar sum = zero();
-            FOR (k, 0, p.a.cols)
+            INNER (k, 0, p.a.cols)
                 sum = mul_add(AT(p.a, i, k), conjugate_if(is_hermitian, AT(p.a, j, k)), sum);
             if (i == j && is_hermitian) sum = from_real(re(sum));
             AT(p.c, i, j) = combine(&p, sum, &AT(p.c, i, j));

@@ -74,7 +74,7 @@ LW_FUNCTION void gels_apply(const slots *s) {
 
 LW_INLINE real column_norm(matrix x) {
     real sum = splat(0);
-    FOR (i, 0, x.rows)
+    INNER (i, 0, x.rows)
         sum = add_square(AT(x, i, 0), sum);
     if (!any(is_too_small(sum) | is_too_large(sum))) return square_root(sum);
     real factor = rescuing_factor(sum);

@@ -25,7 +25,7 @@ LW_INLINE real sum_of_squares(matrix a, part which) {
     real sum = splat(0);
     EACH (i, 0, a.rows) {
         real row_sum = splat(0);
-        FOR (j, 0, row_end(a, which, i))
+        INNER (j, 0, row_end(a, which, i))
             row_sum = add_square(AT(a, i, j), row_sum);
         sum = team_size() == 1 && i == 0 ? row_sum : sum + row_sum;
     }

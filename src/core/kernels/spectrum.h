@@ -5,7 +5,7 @@ LW_INLINE void sort_spectrum(real *d, extent n, bool descends, matrix u, matrix 
     FOR (k, 0, n - 1) {
         real displaced = d[k], best = displaced;
         integer source = splat_integer(k);
-        FOR (i, k + 1, n) {
+        INNER (i, k + 1, n) {
             mask is_better = descends ? d[i] > best : d[i] < best;
             best = pick_real(is_better, d[i], best);
             source = pick_integer(is_better, splat_integer(i), source);
@@ -29,7 +29,7 @@ LW_FUNCTION void fix_signs(matrix z, matrix follower, extent order) {
     real nearly = 1 - epsilon() * (number)(16 * order);
     EACH (j, 0, z.cols) {
         real peak = splat(0);
-        FOR (i, 0, z.rows)
+        INNER (i, 0, z.rows)
             peak = larger(peak, modulus(AT(z, i, j)));
         scalar anchor = one();
         integer anchor_row = splat_integer(0);
@@ -39,7 +39,7 @@ LW_FUNCTION void fix_signs(matrix z, matrix follower, extent order) {
             anchor_row = pick_integer(qualifies, splat_integer(i), anchor_row);
         }
         scalar phase = conjugate(phase_of(anchor));
-        FOR (i, 0, z.rows) {
+        INNER (i, 0, z.rows) {
             scalar x = rephased(AT(z, i, j), phase);
             AT(z, i, j) =
                 make_scalar(re(x), pick_real(anchor_row == splat_integer(i), splat(0), im(x)));

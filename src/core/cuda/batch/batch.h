@@ -1,0 +1,74 @@
+/* What the host tells the batch kernel. Every field of the design is an int64_t, because the design
+ * reaches the compiler as a list of them. */
+#pragma once
+
+#include "lapackwrap.h"
+#include "primitives.h"
+#include "tier.h"
+
+#define LW_BATCH_OPERANDS 6
+
+/* One slot of all the matrices of a block. */
+typedef struct lw_slot_region {
+    int64_t rows, cols;
+    int64_t row_step, matrix_step; /* in elements; columns are adjacent */
+    int64_t offset;                /* in bytes */
+} lw_slot_region;
+
+typedef struct lw_block_layout {
+    int64_t n, bytes;
+    lw_slot_region regions[LW_SLOT_COUNT];
+} lw_block_layout;
+
+typedef struct lw_role {
+    int64_t slot, is_result, dtype;
+} lw_role;
+
+/* Fixed when the kernel is compiled. */
+typedef struct lw_design {
+    int64_t primitive, dtype, options;
+    int64_t tier;
+    int64_t threads, team, group; /* threads in a block and for a matrix; matrices in a block */
+    int64_t operand_count;
+    lw_role roles[LW_BATCH_OPERANDS];
+    lw_block_layout layout;
+} lw_design;
+
+/* The axis along which neighbouring threads go, so that they touch neighbouring memory. */
+typedef enum lw_order { LW_ALONG_ROWS, LW_DOWN_COLUMNS, LW_ACROSS_BATCH } lw_order;
+
+typedef struct lw_batch_operand {
+    char *data; /* null for an info that is not wanted */
+    int64_t rows, cols, row_stride, col_stride;
+    int64_t matrix_stride; /* along the axis that groups are cut from */
+    int64_t outer_strides[LW_MAX_DIMS - 1];
+    int8_t order;
+    int8_t triangle; /* entries with triangle * (column - row) > 0 are not read */
+    int8_t bias;
+    bool is_conjugated;
+    bool is_plain; /* whole aligned elements can be copied as they are */
+} lw_batch_operand;
+
+/* A block factors one group of matrices, then takes steps: each is a panel of right-hand sides, of
+ * that group or, where the factors are shared, of a later one. */
+typedef struct lw_batch_arguments {
+    lw_batch_operand operands[LW_BATCH_OPERANDS];
+    int64_t length; /* of the grouped axis */
+    int64_t panels; /* for each matrix */
+    int64_t groups; /* along the grouped axis that have factors of their own: all, or 1 */
+    int64_t steps;  /* for each of those */
+    int64_t slices; /* blocks that share them out */
+    int64_t steps_per_slice;
+    int64_t outer_rank, outer_shape[LW_MAX_DIMS - 1];
+    lw_scalar alpha, beta;
+    double rcond;
+    int64_t ilo, ihi;
+} lw_batch_arguments;
+
+/* The global tier's kernel takes all of this, and the others only the first member. */
+typedef struct lw_global_arguments {
+    lw_batch_arguments batch;
+    lw_block_layout layout;
+    char *workspace;
+    int64_t blocks;
+} lw_global_arguments;

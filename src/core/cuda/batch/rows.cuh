@@ -1,0 +1,296 @@
+/* The commonest routines on ordinary matrices, with rows dealt out to the registers of a team: the
+ * thread of rank t holds rows t, t + width, ... Shared memory cannot keep up with these few
+ * operations for each byte.
+ *
+ * Nothing is screened or scaled here. Any NaN, Inf, failure or extreme scale shows in a pivot, and
+ * the matrix is then left untouched for the general algorithm. All teams of a warp run in step,
+ * those without a matrix on whatever their slots hold. */
+#pragma once
+
+#include "design.cuh"
+
+namespace lw {
+
+template <int n, int width> struct in_rows : math {
+    static constexpr int held = (n + width - 1) / width;
+    static constexpr unsigned whole_warp = ~0u;
+    /* The squares of pivots within 2^-range and 2^range are far from the ends of the type. */
+    static constexpr int range = sizeof(real) == 4 ? 50 : 480;
+
+    LW_DEVICE int row_of(int r) { return team::rank() + r * width; }
+    LW_DEVICE bool exists(int r) { return (r + 1) * width <= n || row_of(r) < n; }
+    LW_DEVICE int row_to_read(int r) { return exists(r) ? row_of(r) : n - 1; }
+
+    LW_DEVICE real from_rank(real x, int rank) { return __shfl_sync(whole_warp, x, rank, width); }
+
+    LW_DEVICE scalar from_thread(scalar x, int rank) {
+        constexpr bool is_complex = sizeof(scalar) > sizeof(real);
+        return make_scalar(from_rank(re(x), rank), is_complex ? from_rank(im(x), rank) : 0);
+    }
+
+    /* Orders as the number does, if that is not negative; NaN comes last. */
+    LW_DEVICE unsigned leading_bits(real x) {
+        return sizeof(real) == 4 ? __float_as_int(x) : __double2hiint(x);
+    }
+
+    LW_DEVICE bool is_ordinary(unsigned bits) {
+        unsigned low = leading_bits(two_to(-range)), high = leading_bits(two_to(range));
+        return bits - low < high - low;
+    }
+
+    /* ---- Cholesky ---- */
+
+    LW_DEVICE bool potrf(const slots *s, bool has_matrix) {
+        scalar a[held][n];
+        TILE (r, held)
+            TILE (j, n)
+                if (j / width <= r) a[r][j] = AT(s->a, row_to_read(r), j);
+
+        bool is_sound = has_matrix;
+        TILE (k, n) {
+            real pivot = from_rank(re(a[k / width][k]), k % width);
+            is_sound &= is_ordinary(leading_bits(pivot));
+            /* In this range one Newton step each rounds the root and its inverse correctly. */
+            real estimate = rsqrt(pivot), root = pivot * estimate;
+            root = fused(fused(-root, root, pivot), estimate / 2, root);
+            real inverse = fused(fused(-root, estimate, 1), estimate, estimate);
+
+            TILE (r, held)
+                if (r >= k / width) a[r][k] = times(a[r][k], inverse);
+            if (team::rank() == k % width) a[k / width][k] = from_real(root);
+            TILE (j, n) {
+                if (j <= k) continue;
+                scalar factor = conjugate(from_thread(a[j / width][k], j % width));
+                TILE (r, held)
+                    if (r >= j / width) a[r][j] = mul_sub(a[r][k], factor, a[r][j]);
+            }
+        }
+        __syncwarp();
+        TILE (r, held)
+            if (is_sound && exists(r))
+                TILE (j, n)
+                    AT(s->a, row_of(r), j) = j / width <= r && j <= row_of(r) ? a[r][j] : zero();
+        return is_sound;
+    }
+
+    /* ---- LU. Rows are not exchanged; each remembers the step at which it was the pivot. ---- */
+
+    static constexpr int label_bits = 6, waiting = n, absent = n + 1;
+    static_assert(n <= 1 << label_bits);
+
+    template <int cols> struct elimination {
+        scalar a[held][cols]; /* the diagonal of U is inverted */
+        int step[held];
+        unsigned pivot_rows[(n + 3) / 4]; /* a byte for each step */
+        bool is_sound;
+
+        __forceinline__ int pivot_row(int k) const { return pivot_rows[k / 4] >> k % 4 * 8 & 0xff; }
+
+        /* This thread's entry in the same place among its rows as `row` has among its owner's. */
+        __forceinline__ scalar like(int row, int col) const {
+            scalar x = a[0][col];
+            TILE (r, held)
+                x = pick(r > 0 && row / width == r, a[r][col], x);
+            return x;
+        }
+    };
+
+    LW_DEVICE unsigned team_largest(unsigned x) {
+#if __CUDA_ARCH__ >= 800
+        if (width == 32) return __reduce_max_sync(whole_warp, x);
+#endif
+        TILE (level, 5)
+            if (1 << level < width) x = max(x, __shfl_xor_sync(whole_warp, x, 1 << level));
+        return x;
+    }
+
+    /* The row's number replaces the last bits of its size, so one maximum finds both. The pivot is
+     * then the largest to within 2^-14, and these pivots are never shown to the caller. */
+    template <int cols> LW_DEVICE int choose_row(elimination<cols> &lu, int k) {
+        constexpr unsigned label = (1 << label_bits) - 1;
+        unsigned best = 0;
+        TILE (r, held) {
+            unsigned key = (leading_bits(size_of(lu.a[r][k])) | label) ^ row_of(r);
+            best = max(best, lu.step[r] == waiting ? key : 0u);
+        }
+        best = team_largest(best);
+        lu.is_sound &= is_ordinary(best);
+        return ~best & label;
+    }
+
+    /* The correction makes x / x exactly 1, so that equal rows cancel and are seen as singular. */
+    LW_DEVICE scalar quotient(scalar x, scalar divisor, scalar inverse) {
+        scalar estimate = mul(x, inverse);
+        return mul_add(mul_sub(estimate, divisor, x), inverse, estimate);
+    }
+
+    LW_DEVICE scalar inverse_of(scalar x) {
+        if (sizeof(scalar) == sizeof(real)) return from_real(1 / re(x));
+        return times(conjugate(x), 1 / add_square(x, 0));
+    }
+
+    /* Columns past n are right-hand sides. */
+    template <int cols> LW_DEVICE void eliminate(const slots *s, elimination<cols> &lu) {
+        TILE (r, held) {
+            lu.step[r] = exists(r) ? waiting : absent;
+            TILE (j, n)
+                lu.a[r][j] = AT(s->a, row_to_read(r), j);
+        }
+        TILE (k, n) {
+            int row = choose_row(lu, k);
+            lu.pivot_rows[k / 4] = (k % 4 ? lu.pivot_rows[k / 4] : 0) | row << k % 4 * 8;
+            scalar pivot = from_thread(lu.like(row, k), row), inverse = inverse_of(pivot);
+            scalar multipliers[held];
+            TILE (r, held) {
+                if (row_of(r) == row) lu.step[r] = k, lu.a[r][k] = inverse;
+                bool is_below = lu.step[r] == waiting;
+                multipliers[r] = pick(is_below, quotient(lu.a[r][k], pivot, inverse), zero());
+                if (cols == n && is_below) lu.a[r][k] = multipliers[r];
+            }
+            TILE (j, cols) {
+                if (j <= k || k == n - 1) continue;
+                scalar top = from_thread(lu.like(row, j), row);
+                TILE (r, held)
+                    lu.a[r][j] = mul_sub(multipliers[r], top, lu.a[r][j]);
+            }
+        }
+    }
+
+    template <int nrhs> LW_DEVICE bool gesv(const slots *s, bool has_matrix) {
+        elimination<n + nrhs> lu;
+        bool is_extreme = false;
+        TILE (r, held)
+            TILE (j, nrhs) {
+                real size = size_of(lu.a[r][n + j] = AT(s->b, row_to_read(r), j));
+                is_extreme |= size > two_to(2 * range) || (size > 0 && size < two_to(-2 * range));
+            }
+        lu.is_sound = !(__ballot_sync(whole_warp, is_extreme) & team::lanes()) && has_matrix;
+        eliminate(s, lu);
+
+        scalar x[held][nrhs] = {};
+        TILE (back, n) {
+            int k = n - 1 - back, row = lu.pivot_row(k);
+            TILE (j, nrhs) {
+                scalar solved = from_thread(mul(lu.like(row, n + j), lu.like(row, k)), row);
+                if (team::rank() == k % width) x[k / width][j] = solved;
+                TILE (r, held)
+                    lu.a[r][n + j] = mul_sub(lu.a[r][k], solved, lu.a[r][n + j]);
+            }
+        }
+        __syncwarp();
+        TILE (r, held)
+            if (lu.is_sound && exists(r))
+                TILE (j, nrhs)
+                    AT(s->b, row_of(r), j) = x[r][j];
+        return lu.is_sound;
+    }
+
+    /* The factors go to shared memory, and each thread solves for whole columns. Those of
+     * U^-1 L^-1 are the columns of the inverse in the order of the pivot rows. */
+    LW_DEVICE bool inv(const slots *s, bool has_matrix) {
+        elimination<n> lu;
+        lu.is_sound = has_matrix;
+        eliminate(s, lu);
+        __syncwarp();
+        TILE (r, held) {
+            if (!lu.is_sound || !exists(r)) continue;
+            s->piv[lu.step[r]] = row_of(r);
+            TILE (j, n)
+                AT(s->a, lu.step[r], j) = lu.a[r][j];
+        }
+        __syncwarp();
+        if (!lu.is_sound) return false;
+
+        scalar x[held][n];
+        TILE (r, held)
+            TILE (i, n) {
+                x[r][i] = pick(i / width == r && i == row_of(r), one(), zero());
+                TILE (k, n)
+                    if (k < i && k / width >= r)
+                        x[r][i] = mul_sub(AT(s->a, i, k), x[r][k], x[r][i]);
+            }
+        TILE (back, n) {
+            int i = n - 1 - back;
+            TILE (k, n) {
+                if (n - 1 - k <= i) continue;
+                scalar u = AT(s->a, i, n - 1 - k);
+                TILE (r, held)
+                    x[r][i] = mul_sub(u, x[r][n - 1 - k], x[r][i]);
+            }
+            TILE (r, held)
+                x[r][i] = mul(x[r][i], AT(s->a, i, i));
+        }
+        TILE (r, held) {
+            if (!exists(r)) continue;
+            int col = s->piv[row_of(r)];
+            TILE (i, n)
+                AT(s->u, i, col) = x[r][i];
+        }
+        return true;
+    }
+};
+
+/* A product needs no pivots: the team forms a grid, and each thread sums a tile of spaced entries.
+ */
+template <int m, int n, int cols, int width> struct in_tiles : math {
+    static constexpr int grid_rows_from(int rows, int others) {
+        if (rows * others == width) return rows;
+        return m * others >= cols * rows ? grid_rows_from(2 * rows, others)
+                                         : grid_rows_from(rows, 2 * others);
+    }
+
+    static constexpr int tile_for(int length, int threads) {
+        return length > 4 * threads ? 4 : (length + threads - 1) / threads;
+    }
+
+    LW_DEVICE void multiply_tile(const slots *s, int top, int left) {
+        constexpr int down = grid_rows_from(1, 1), across = width / down;
+        constexpr int height = tile_for(m, down), breadth = tile_for(cols, across);
+        scalar sums[height][breadth] = {};
+#pragma unroll 8
+        for (int k = 0; k < n; k++)
+            TILE (i, height)
+                TILE (j, breadth)
+                    sums[i][j] = mul_add(AT(s->a, min(top + i * down, m - 1), k),
+                                         AT(s->b, k, min(left + j * across, cols - 1)), sums[i][j]);
+        product p = {
+            s->c,     s->a,   s->b, false, false, false, (s->options & LW_OPTION_ADDEND) != 0,
+            s->alpha, s->beta};
+        TILE (i, height)
+            TILE (j, breadth) {
+                int row = top + i * down, col = left + j * across;
+                if (row < m && col < cols)
+                    AT(s->c, row, col) = combine(&p, sums[i][j], &AT(s->c, row, col));
+            }
+    }
+
+    LW_DEVICE bool gemm(const slots *s, bool has_matrix) {
+        constexpr int down = grid_rows_from(1, 1), across = width / down;
+        if (!has_matrix) return true;
+#pragma unroll 1
+        for (int top = team::rank() / across; top < m; top += 4 * down)
+#pragma unroll 1
+            for (int left = team::rank() % across; left < cols; left += 4 * across)
+                multiply_tile(s, top, left);
+        return true;
+    }
+};
+
+/* Runs both stages, unless it returns false. The right-hand sides are one panel. */
+template <int primitive = design.primitive, int n = design.layout.n>
+LW_DEVICE bool run_in_rows(const math::slots *s, bool has_matrix) {
+    constexpr int m = design.layout.regions[LW_SLOT_A].rows;
+    constexpr int nrhs = design.layout.regions[LW_SLOT_B].cols;
+    if constexpr (primitive == LW_POTRF)
+        return in_rows<n, design.team>::potrf(s, has_matrix);
+    else if constexpr (primitive == LW_GESV)
+        return in_rows<n, design.team>::template gesv<nrhs>(s, has_matrix);
+    else if constexpr (primitive == LW_INV)
+        return in_rows<n, design.team>::inv(s, has_matrix);
+    else if constexpr (primitive == LW_GEMM)
+        return in_tiles<m, n, nrhs, design.team>::gemm(s, has_matrix);
+    else
+        return false;
+}
+
+} // namespace lw

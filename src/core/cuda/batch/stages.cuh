@@ -1,0 +1,148 @@
+/* A team's work on its matrix, from the inputs in its slots to the results in its slots. */
+#pragma once
+
+#include "design.cuh"
+#include "rows.cuh"
+
+namespace lw {
+
+/* clang-format off */
+#define LW_FACTOR_ONLY(X) X(GETRF, getrf) X(GETRI, getri) X(INV, inv) X(DET, det) \
+    X(SLOGDET, slogdet) X(POTRF, potrf) X(GEQRF, geqrf) X(GEQP3, geqp3) X(ORGQR, orgqr) X(QR, qr) \
+    X(SYEVD, syevd) X(SYGVD, sygvd) X(STEVD, stevd) X(SYTRD, sytrd) X(GEHRD, gehrd) \
+    X(ORGHR, orghr) X(SVD, svd) X(SYRK, syrk)
+#define LW_WITH_PANELS(X) X(GETRS, getrs) X(GESV, gesv) X(POTRS, potrs) X(POSV, posv) \
+    X(TRSM, trsm) X(GTSV, gtsv) X(ORMQR, ormqr) X(GELS, gels) X(GELSD, gelsd) X(GEMM, gemm)
+
+#define LW_CALL_FACTOR(id, name) if constexpr (primitive == LW_##id) return Math::name##_factor(s);
+#define LW_CALL_APPLY(id, name) if constexpr (primitive == LW_##id) Math::name##_apply(s);
+#define LW_OR_IS(id, name) || design.primitive == LW_##id
+
+template <int primitive, class Math = math> LW_DEVICE int factor_stage(const math::slots *s) {
+    LW_FACTOR_ONLY(LW_CALL_FACTOR) LW_WITH_PANELS(LW_CALL_FACTOR)
+}
+
+template <int primitive, class Math = math> LW_DEVICE void apply_stage(const math::slots *s) {
+    LW_WITH_PANELS(LW_CALL_APPLY)
+}
+
+constexpr bool has_panels = false LW_WITH_PANELS(LW_OR_IS);
+/* clang-format on */
+
+template <int slot> struct slot_registers {
+    static constexpr lw_slot_region region = design.layout.regions[slot];
+    static constexpr int size = team::in_registers ? region.rows * region.cols : 0;
+    entry<slot> values[size ? size : 1];
+};
+
+template <int count> struct all_registers : all_registers<count - 1>, slot_registers<count - 1> {};
+template <> struct all_registers<0> {};
+
+class worker {
+    const lw_batch_arguments &batch;
+    block_memory memory;
+    int matrix; /* within the group */
+    bool has_matrix;
+    all_registers<LW_SLOT_COUNT> &registers;
+    int info;
+
+    template <int slot> __forceinline__ entry<slot> *data() const {
+        return team::in_registers ? registers.slot_registers<slot>::values
+                                  : memory.of<slot>(matrix).data;
+    }
+
+    template <int slot> __forceinline__ math::matrix view() const {
+        slot_memory<slot> region = memory.of<slot>(matrix);
+        return {data<slot>(), region.rows, region.cols, region.row_step, 1};
+    }
+
+    __forceinline__ math::slots slots() const {
+        math::slots s = {design.options};
+        s.a = view<LW_SLOT_A>(), s.b = view<LW_SLOT_B>(), s.c = view<LW_SLOT_C>();
+        s.u = view<LW_SLOT_U>(), s.v = view<LW_SLOT_V>();
+        s.tau = data<LW_SLOT_TAU>(), s.work = data<LW_SLOT_WORK>();
+        s.d = data<LW_SLOT_D>(), s.e = data<LW_SLOT_E>(), s.reals = data<LW_SLOT_REALS>();
+        s.scale = data<LW_SLOT_SCALE>(), s.piv = data<LW_SLOT_PIV>();
+        s.n = is_global ? memory.layout->n : design.layout.n;
+        /* The register tier is chosen only for the whole range. */
+        s.ilo = team::in_registers ? 1 : batch.ilo, s.ihi = team::in_registers ? s.n : batch.ihi;
+        s.alpha = math::make_scalar(batch.alpha.re, batch.alpha.im);
+        s.beta = math::make_scalar(batch.beta.re, batch.beta.im);
+        s.rcond = batch.rcond;
+        return s;
+    }
+
+    /* Inputs move from shared memory to registers, and results back. */
+    template <bool is_result, bool is_panel> __forceinline__ void move_registers() const {
+        for_each_operand<is_result, is_panel>([&](auto index) {
+            constexpr int slot = design.roles[decltype(index)()].slot;
+            if constexpr (slot != LW_SLOT_INFO) {
+                entry<slot> *shared = memory.of<slot>(matrix).data, *held = data<slot>();
+#pragma unroll
+                for (int i = 0; i < slot_registers<slot>::size; i++)
+                    (is_result ? shared : held)[i] = (is_result ? held : shared)[i];
+            }
+        });
+    }
+
+    template <int slot> __forceinline__ void void_slot() const {
+        slot_memory<slot> region = memory.of<slot>(matrix);
+        real nan = __int_as_float(0x7fc00000);
+#pragma unroll 1
+        for (extent i = team::rank(); i < region.rows * region.row_step; i += team::size()) {
+            if constexpr (slot == LW_SLOT_PIV)
+                region.data[i] = design.primitive == LW_GELSD ? 0 : i + 1;
+            else if constexpr (slot >= LW_SLOT_D)
+                region.data[i] = nan;
+            else
+                region.data[i] = math::make_scalar(nan, nan);
+        }
+    }
+
+    template <bool is_panel> __forceinline__ void finish_results() const {
+        constexpr bool keeps_factors =
+            design.primitive == LW_GETRF && !(design.options & LW_OPTION_NO_PIVOT);
+        move_registers<true, is_panel>();
+        if (keeps_factors ? info >= 0 : info == 0) return;
+        team::sync();
+        for_each_operand<true, is_panel>([&](auto index) {
+            constexpr int slot = design.roles[decltype(index)()].slot;
+            if constexpr (slot != LW_SLOT_INFO) void_slot<slot>();
+        });
+    }
+
+  public:
+    __forceinline__ worker(const lw_batch_arguments &batch, block_memory memory, int count,
+                           all_registers<LW_SLOT_COUNT> &registers)
+        : batch(batch), memory(memory), registers(registers), info(0) {
+        int place = is_global ? 0 : threadIdx.x / design.team;
+        has_matrix = place < count;
+        matrix = min(place, group_size - 1);
+    }
+
+    /* The first panel is in its slot already. Returns whether it has been dealt with too. */
+    __forceinline__ bool factor() {
+        math::slots s = slots();
+        bool is_done = false;
+        if constexpr (design.tier == LW_TIER_ROWS) is_done = run_in_rows(&s, has_matrix);
+        if (!has_matrix) return true;
+        if (!is_done) {
+            move_registers<false, false>();
+            info = factor_stage<design.primitive>(&s);
+            finish_results<false>();
+        }
+        if (team::rank() == 0) *memory.of<LW_SLOT_INFO>(matrix).data = info;
+        return is_done;
+    }
+
+    __forceinline__ void apply() {
+        math::slots s = slots();
+        move_registers<false, true>();
+        apply_stage<design.primitive>(&s);
+        finish_results<true>();
+    }
+
+    __forceinline__ bool is_among(int count) const { return has_matrix && matrix < count; }
+};
+
+} // namespace lw

@@ -1,0 +1,142 @@
+/* Moves a group of matrices between the caller's arrays and a block's slots. All threads of the
+ * block take part, whatever their teams. */
+#pragma once
+
+#include "design.cuh"
+
+namespace lw {
+
+/* The part of the batch that a block has in its slots. */
+struct window {
+    int64_t outer; /* the position along the other batch axes, flattened */
+    int64_t first; /* along the grouped axis */
+    int count;     /* of matrices */
+    int64_t panel;
+};
+
+LW_DEVICE int64_t outer_offset(const lw_batch_arguments &batch, const lw_batch_operand &operand,
+                               either<is_global, uint64_t, unsigned> position) {
+    int64_t offset = 0;
+#pragma unroll 1
+    for (int axis = 0; axis < (int)batch.outer_rank; axis++) {
+        decltype(position) length = batch.outer_shape[axis];
+        offset += (int64_t)(position % length) * operand.outer_strides[axis];
+        position /= length;
+    }
+    return offset;
+}
+
+/* Calls move(address in the array, address in the slot) for each element. A thread works out a
+ * position in the matrix once, and visits it in several matrices. */
+template <int index, class Move>
+LW_DEVICE void for_each_element(const lw_batch_arguments &batch, block_memory memory, window at,
+                                Move move) {
+    using count = either<is_global, uint64_t, unsigned>;
+    constexpr int slot = design.roles[index].slot;
+    const lw_batch_operand &operand = batch.operands[index];
+    slot_memory<slot> region = memory.of<slot>(0);
+    count rows = region.rows, cols = region.cols, size = rows * cols;
+    count threads = is_global ? blockDim.x : design.threads;
+    if (size == 0) return;
+
+    int64_t first_col = slot == LW_SLOT_B || slot == LW_SLOT_C ? at.panel * region.cols : 0;
+    count cols_left = min(operand.cols - first_col, (int64_t)cols);
+    char *origin = operand.data + outer_offset(batch, operand, at.outer) +
+                   at.first * operand.matrix_stride + first_col * operand.col_stride;
+
+    constexpr lw_slot_region fixed = design.layout.regions[slot];
+    constexpr int fit = fixed.rows * fixed.cols ? design.threads / (fixed.rows * fixed.cols) : 1;
+    constexpr int abreast = fit < 1 ? 1 : fit < group_size ? fit : group_size;
+    constexpr int passes = (group_size + abreast - 1) / abreast;
+    bool is_across = group_size > 1 && size > 1 && operand.order == LW_ACROSS_BATCH;
+    bool is_down = operand.order == LW_DOWN_COLUMNS;
+
+#pragma unroll 1
+    for (count k = threadIdx.x; k < size * (is_across ? group_size : abreast); k += threads) {
+        int matrix = is_across ? k % group_size : abreast > 1 ? k / size : 0;
+        count position = is_across ? k / group_size : k - matrix * size;
+        count i = is_down ? position % rows : position / cols;
+        count j = is_down ? position / rows : position % cols;
+        if (i >= (count)operand.rows || j >= cols_left) continue;
+        if (!design.roles[index].is_result && operand.triangle * extent(j - i) > 0) continue;
+
+        char *element = origin + matrix * operand.matrix_stride + i * operand.row_stride +
+                        j * operand.col_stride;
+        entry<slot> *place = region.data + matrix * region.matrix_step + i * region.row_step + j;
+        if (!is_across && at.count == group_size) {
+#pragma unroll 16
+            for (int pass = 0; pass < passes; pass++, element += abreast * operand.matrix_stride)
+                if (pass < group_size / abreast || matrix < group_size % abreast)
+                    move(element, place + pass * abreast * region.matrix_step);
+            continue;
+        }
+#pragma unroll 1
+        for (; matrix < at.count; matrix += is_across ? group_size : abreast) {
+            move(element, place);
+            element += abreast * operand.matrix_stride;
+            place += abreast * region.matrix_step;
+        }
+    }
+}
+
+/* With asynchronous copies all of a block's loads are in flight at once, and take no registers. */
+template <class T> LW_DEVICE void start_copy(T *to, const char *from) {
+#if __CUDA_ARCH__ >= 800
+    if constexpr (!is_global) {
+        asm volatile("cp.async.ca.shared.global [%0], [%1], %2;" ::"r"(
+                         (unsigned)__cvta_generic_to_shared(to)),
+                     "l"(from), "n"(sizeof(T)));
+        return;
+    }
+#endif
+    *to = *(const T *)from;
+}
+
+LW_DEVICE void finish_copies() {
+#if __CUDA_ARCH__ >= 800
+    asm volatile("cp.async.wait_all;" ::: "memory");
+#endif
+    __syncthreads();
+}
+
+/* The entries can be used after finish_copies. */
+template <int index>
+LW_DEVICE void start_loading(const lw_batch_arguments &batch, block_memory memory, window at) {
+    constexpr int dtype = design.roles[index].dtype;
+    const lw_batch_operand &operand = batch.operands[index];
+    for_each_element<index>(batch, memory, at, [&](const char *element, auto *place) {
+        if constexpr (dtype == LW_INT32)
+            *place = (unsigned)read_part<dtype>(element, 0) - operand.bias;
+        else if constexpr (is_half<dtype>)
+            *place = read_part<dtype>(element, 0);
+        else if constexpr (!stored<dtype>::is_complex)
+            start_copy(place, element);
+        else if (operand.is_plain)
+            start_copy(place, element);
+        else
+            *place = math::conjugate_if(operand.is_conjugated, *(const scalar *)element);
+    });
+}
+
+struct __align__(sizeof(scalar)) aligned_scalar {
+    scalar value;
+};
+
+template <int index>
+LW_DEVICE void store(const lw_batch_arguments &batch, block_memory memory, window at) {
+    constexpr int dtype = design.roles[index].dtype;
+    const lw_batch_operand &operand = batch.operands[index];
+    if (!operand.data) return;
+    for_each_element<index>(batch, memory, at, [&](char *element, const auto *place) {
+        if constexpr (dtype == LW_INT32)
+            write_part<dtype>(element, 0, *place + operand.bias);
+        else if constexpr (!stored<dtype>::is_complex)
+            write_part<dtype>(element, 0, *place);
+        else if (operand.is_plain)
+            *(aligned_scalar *)element = *(const aligned_scalar *)place;
+        else
+            *(scalar *)element = math::conjugate_if(operand.is_conjugated, *place);
+    });
+}
+
+} // namespace lw

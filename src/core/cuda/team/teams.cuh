@@ -1,0 +1,94 @@
+/* The groups of threads that can share one matrix. Each gives a thread its rank, synchronises, and
+ * reduces a value over the team so that every thread gets the same bits. */
+#pragma once
+
+#define LW_DEVICE static __device__ __forceinline__
+
+namespace lw {
+
+/* Its arrays are registers: every loop is unrolled, so every size must be a constant. */
+struct unrolled_thread {
+    using extent = int;
+    static constexpr bool in_registers = true;
+
+    LW_DEVICE constexpr int size() { return 1; }
+    LW_DEVICE constexpr int rank() { return 0; }
+    LW_DEVICE void sync() {}
+    LW_DEVICE int broadcast(int x) { return x; }
+    template <class T, class Combine> LW_DEVICE T reduce(T x, Combine) { return x; }
+};
+
+template <class T> LW_DEVICE T from_partner(unsigned lanes, T x, int distance) {
+    int words[sizeof(T) / sizeof(int)];
+    memcpy(words, &x, sizeof x);
+#pragma unroll
+    for (int &word : words)
+        word = __shfl_xor_sync(lanes, word, distance);
+    memcpy(&x, words, sizeof x);
+    return x;
+}
+
+/* `width` neighbouring threads of a one-dimensional block: a power of two up to 32. Teams that
+ * share a warp may take different branches. */
+template <int width> struct warp_team {
+    static_assert(width >= 1 && width <= 32 && (width & (width - 1)) == 0);
+    using extent = int;
+    static constexpr bool in_registers = false;
+
+    LW_DEVICE constexpr int size() { return width; }
+    LW_DEVICE int rank() { return threadIdx.x % width; }
+    LW_DEVICE unsigned lanes() { return ~0u >> (32 - width) << (threadIdx.x & (32 - width)); }
+
+    LW_DEVICE void sync() {
+        if (width > 1) __syncwarp(lanes());
+    }
+
+    LW_DEVICE int broadcast(int x) { return width > 1 ? __shfl_sync(lanes(), x, 0, width) : x; }
+
+    /* Partners combine the same two values, so `combine` must not care for their order. */
+    template <class T, class Combine> LW_DEVICE T reduce(T x, Combine combine) {
+#pragma unroll
+        for (int distance = width / 2; distance > 0; distance /= 2)
+            x = combine(x, from_partner(lanes(), x, distance));
+        return x;
+    }
+};
+
+/* A whole one-dimensional block of `width` threads, a multiple of 32; 0 leaves it to the launch. */
+template <int width, class Extent = int> struct block_team {
+    static_assert(width % 32 == 0);
+    using extent = Extent;
+    static constexpr bool in_registers = false;
+
+    LW_DEVICE int size() { return width ? width : blockDim.x; }
+    LW_DEVICE int rank() { return threadIdx.x; }
+    LW_DEVICE void sync() { __syncthreads(); }
+
+    LW_DEVICE int broadcast(int x) {
+        __shared__ int message;
+        if (rank() == 0) message = x;
+        sync();
+        x = message;
+        sync();
+        return x;
+    }
+
+    template <class T, class Combine> LW_DEVICE T reduce(T x, Combine combine) {
+        T *of_warp = partial_results<T>();
+        x = warp_team<32>::reduce(x, combine);
+        if (rank() % 32 == 0) of_warp[rank() / 32] = x;
+        sync();
+        x = of_warp[0];
+        for (int warp = 1; warp < size() / 32; warp++)
+            x = combine(x, of_warp[warp]);
+        sync();
+        return x;
+    }
+
+    template <class T> LW_DEVICE T *partial_results() {
+        __shared__ T of_warp[width ? width / 32 : 32];
+        return of_warp;
+    }
+};
+
+} // namespace lw

@@ -1,0 +1,88 @@
+/* What kernels.h asks of a target, for one GPU thread in a Team. algorithms.cuh includes this in
+ * the body of a class with the template parameters Number and Team. */
+
+using number = Number;
+using real = Number;
+using integer = int;
+using mask = bool;
+using extent = typename Team::extent;
+
+enum {
+    LANES = 1,
+    IN_REGISTERS = Team::in_registers,
+    BLOCK = IN_REGISTERS ? 1
+    : LW_COMPLEX         ? 2
+                         : 4,
+    TILE_ROWS = 1,
+    TILE_COLS = BLOCK,
+    STRIP = 1
+};
+
+LW_INLINE real splat(number x) { return x; }
+LW_INLINE integer splat_integer(extent i) { return (integer)i; }
+LW_INLINE real to_real(integer i) { return (real)i; }
+
+LW_INLINE real pick_real(mask m, real a, real b) { return m ? a : b; }
+LW_INLINE integer pick_integer(mask m, integer a, integer b) { return m ? a : b; }
+LW_INLINE mask inverted(mask m) { return !m; }
+LW_INLINE bool any(mask m) { return m; }
+
+LW_INLINE extent lane_of(integer i, int) { return i; }
+LW_INLINE mask only_lane(int) { return true; }
+LW_INLINE extent lowest_lane(integer i) { return i; }
+LW_INLINE extent highest_lane(integer i) { return i; }
+
+LW_INLINE real fused(real a, real b, real c) { return fma(a, b, c); }
+LW_INLINE real absolute(real x) { return fabs(x); }
+LW_INLINE real with_sign_of(real x, real sign) { return copysign(x, sign); }
+LW_INLINE real square_root(real x) { return sqrt(x); }
+LW_INLINE real logarithm(real x) { return log(x); }
+LW_INLINE real larger(real a, real b) { return fmax(a, b); }
+LW_INLINE real smaller(real a, real b) { return fmin(a, b); }
+
+/* Newton's step removes the bias of the hardware's estimate, which rotations would accumulate. */
+LW_INLINE float inverse_root(float x) {
+    float estimate = rsqrtf(x);
+    return fmaf(fmaf(-x * estimate, estimate, 1.0f), 0.5f * estimate, estimate);
+}
+LW_INLINE double inverse_root(double x) { return rsqrt(x); }
+
+LW_INLINE integer exponent_of(float x) { return (__float_as_int(x) >> 23 & 0xff) - 127; }
+LW_INLINE integer exponent_of(double x) { return (__double2hiint(x) >> 20 & 0x7ff) - 1023; }
+
+LW_INLINE real power_of_two(integer exponent) {
+    if constexpr (sizeof(number) == 4)
+        return __int_as_float((exponent + 127) << 23);
+    else
+        return __hiloint2double((exponent + 1023) << 20, 0);
+}
+
+LW_INLINE extent team_rank() { return Team::rank(); }
+LW_INLINE extent team_size() { return Team::size(); }
+LW_INLINE void team_sync() { Team::sync(); }
+LW_INLINE extent team_broadcast(extent x) { return Team::broadcast((int)x); }
+
+LW_INLINE real team_sum(real x) {
+    return Team::reduce(x, [](real a, real b) { return a + b; });
+}
+
+LW_INLINE real team_max(real x) {
+    return Team::reduce(x, [](real a, real b) { return larger(a, b); });
+}
+
+struct candidate {
+    real value;
+    integer index;
+};
+
+LW_INLINE void team_argmax(real *value, integer *index) {
+    /* A NaN would leave the threads at odds about the winner. */
+    candidate best = {team_size() > 1 ? larger(*value, -1) : *value, *index};
+    best = Team::reduce(best, [](candidate a, candidate b) {
+        return a.value > b.value || (a.value == b.value && a.index < b.index) ? a : b;
+    });
+    *value = best.value;
+    *index = best.index;
+}
+
+#include "../../kernels/kernels.h"
