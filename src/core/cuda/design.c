@@ -78,7 +78,8 @@ static void lay_out(lw_design *design, lw_sizes sizes) {
     for (int slot = 0; slot < LW_SLOT_COUNT; slot++) {
         const char *shape = lw_primitives[design->primitive].slots[slot];
         if (!*shape) continue;
-        lw_slot_region region = {.rows = lw_extent(shape[0], sizes), .cols = lw_extent(shape[1], sizes)};
+        lw_slot_region region = {.rows = lw_extent(shape[0], sizes),
+                                 .cols = lw_extent(shape[1], sizes)};
         region.row_step = region.cols | (is_shared_by_team && slot <= LW_SLOT_V && region.cols);
         if (design->tier != LW_TIER_REGISTERS || has_role(design, slot))
             region.matrix_step = lw_bytes(region.rows, region.row_step);
@@ -139,6 +140,26 @@ static void move_off_chip(const lw_problem *problem, lw_design *design) {
     sizes.nrhs = lw_min(sizes.nrhs, LW_GPU_WIDE_PANEL);
     lay_out(design, sizes);
     design->layout.bytes = lw_align(design->layout.bytes);
+    design->has_long_indices = design->layout.bytes > INT32_MAX;
+}
+
+/* Addresses are then mostly constants, which matters where a matrix takes few instructions. */
+static bool is_dense(const lw_problem *problem, const lw_design *design) {
+    for (const lw_view *view = problem->views; view < problem->views + problem->view_count;
+         view++) {
+        const lw_slot_region *region = &design->layout.regions[view->slot];
+        int64_t size = lw_itemsize(view->dtype);
+        if (view->rows != region->rows || view->cols != region->cols || view->conjugated ||
+            (uintptr_t)view->data % size || (view->cols > 1 && view->col_stride != size) ||
+            (view->rows > 1 && view->row_stride != view->cols * size) ||
+            (problem->count > 1 && view->batch_strides[0] != view->rows * view->cols * size))
+            return false;
+    }
+    return problem->batch_rank == 1;
+}
+
+static int triangle_of(const lw_view *view) {
+    return view->is_result ? 0 : (view->part == LW_PART_LOWER) - (view->part == LW_PART_UPPER);
 }
 
 void lw_cuda_design(const lw_cuda_device *device, const lw_problem *problem, lw_design *design) {
@@ -152,8 +173,10 @@ void lw_cuda_design(const lw_cuda_device *device, const lw_problem *problem, lw_
     for (const lw_view *view = problem->views; view < problem->views + problem->view_count; view++)
         if (view->slot != LW_SLOT_INFO)
             design->roles[design->operand_count++] =
-                (lw_role){view->slot, view->is_result, view->dtype};
-    design->roles[design->operand_count++] = (lw_role){LW_SLOT_INFO, true, LW_INT32};
+                (lw_role){view->slot, view->is_result, view->dtype, triangle_of(view)};
+    design->roles[design->operand_count++] = (lw_role){LW_SLOT_INFO, true, LW_INT32, 0};
     if (step.tier == LW_TIER_GLOBAL || !fit_on_chip(device, problem, design))
         move_off_chip(problem, design);
+    else
+        design->is_dense = is_dense(problem, design);
 }

@@ -27,7 +27,7 @@ static lw_batch_operand describe(const lw_problem *problem, const lw_view *view,
         .row_stride = view->row_stride,
         .col_stride = view->col_stride,
         .matrix_stride = view->batch_strides[grouped],
-        .triangle = (view->part == LW_PART_LOWER) - (view->part == LW_PART_UPPER),
+
         .bias = view->bias,
         .is_conjugated = view->conjugated,
     };
@@ -61,7 +61,7 @@ static int64_t divide_work(const lw_problem *problem, const lw_design *design, i
     batch->length = problem->batch_shape[grouped];
     batch->steps = batch->panels = width ? lw_ceil_div(problem->sizes.nrhs, width) : 1;
     batch->groups = lw_ceil_div(batch->length, design->group);
-    if (!takes_one_step && shares_factors(problem, grouped)) {
+    if (!takes_one_step && !design->is_dense && shares_factors(problem, grouped)) {
         batch->steps *= batch->groups;
         batch->groups = 1;
     }

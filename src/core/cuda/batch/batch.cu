@@ -23,16 +23,17 @@ LW_DEVICE void move_to_group(const lw_batch_arguments &batch, window *at, int64_
 
 template <class Index>
 LW_DEVICE void run_block(const lw_batch_arguments &batch, block_memory memory, Index block) {
+    constexpr bool takes_steps = has_panels && !design.is_dense;
     /* Division is slow, and the usual call needs none. */
     window at = {};
     int64_t step = 0, later_groups = 0;
-    if (has_panels && batch.slices > 1) {
+    if (takes_steps && batch.slices > 1) {
         step = block % (Index)batch.slices * batch.steps_per_slice;
         block /= (Index)batch.slices;
         later_groups = step / batch.panels;
         at.panel = step - later_groups * batch.panels;
     }
-    if (batch.outer_rank > 0) {
+    if (!design.is_dense && batch.outer_rank > 0) {
         at.outer = block / (Index)batch.groups;
         block %= (Index)batch.groups;
     }
@@ -53,7 +54,7 @@ LW_DEVICE void run_block(const lw_batch_arguments &batch, block_memory memory, I
         if (at.panel == 0) store_all<false>(batch, memory, at);
         store_all<true>(batch, memory, at);
 
-        if (!has_panels || design.tier == LW_TIER_ROWS || ++step == end) return;
+        if (!takes_steps || design.tier == LW_TIER_ROWS || ++step == end) return;
         if (++at.panel == batch.panels) {
             at.panel = 0;
             move_to_group(batch, &at, at.first + group_size);

@@ -22,12 +22,15 @@ typedef struct lw_block_layout {
 
 typedef struct lw_role {
     int64_t slot, is_result, dtype;
+    int64_t triangle; /* entries with triangle * (column - row) > 0 are not read */
 } lw_role;
 
 /* Fixed when the kernel is compiled. */
 typedef struct lw_design {
     int64_t primitive, dtype, options;
     int64_t tier;
+    int64_t is_dense; /* every operand fills its slot and is in C order along one batch axis */
+    int64_t has_long_indices;     /* a slot has more entries than an int can count */
     int64_t threads, team, group; /* threads in a block and for a matrix; matrices in a block */
     int64_t operand_count;
     lw_role roles[LW_BATCH_OPERANDS];
@@ -43,7 +46,7 @@ typedef struct lw_batch_operand {
     int64_t matrix_stride; /* along the axis that groups are cut from */
     int64_t outer_strides[LW_MAX_DIMS - 1];
     int8_t order;
-    int8_t triangle; /* entries with triangle * (column - row) > 0 are not read */
+
     int8_t bias;
     bool is_conjugated;
     bool is_plain; /* whole aligned elements can be copied as they are */

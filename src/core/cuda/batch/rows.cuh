@@ -162,9 +162,11 @@ template <int n, int width> struct in_rows : math {
         TILE (r, held)
             TILE (j, nrhs) {
                 real size = size_of(lu.a[r][n + j] = AT(s->b, row_to_read(r), j));
-                is_extreme |= size > two_to(2 * range) || (size > 0 && size < two_to(-2 * range));
+                is_extreme |=
+                    (size > two_to(2 * range)) | ((size > 0) & (size < two_to(-2 * range)));
             }
-        lu.is_sound = !(__ballot_sync(whole_warp, is_extreme) & team::lanes()) && has_matrix;
+        lu.is_sound =
+            !(__ballot_sync(whole_warp, is_extreme) & warp_team<width>::lanes()) && has_matrix;
         eliminate(s, lu);
 
         scalar x[held][nrhs] = {};

@@ -14,11 +14,19 @@ struct window {
     int64_t panel;
 };
 
+template <int index> LW_DEVICE lw_batch_operand describe(const lw_batch_arguments &batch) {
+    if (!design.is_dense) return batch.operands[index];
+    constexpr lw_slot_region region = design.layout.regions[design.roles[index].slot];
+    constexpr int dtype = design.roles[index].dtype;
+    int64_t size = lw_itemsize(dtype), row = region.cols * size;
+    return {batch.operands[index].data, region.rows, region.cols, row, size, region.rows * row};
+}
+
 LW_DEVICE int64_t outer_offset(const lw_batch_arguments &batch, const lw_batch_operand &operand,
                                either<is_global, uint64_t, unsigned> position) {
     int64_t offset = 0;
 #pragma unroll 1
-    for (int axis = 0; axis < (int)batch.outer_rank; axis++) {
+    for (int axis = 0; !design.is_dense && axis < (int)batch.outer_rank; axis++) {
         decltype(position) length = batch.outer_shape[axis];
         offset += (int64_t)(position % length) * operand.outer_strides[axis];
         position /= length;
@@ -31,9 +39,9 @@ LW_DEVICE int64_t outer_offset(const lw_batch_arguments &batch, const lw_batch_o
 template <int index, class Move>
 LW_DEVICE void for_each_element(const lw_batch_arguments &batch, block_memory memory, window at,
                                 Move move) {
-    using count = either<is_global, uint64_t, unsigned>;
-    constexpr int slot = design.roles[index].slot;
-    const lw_batch_operand &operand = batch.operands[index];
+    using count = either<design.has_long_indices != 0, uint64_t, unsigned>;
+    constexpr int slot = design.roles[index].slot, triangle = design.roles[index].triangle;
+    const lw_batch_operand operand = describe<index>(batch);
     slot_memory<slot> region = memory.of<slot>(0);
     count rows = region.rows, cols = region.cols, size = rows * cols;
     count threads = is_global ? blockDim.x : design.threads;
@@ -41,7 +49,7 @@ LW_DEVICE void for_each_element(const lw_batch_arguments &batch, block_memory me
 
     int64_t first_col = slot == LW_SLOT_B || slot == LW_SLOT_C ? at.panel * region.cols : 0;
     count cols_left = min(operand.cols - first_col, (int64_t)cols);
-    char *origin = operand.data + outer_offset(batch, operand, at.outer) +
+    char *origin = operand.data + outer_offset(batch, batch.operands[index], at.outer) +
                    at.first * operand.matrix_stride + first_col * operand.col_stride;
 
     constexpr lw_slot_region fixed = design.layout.regions[slot];
@@ -58,7 +66,7 @@ LW_DEVICE void for_each_element(const lw_batch_arguments &batch, block_memory me
         count i = is_down ? position % rows : position / cols;
         count j = is_down ? position / rows : position % cols;
         if (i >= (count)operand.rows || j >= cols_left) continue;
-        if (!design.roles[index].is_result && operand.triangle * extent(j - i) > 0) continue;
+        if (triangle * extent(j - i) > 0) continue;
 
         char *element = origin + matrix * operand.matrix_stride + i * operand.row_stride +
                         j * operand.col_stride;
@@ -111,7 +119,7 @@ LW_DEVICE void start_loading(const lw_batch_arguments &batch, block_memory memor
             *place = read_part<dtype>(element, 0);
         else if constexpr (!stored<dtype>::is_complex)
             start_copy(place, element);
-        else if (operand.is_plain)
+        else if (design.is_dense || operand.is_plain)
             start_copy(place, element);
         else
             *place = math::conjugate_if(operand.is_conjugated, *(const scalar *)element);
@@ -132,7 +140,7 @@ LW_DEVICE void store(const lw_batch_arguments &batch, block_memory memory, windo
             write_part<dtype>(element, 0, *place + operand.bias);
         else if constexpr (!stored<dtype>::is_complex)
             write_part<dtype>(element, 0, *place);
-        else if (operand.is_plain)
+        else if (design.is_dense || operand.is_plain)
             *(aligned_scalar *)element = *(const aligned_scalar *)place;
         else
             *(scalar *)element = math::conjugate_if(operand.is_conjugated, *place);

@@ -10,6 +10,7 @@ namespace lw {
 struct unrolled_thread {
     using extent = int;
     static constexpr bool in_registers = true;
+    static constexpr int block = 1; /* columns eliminated together: more is faster, and more code */
 
     LW_DEVICE constexpr int size() { return 1; }
     LW_DEVICE constexpr int rank() { return 0; }
@@ -34,6 +35,7 @@ template <int width> struct warp_team {
     static_assert(width >= 1 && width <= 32 && (width & (width - 1)) == 0);
     using extent = int;
     static constexpr bool in_registers = false;
+    static constexpr int block = 4;
 
     LW_DEVICE constexpr int size() { return width; }
     LW_DEVICE int rank() { return threadIdx.x % width; }
@@ -59,6 +61,7 @@ template <int width, class Extent = int> struct block_team {
     static_assert(width % 32 == 0);
     using extent = Extent;
     static constexpr bool in_registers = false;
+    static constexpr int block = 4;
 
     LW_DEVICE int size() { return width ? width : blockDim.x; }
     LW_DEVICE int rank() { return threadIdx.x; }

@@ -10,9 +10,7 @@ using extent = typename Team::extent;
 enum {
     LANES = 1,
     IN_REGISTERS = Team::in_registers,
-    BLOCK = IN_REGISTERS ? 1
-    : LW_COMPLEX         ? 2
-                         : 4,
+    BLOCK = LW_COMPLEX ? (Team::block + 1) / 2 : Team::block,
     TILE_ROWS = 1,
     TILE_COLS = BLOCK,
     STRIP = 1
