@@ -15,6 +15,9 @@ cnp.import_array()
 
 cdef dict PATH_NAMES = {LW_KERNEL: "kernel", LW_VENDOR: "vendor", LW_HOST: "host"}
 
+# The position of the input that a product is added to.
+cdef int ADDEND = 2
+
 # A plan needs addresses for arrays that it does not make. No process maps memory this high.
 cdef int IMAGINARY_ADDRESS_SHIFT = 58
 
@@ -113,6 +116,8 @@ cdef tuple compute(Call call, list arrays, list libraries, list views):
     convert_inputs(call, libraries, views)
 
     cdef list described = signature.describe(call, views)
+    if is_wide_sum(call, views):
+        described[0] = View(None, 0, "float32", call.device, described[0].shape, None)
     for i in range(first, len(arrays)):
         if arrays[i] is not None:
             views.append(view_result(call, i, libraries[i], arrays[i], described[i - first]))
@@ -151,6 +156,8 @@ cdef int convert_inputs(Call call, list libraries, list views) except -1:
         if view is None:
             continue
         dtype = "int32" if signature.integers >> i & 1 else common
+        if i == ADDEND and is_wide_sum(call, views):
+            dtype = "float32"
         if view.dtype == dtype and view.defect is None:
             continue
         name = signature.names[i]
@@ -176,6 +183,8 @@ cdef str common_dtype(Call call, list views):
         view = views[i]
         if view is not None and not signature.integers >> i & 1 and view.code != first.code:
             is_settled = False
+    if is_wide_sum(call, views) and not (call.dtype or call.has_complex_scalar):
+        return first.dtype
     if is_settled and not (call.dtype or signature.result_dtype or call.has_complex_scalar):
         return first.dtype
     dtypes = {
@@ -187,6 +196,14 @@ cdef str common_dtype(Call call, list views):
     if signature.result_dtype is not None:
         return _dtypes.operand_dtype(call.name, common, signature.result_dtype)
     return common
+
+
+cdef bint is_wide_sum(Call call, list views) except -1:
+    """Whether a half-precision product is added to float32, which the core does unconverted."""
+    if not call.signature.takes_half or len(views) <= ADDEND or views[ADDEND] is None:
+        return False
+    cdef View a = views[0], b = views[1], addend = views[ADDEND]
+    return lw_is_half(a.code) and b.code == a.code and addend.code == LW_FLOAT32
 
 
 cdef View view_result(Call call, int i, object library, object array, View expected):

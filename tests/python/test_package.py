@@ -79,7 +79,7 @@ def public_objects():
                 yield pytest.param(item, id=f"{module.__name__}.{name}", marks=marks)
 
 
-@pytest.mark.parametrize("item", public_objects())
+@pytest.mark.parametrize("item", list(public_objects()))
 def test_docstring_examples(item):
     names = {"np": np, "lapackwrap": lapackwrap, "lapack": lapack, "blas": blas, "linalg": linalg}
     scope = vars(sys.modules[item.__module__]) | names
@@ -96,11 +96,12 @@ def test_stubs_match_the_build(tmp_path):
         f"[mypy]\ncache_dir = {tmp_path}\n"
         "[mypy-torch.*,jax.*,dask.*,numba.*,llvmlite.*,scipy.*]\nfollow_imports = skip\n"
     )
+    added_by_cython = tmp_path / "allowlist.txt"
+    added_by_cython.write_text(r".*\.__(test|pyx_capi)__")
     modules = ["_call", "_dlpack", "_driver", "_runtime", "_special", "_view"]
     modules += ["batched", "core", "single"]
-    python(
-        "-m", "mypy.stubtest", "--mypy-config-file", config, *(f"lapackwrap.{m}" for m in modules)
-    )
+    options = ["--mypy-config-file", config, "--allowlist", added_by_cython]
+    python("-m", "mypy.stubtest", *options, *(f"lapackwrap.{name}" for name in modules))
 
 
 def test_a_signal_stops_a_long_batch_and_other_threads_run_meanwhile():

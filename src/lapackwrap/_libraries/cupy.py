@@ -16,6 +16,10 @@ from lapackwrap._view import View
 _current_device = cupy.cuda.runtime.getDevice
 _current_stream = cupy.cuda.get_current_stream
 
+# CuPy's pool knows nothing of graphs. Callers keep their results, but most drop `info` unseen, and
+# every replay would then write to memory that has a new owner.
+_captured: list[Any] = []
+
 
 @cache
 def _name(dtype: np.dtype[Any]) -> str:
@@ -57,6 +61,8 @@ class CuPy(Library):
         else:
             with cupy.cuda.Device(device):
                 result = cupy.ndarray(shape, dtype)
+        if stream and dtype == "int32" and Queue(device, stream).is_capturing():
+            _captured.append(result)
         return result, result.data.ptr
 
     def allocate(self, size: int, device: int, stream: int) -> tuple[Any, int]:

@@ -22,6 +22,13 @@ class ExportedArray:
         place = "the CPU" if self._view.device == CPU else f"CUDA device {self._view.device}"
         return f"<{self._view.dtype} array of shape {self.shape} on {place}>"
 
+    def _outlive_stream(self) -> None:
+        """Moves to the default stream, since the caller may destroy the one that computed it."""
+        device = self._view.device
+        if self._stream != DEFAULT_STREAM and not Queue(device, self._stream).is_capturing():
+            Queue(device, DEFAULT_STREAM).wait_for(self._stream)
+            self._stream = DEFAULT_STREAM
+
     @property
     def shape(self) -> tuple[int, ...]:
         return self._view.shape

@@ -49,8 +49,8 @@ class JAX(DLPack):
             return super().allocate(size, device, stream)
         # JAX reserves most of the device, so results come from its pool: a new array that only we
         # ever see lends its bytes.
-        with _exactly():
-            block = jnp.zeros(max(size, 1), jnp.uint8, device=_gpu(device))
+        with _exactly(), jax.default_device(_gpu(device)):
+            block = jnp.zeros(max(size, 1), jnp.uint8)
             view = self.view(block, device, stream)
         return view, view.pointer
 

@@ -60,6 +60,7 @@ class DLPack(_Foreign):
     def finish(self, result: Any, like: Any) -> Any:
         if hasattr(like, "__array_namespace__"):
             return like.__array_namespace__().from_dlpack(result)
+        result._outlive_stream()
         view = result._view
         return memory.stand_in(view) if view.device == CPU and view.dtype != "bfloat16" else result
 
@@ -89,6 +90,7 @@ class CudaInterface(_Foreign):
         return None if stream is None else handle_of(stream)
 
     def finish(self, result: Any, like: Any) -> Any:
+        result._outlive_stream()
         if getattr(like, "__cuda_ndarray__", False):
             return sys.modules["numba.cuda"].as_cuda_array(result, sync=False)
         return result
