@@ -60,9 +60,9 @@ def epsilon_of(x: Array) -> float:
     return float(np.finfo(dtype_name_of(x)).eps)
 
 
-def is_lazy(x: Array) -> bool:
+def any_lazy(*values: object) -> bool:
     dask = sys.modules.get("dask.array")
-    return dask is not None and isinstance(x, dask.Array)
+    return dask is not None and any(isinstance(value, dask.Array) for value in values)
 
 
 def beside(x: Array, other: Array) -> Array:

@@ -4,12 +4,11 @@ from typing import Any
 
 from lapackwrap._driver import Routine
 from lapackwrap._libraries import library_of
+from lapackwrap._options import Out, Path, Stream
 from lapackwrap._plan import Probe
 from lapackwrap.linalg._arrays import all_finite
 from lapackwrap.linalg._failures import NONFINITE_MESSAGE, Failures
-from lapackwrap.linalg._types import Array, Options, Results
-
-_KEYWORDS = Options.__optional_keys__
+from lapackwrap.linalg._types import Array, Results
 
 
 class Call:
@@ -26,20 +25,29 @@ class Call:
         "threads",
     )
 
-    def __init__(self, name: str, options: Options) -> None:
-        if not _KEYWORDS.issuperset(options):
-            unknown = min(options.keys() - _KEYWORDS)
-            raise TypeError(f"{name}() got an unexpected keyword argument {unknown!r}")
-        errors = options.get("errors", "raise")
+    def __init__(
+        self,
+        name: str,
+        /,
+        errors: str = "raise",
+        out: Out = None,
+        copy: bool | None = None,
+        threads: int | None = None,
+        stream: Stream = None,
+        path: Path = "auto",
+        **unknown: object,
+    ) -> None:
+        if unknown:
+            raise TypeError(f"{name}() got an unexpected keyword argument {min(unknown)!r}")
         if errors not in ("raise", "nan"):
             raise ValueError(f"{name}: errors must be 'raise' or 'nan', not {errors!r}")
         self.name = name
         self.raises = errors == "raise"
-        self.out = options.get("out")
-        self.copy = options.get("copy")
-        self.threads = options.get("threads")
-        self.stream = options.get("stream")
-        self.path = options.get("path", "auto")
+        self.out = out
+        self.copy = copy
+        self.threads = threads
+        self.stream = stream
+        self.path = path
         self.failures: Failures | None = None
         self.info: Array = None
         self.info_out: Array = None
@@ -81,7 +89,7 @@ class Call:
             out = None
         elif out is not None and self.info_out is not None:
             out = (*out, self.info_out)
-        info = "always" if self.info_out is not None else "failed" if self.failures else "never"
+        needs_info = self.info_out is not None
         results: Results = routine(
             inputs,
             flags,
@@ -91,7 +99,7 @@ class Call:
             self.threads,
             self.stream,
             self.path,
-            info=info,
+            info="always" if needs_info else "failed" if self.failures else "never",
             name=self.name,
             **scalars,
         )

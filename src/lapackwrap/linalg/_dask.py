@@ -10,7 +10,7 @@ import numpy as np
 from dask.array.utils import meta_from_array
 
 from lapackwrap._errors import LinAlgError
-from lapackwrap.linalg._arrays import is_lazy
+from lapackwrap.linalg._arrays import any_lazy
 from lapackwrap.linalg._call import Call
 from lapackwrap.linalg._operands import Core, check_matrices
 from lapackwrap.linalg._types import Array, Options, Results
@@ -59,7 +59,7 @@ def map_over_chunks(
     operands = {
         position: _chunked(call.name, core, operand)
         for position, (core, operand) in enumerate(zip(cores, arguments, strict=False))
-        if core is not Core.SCALAR or is_lazy(operand) or np.ndim(operand) > 0
+        if core is not Core.SCALAR or any_lazy(operand) or np.ndim(operand) > 0
     }
     others = tuple(None if i in operands else x for i, x in enumerate(arguments))
     # Dask runs a task on every core already.
@@ -92,7 +92,7 @@ def map_over_chunks(
 
 
 def _chunked(name: str, core: Core, operand: Array) -> Array:
-    if not is_lazy(operand):
+    if not any_lazy(operand):
         operand = operand if hasattr(operand, "shape") else np.asarray(operand)
         rank = core.rank(operand.ndim)
         return da.from_array(operand, chunks=("auto",) * (operand.ndim - rank) + (-1,) * rank)

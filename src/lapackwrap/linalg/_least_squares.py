@@ -2,7 +2,7 @@
 
 import math
 import warnings
-from typing import Unpack
+from typing import Any, Unpack
 
 import numpy as np
 
@@ -11,8 +11,8 @@ from lapackwrap._errors import LinAlgError
 from lapackwrap._flags import CONJ, REDUCED
 from lapackwrap._libraries import library_of
 from lapackwrap.linalg._arrays import (
+    any_lazy,
     dtype_name_of,
-    is_lazy,
     namespace_of,
     shape_of,
     transposed,
@@ -20,7 +20,7 @@ from lapackwrap.linalg._arrays import (
 )
 from lapackwrap.linalg._call import Call
 from lapackwrap.linalg._failures import Failures
-from lapackwrap.linalg._operands import Core, check_matrices
+from lapackwrap.linalg._operands import Core
 from lapackwrap.linalg._operation import operation
 from lapackwrap.linalg._slabs import in_slabs
 from lapackwrap.linalg._types import Array, Options, QRResult, Results
@@ -128,14 +128,13 @@ def _drops_residuals(a: Array, rank: Array, options: Options) -> bool:
     if m <= n:
         return True
     library = library_of(rank)
-    if is_lazy(rank) or (library.on_gpu(rank) and options.get("errors") == "nan"):
+    if any_lazy(rank) or (library.on_gpu(rank) and options.get("errors") == "nan"):
         return False
     return bool(library.to_host(rank, options.get("stream")) < n)
 
 
 @operation(Core.MATRIX, Core.MATRIX_OR_VECTOR)
 def _lstsq(call: Call, a: Array, b: Array, rcond: float | None) -> Results:
-    check_matrices(call.name, [Core.MATRIX], [a])
     a_shape, b_shape = shape_of(a), shape_of(b)
     if b_shape[-2:][:1] != a_shape[-2:-1]:
         raise LinAlgError(f"Incompatible dimensions (lstsq: a is {a_shape} and b is {b_shape})")
@@ -169,7 +168,7 @@ def _cutoff(a: Array, b: Array, rcond: float | None) -> float:
 def _residuals(call: Call, a: Array, b: Array, x: Array, rank: Array) -> Results:
     xp = namespace_of(x)
     m, n = shape_of(a)[-2:]
-    scalars = {"alpha": -1, "beta": 1, "dtype": dtype_name_of(x)}
+    scalars: dict[str, Any] = {"alpha": -1, "beta": 1, "dtype": dtype_name_of(x)}
     if len(shape_of(b)) == 1:
         rows = call.assist(_GEMV, (a, x, b), **scalars)[0][..., None, :]
     else:

@@ -17,7 +17,7 @@ class Core(enum.Enum):
 
     def rank(self, ndim: int) -> int:
         """How many of an operand's `ndim` axes are not the batch."""
-        return min(ndim, {Core.SCALAR: 0, Core.VECTOR: 1}.get(self, 2))
+        return min(ndim, 0 if self is Core.SCALAR else 1 if self is Core.VECTOR else 2)
 
 
 def check_matrices(name: str, cores: Sequence[Core], operands: Sequence[Array]) -> None:

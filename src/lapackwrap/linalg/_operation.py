@@ -11,7 +11,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from lapackwrap._libraries import library_of
-from lapackwrap.linalg._arrays import is_lazy
+from lapackwrap.linalg._arrays import any_lazy
 from lapackwrap.linalg._call import Call
 from lapackwrap.linalg._failures import report
 from lapackwrap.linalg._operands import Core, check_matrices
@@ -34,12 +34,11 @@ class Operation:
         return self.compute.__name__
 
     def __call__(self, name: str, options: Options, *arguments: Any) -> Results:
-        call = Call(name, options)
-        for operand in arguments[: len(self.cores)]:
-            if is_lazy(operand):
-                from lapackwrap.linalg._dask import map_over_chunks
+        call = Call(name, **options)
+        if any_lazy(*arguments):
+            from lapackwrap.linalg._dask import map_over_chunks
 
-                return map_over_chunks(self, self.cores, call, options, arguments)
+            return map_over_chunks(self, self.cores, call, options, arguments)
         try:
             results = self.compute(call, *arguments)
         except ValueError:
@@ -48,8 +47,9 @@ class Operation:
             raise
         if call.failures is not None and call.info is not None:
             report(name, call.failures, call.host_info())
-        if call.out is None and isinstance(results[0], np.ndarray):
-            return tuple([result if result.ndim else result[()] for result in results])
+        for result in results:
+            if type(result) is np.ndarray and not result.ndim and call.out is None:
+                return tuple([each if each.ndim else each[()] for each in results])
         return results
 
 
@@ -64,11 +64,11 @@ def composite(*cores: Core, results: int = 1) -> Callable[[Compute], Operation]:
     def decorate(compute: Compute) -> Operation:
         @functools.wraps(compute)
         def compute_and_store(call: Call, *arguments: Any) -> Results:
-            check_matrices(call.name, cores, arguments)
             outputs = call.outputs(results)
             with library_of(arguments[0]).on_stream(arguments[0], call.stream):
                 values = in_slabs(call, compute, cores, arguments, outputs)
-                store(call, (call.info,), (call.info_out,))
+                if call.info_out is not None:
+                    store(call, (call.info,), (call.info_out,))
             return values
 
         return Operation(compute_and_store, cores)

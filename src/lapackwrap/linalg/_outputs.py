@@ -10,6 +10,8 @@ from lapackwrap.linalg._types import Array, Results
 
 def store(call: Call, values: Results, outputs: Results) -> Results:
     """Copies each value to its output, if it has one, once all are known to fit."""
+    if call.out is None:
+        return values
     pairs = list(zip(values, outputs, strict=True))
     for value, output in pairs:
         if output is not None:

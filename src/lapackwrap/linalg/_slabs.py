@@ -27,8 +27,8 @@ def in_slabs(
 
     NumPy does not warn meanwhile about the NaN of failed matrices."""
     with np.errstate(all="ignore"):
-        batches = _batch_shapes(cores, arguments)
-        if call.explains or not batches or max(arguments[i].nbytes for i in batches) <= _SLAB_BYTES:
+        is_large = max([getattr(x, "nbytes", 0) for x in arguments]) > _SLAB_BYTES
+        if not is_large or call.explains or not (batches := _batch_shapes(cores, arguments)):
             return store(call, compute(call, *arguments), outputs)
         if any(_may_overlap(output, arguments[i]) for output in outputs for i in batches):
             unstored = _gather(call, compute, arguments, batches, (None,) * len(outputs))
@@ -44,7 +44,7 @@ def _batch_shapes(cores: Sequence[Core], arguments: Sequence[Any]) -> dict[int, 
     """By position, for the operands that have a batch. Empty unless they are all NumPy's."""
     batches = {}
     for position, (core, operand) in enumerate(zip(cores, arguments, strict=False)):
-        if core is Core.SCALAR and np.ndim(operand) == 0:
+        if core is Core.SCALAR and not hasattr(operand, "__len__"):
             continue
         if not isinstance(operand, np.ndarray):
             return {}

@@ -1,0 +1,145 @@
+"""The common keywords, other libraries' arrays, memory and pickling, through every function."""
+
+import importlib
+import pickle
+import tracemalloc
+
+import numpy as np
+import pytest
+from numpy.testing import assert_array_equal
+
+import lapackwrap
+from lapackwrap import linalg
+from lapackwrap.linalg import _slabs
+from linalg_calls import CASES, as_tuple, assert_same, operands
+
+every_case = pytest.mark.parametrize("case", CASES, ids=lambda case: case.id)
+
+
+def test_every_function_has_a_case():
+    names = {case.id.partition("-")[0] for case in CASES}
+    assert names >= set(linalg.__all__) - {"LinAlgError"}
+
+
+@every_case
+def test_a_stack_is_its_matrices(rng, case):
+    stacks = operands(case, rng, (2, 3), "complex128")
+    results = as_tuple(case.call(*stacks, threads=1))
+    one = as_tuple(case.call(*(x if x.ndim == 1 else x[1, 2] for x in stacks)))
+    for result, expected in zip(results, one, strict=True):
+        if np.size(expected):
+            assert_same(result[1, 2] if np.ndim(result) else result, expected)
+    assert_same(pickle.loads(pickle.dumps(case.call(*stacks))), results)
+
+
+@every_case
+def test_out(rng, case):
+    arrays = operands(case, rng, (3,))
+    expected = as_tuple(case.call(*arrays))
+    out = [np.zeros((*np.shape(x), 2), x.dtype)[..., 0] for x in expected]
+    if case.id.startswith("lstsq"):
+        out[1] = None
+    info = [] if case.id.startswith("matmul") else [np.full(3, 7, np.int32)]
+    results = as_tuple(case.call(*arrays, out=(*out, *info), errors="nan"))
+    assert all(given is None or result is given for result, given in zip(results, out, strict=True))
+    assert_same(results, expected)
+    assert_array_equal(info, 0)
+
+
+@every_case
+def test_bad_keywords_are_refused_and_change_nothing(rng, case):
+    arrays = operands(case, rng, (3,))
+    out = [np.zeros_like(x) for x in as_tuple(case.call(*arrays))]
+    if case.id.startswith("lstsq"):
+        out[1] = None
+    last = out[-1]
+    for wrong, error in [
+        (np.zeros((*last.shape, 2), last.dtype), ValueError),
+        (last > 0, TypeError),
+    ]:
+        with pytest.raises(error, match="out"):
+            case.call(*arrays, out=(*out[:-1], wrong))
+    assert not any(x is not None and x.any() for x in out)
+    with pytest.raises(ValueError, match="out has 7 entries"):
+        case.call(*arrays, out=(None,) * 7)
+    with pytest.raises(TypeError, match="unexpected keyword argument 'thread'"):
+        case.call(*arrays, thread=1)
+    with pytest.raises(ValueError, match="errors must be"):
+        case.call(*arrays, errors="ignore")
+    with pytest.raises(ValueError, match="copy=False"):
+        case.call(*(x.tolist() for x in arrays), copy=False)
+    with pytest.raises(TypeError, match="mask"):
+        case.call(np.ma.array(arrays[0]), *arrays[1:])
+
+
+def test_in_place_with_a_failure():
+    a = np.stack([2 * np.eye(2), np.zeros((2, 2))])
+    with pytest.raises(lapackwrap.LinAlgError, match=r"at \[1\]"):
+        linalg.inv(a, out=a)
+    assert_array_equal(a, [np.eye(2) / 2, np.full((2, 2), np.nan)])
+
+
+@pytest.mark.parametrize("name", ["eigh", "pinv", "lu_factor", "hessenberg", "cond", "svdvals"])
+def test_explain_and_path(name):
+    a = np.full((100, 3, 3), np.nan)
+    assert lapackwrap.explain(f"linalg.{name}", a, path="vendor").path == "vendor"
+    assert lapackwrap.explain(getattr(linalg, name), a.astype(">f8")).copies == ("a",)
+
+
+@every_case
+@pytest.mark.parametrize("library", ["torch", "jax.numpy"])
+def test_results_are_in_the_callers_library(rng, case, library):
+    xp = pytest.importorskip(library)
+    array_type = xp.Tensor if library == "torch" else importlib.import_module("jax").Array
+    host = (
+        {"device": importlib.import_module("jax").devices("cpu")[0]} if library != "torch" else {}
+    )
+    arrays = operands(case, rng, (3,), "complex64")
+    results = case.call(*(xp.asarray(x, **host) for x in arrays))
+    assert all(isinstance(result, array_type) for result in as_tuple(results))
+    assert_same(results, case.call(*arrays))
+
+
+@every_case
+@pytest.mark.parametrize(
+    "batch", [(4 * _slabs._LEAST_MATRICES + 1,), (2, 3 * _slabs._LEAST_MATRICES)]
+)
+def test_slabs_change_nothing(rng, monkeypatch, case, batch):
+    arrays = operands(case, rng, batch)
+    if len(batch) == 2 and len(arrays) > 1 and arrays[0].ndim > 2:
+        arrays[0] = arrays[0][:1]
+    expected = case.call(*arrays)
+    monkeypatch.setattr(_slabs, "_SLAB_BYTES", 100)
+    assert_same(case.call(*arrays), expected)
+
+
+def test_failures_in_slabs_have_their_place_in_the_batch(monkeypatch):
+    monkeypatch.setattr(_slabs, "_SLAB_BYTES", 100)
+    a = np.tile(np.eye(2), (2, 5 * _slabs._LEAST_MATRICES, 1, 1))
+    a[1, 3] = a[0, -1] = np.nan
+    with pytest.raises(lapackwrap.LinAlgError) as caught:
+        linalg.pinv(a)
+    assert_array_equal(caught.value.info, -np.isnan(a[..., 0, 0]).astype(int))
+
+
+@pytest.mark.parametrize(
+    "case", [case for case in CASES if case.id != "schur-function"], ids=lambda case: case.id
+)
+def test_a_read_only_memory_map_is_not_loaded(rng, monkeypatch, tmp_path, case):
+    monkeypatch.setattr(_slabs, "_SLAB_BYTES", 1 << 13)
+    monkeypatch.setattr(_slabs, "_LEAST_MATRICES", 1)
+    count = 10_000
+    arrays = operands(case, rng, (count,), "complex128" if "complex" in case.id else "float64")
+    for i, array in enumerate(arrays):
+        np.save(tmp_path / f"{i}.npy", array)
+    maps = [np.load(tmp_path / f"{i}.npy", mmap_mode="r") for i in range(len(arrays))]
+    expected = case.call(*arrays)
+    tracemalloc.start()
+    try:
+        results = case.call(*maps)
+        peak = tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+    assert_same(results, expected)
+    # The matrices have 128 bytes or more each.
+    assert peak - sum(result.nbytes for result in as_tuple(results)) < 16 * count

@@ -1,0 +1,117 @@
+"""One call of each kind that lapackwrap.linalg takes, for tests that vary the arrays' library."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from lapackwrap import linalg
+
+N = 4
+
+
+class Case(NamedTuple):
+    id: str
+    operands: str  # a letter of `operands` for each
+    call: Callable
+
+
+def simple(name, operands, **options):
+    label = "-".join([name, operands, *(f"{key}={value}" for key, value in options.items())])
+    function = getattr(linalg, name)
+    return Case(label, operands, lambda *x, **common: function(*x, **options, **common))
+
+
+def far_right(real, imaginary=0):
+    return real.real > 0.5
+
+
+CASES = [
+    simple("cholesky", "h"),
+    simple("cholesky", "h", upper=True),
+    *(simple("cond", "a", p=p) for p in (None, -2, 1, -np.inf, "fro", "nuc")),
+    simple("det", "a"),
+    simple("eig", "a"),
+    simple("eigh", "h", UPLO="U"),
+    simple("eigvals", "a"),
+    simple("eigvalsh", "h"),
+    simple("hessenberg", "a"),
+    simple("hessenberg", "a", calc_q=True),
+    simple("inv", "a"),
+    simple("lstsq", "tc"),
+    simple("lstsq", "wv"),
+    simple("lstsq", "tu"),
+    simple("lu_factor", "t"),
+    *(simple("matmul", operands) for operands in ("tb", "tv", "vb", "vv")),
+    simple("matrix_rank", "t"),
+    simple("matrix_rank", "i", hermitian=True, tol=1.5),
+    simple("pinv", "t"),
+    simple("pinv", "i", hermitian=True),
+    *(simple("qr", "t", mode=mode) for mode in ("reduced", "complete", "r", "raw")),
+    simple("schur", "a"),
+    simple("schur", "a", output="complex", sort="lhp"),
+    simple("slogdet", "a"),
+    simple("solve", "ab"),
+    simple("solve", "av"),
+    simple("solve_triangular", "hb", trans="C"),
+    simple("svd", "t"),
+    simple("svd", "w", full_matrices=False),
+    simple("svd", "i", hermitian=True),
+    simple("svd", "i", hermitian=True, compute_uv=False),
+    simple("svdvals", "t"),
+    Case("schur-function", "a", lambda a, **common: linalg.schur(a, sort=far_right, **common)),
+    Case("cho_solve", "hb", lambda c, b, **common: linalg.cho_solve((c, True), b, **common)),
+    Case("lu_solve", "hpb", lambda a, p, b, **common: linalg.lu_solve((a, p), b, 1, **common)),
+    Case("pinv-cutoffs", "tr", lambda a, r, **common: linalg.pinv(a, r, **common)),
+    Case("rank-cutoffs", "tr", lambda a, r, **common: linalg.matrix_rank(a, rtol=r, **common)),
+]
+
+
+def random(rng, shape, dtype):
+    values = rng.standard_normal(shape)
+    if np.dtype(dtype).kind == "c":
+        values = values + 1j * rng.standard_normal(shape)
+    return values.astype(dtype)
+
+
+def adjoint(a):
+    return a.conj().swapaxes(-1, -2)
+
+
+def operands(case, rng, batch, dtype="float64"):
+    def gram():
+        a = random(rng, (*batch, N, N), dtype)
+        return a @ adjoint(a)
+
+    makers = {
+        "a": lambda: random(rng, (*batch, N, N), dtype) + np.diag([4, -4, 8, -8]).astype(dtype),
+        "h": lambda: gram() + N * np.eye(N, dtype=dtype),  # positive definite
+        "i": lambda: gram() - 3 * np.eye(N, dtype=dtype),  # indefinite
+        "t": lambda: random(rng, (*batch, N + 2, N), dtype),  # tall
+        "w": lambda: random(rng, (*batch, N, N + 2), dtype),  # wide
+        "b": lambda: random(rng, (*batch, N, 2), dtype),
+        "c": lambda: random(rng, (*batch, N + 2, 2), dtype),
+        "v": lambda: random(rng, (N,), dtype),
+        "u": lambda: random(rng, (N + 2,), dtype),
+        "p": lambda: rng.integers(np.arange(N), N, (*batch, N)).astype("int32"),
+        "r": lambda: np.asarray(rng.uniform(0, 0.6, batch), np.finfo(dtype).dtype),
+    }
+    return [makers[letter]() for letter in case.operands]
+
+
+def as_tuple(results):
+    return results if isinstance(results, tuple) else (results,)
+
+
+def assert_same(results, expected, to_host=np.asarray):
+    """Equal up to rounding, on the well-conditioned problems of `operands`."""
+    for result, reference in zip(as_tuple(results), as_tuple(expected), strict=True):
+        result, reference = to_host(result), np.asarray(reference)
+        assert result.shape == reference.shape
+        assert result.dtype.kind == reference.dtype.kind
+        if reference.dtype.kind == "i":
+            np.testing.assert_array_equal(result, reference)
+        else:
+            assert result.dtype == reference.dtype
+            tolerance = 2000 * np.finfo(reference.dtype).eps
+            np.testing.assert_allclose(result, reference, tolerance, tolerance)
