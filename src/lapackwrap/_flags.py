@@ -1,5 +1,8 @@
 """The values of `lw_flag` that options turn into."""
 
+PATH_VENDOR = 1 << 0
+PATH_KERNEL = 1 << 1
+NO_COPY = 1 << 2
 UPPER = 1 << 4
 TRANS = 1 << 5
 CONJ_TRANS = 1 << 6

@@ -15,7 +15,7 @@ Side: TypeAlias = Literal["L", "R"]
 
 _TRANS = {"N": 0, "T": _flags.TRANS, "C": _flags.CONJ_TRANS}
 _TRANS_B = {"N": 0, "T": _flags.TRANS_B, "C": _flags.CONJ_TRANS_B}
-_CHOICES: dict[str, Mapping[Any, int]] = {
+CHOICES: dict[str, Mapping[Any, int]] = {
     "trans": _TRANS,
     "trans_a": _TRANS,
     "trans_b": _TRANS_B,
@@ -38,9 +38,9 @@ _CHOICES: dict[str, Mapping[Any, int]] = {
 
 def choice(routine: str, option: str, value: object) -> int:
     try:
-        return _CHOICES[option][value]
+        return CHOICES[option][value]
     except (KeyError, TypeError):
-        choices = ", ".join(map(repr, _CHOICES[option]))
+        choices = ", ".join(map(repr, CHOICES[option]))
         raise ValueError(f"{routine}: {option} must be one of {choices}, not {value!r}") from None
 
 

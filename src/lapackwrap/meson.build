@@ -40,6 +40,7 @@ py.install_sources(
   subdir: 'lapackwrap',
   preserve_path: true,
 )
+subdir('_numba')
 subdir('linalg')
 
 # The call path from Python.
