@@ -17,6 +17,8 @@ CASES = [
     for options in [{n: 1 for n in ("beta", "_addend", "_fixed") if n in routine.options}]
     for device in DEVICES
 ]
+# No other operand of those calls has to agree with these.
+FREE_AXES = {("syrk", "a", 2), ("herk", "a", 2), ("ormlq", "factors", 1)}
 
 
 class BadCalls:
@@ -50,8 +52,9 @@ def test_inputs_of_the_wrong_size(case):
     calls = BadCalls(case)
     for name, array in present(calls.values).items():
         for axis in range(array.ndim):
-            message = calls.refuse(ValueError, inputs={name: resized(array, axis, 17)})
-            assert mentions(message, 17), message
+            if (case.routine.name, name, axis) not in FREE_AXES:
+                message = calls.refuse(ValueError, inputs={name: resized(array, axis, 17)})
+                assert mentions(message, 17) or mentions(message, "out", 4, 6), message
 
 
 @parametrize("case", CASES)

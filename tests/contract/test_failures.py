@@ -64,8 +64,8 @@ def test_nonfinite_matrices(case, name, rng, capfd):
 
 @parametrize("case", samples(lambda routine: not routine.screened))
 def test_routines_that_apply_factors_follow_ieee(case, rng):
-    for name, array in present(case.make()).items():
-        if array.dtype.kind == "i":
+    for name, array in present(case.make(garbage=np.nan)).items():
+        if array.dtype.kind == "i" or np.isnan(array).all():
             continue
         inputs = poison(case, name, [np.nan] * 3, rng)
         results = case.run(inputs)

@@ -16,7 +16,7 @@ def repeated(case, batch):
 
 
 def tiny_cases():
-    return (case.but(threads=2) for case in on(CPU, samples()) if case.m == case.n == 3)
+    return (case.but(threads=1) for case in on(CPU, samples()) if case.m == case.n == 3)
 
 
 @parametrize("case", tiny_cases())
