@@ -53,7 +53,7 @@ def test_any_call(routine, data):
     )
 
 
-@pytest.mark.parametrize("routine", map(ROUTINES.get, TAKE_ANY_MATRIX), ids=str)
+@pytest.mark.parametrize("routine", [ROUTINES[name] for name in TAKE_ANY_MATRIX], ids=str)
 @settings(max_examples=60)
 @given(data=st.data())
 def test_any_finite_entries(routine, data):

@@ -5,6 +5,7 @@ import numpy as np
 from .algebra import adjoint, diagonal, in_double, shifted_reflector_product
 from .bound import column_norms, norm
 from .eigen import make_shifted_reflectors
+from .least_squares import check_singular_values
 from .lu import OfOneMatrix
 from .routine import ANY_RANK, NO_YES, YES_NO, Routine
 
@@ -59,7 +60,8 @@ class Gehrd(Windowed):
         return {"a": np.where(self.window(o, draw.n)[0], a, np.triu(a))}
 
     def check(self, given, got, bound):
-        assert not got.tau[:, ~self.window(given, given.a.shape[-1])[1]].any()
+        active, exists = self.window(given, given.a.shape[-1])
+        assert not got.tau[:, ~exists].any() and not np.tril(got.factors, -1)[:, ~active].any()
         bound.reflector_scalars(got.tau)
         q = shifted_reflector_product(got.factors, got.tau)
         bound.orthonormal("Q", q)
@@ -122,8 +124,8 @@ class Gees(OfOneMatrix):
             bound.reproduces("z t z^H - a", got.z @ got.t @ adjoint(got.z), given.a)
         else:
             check_spectrum(given.a, got.w, bound)
-            before, after = (np.sqrt((np.abs(x) ** 2).sum(axis=(1, 2))) for x in (given.a, got.t))
-            bound.small("Frobenius norm of t", after - before, before + bound.floor)
+            unit, scale = in_double(got.t)
+            check_singular_values(given.a, np.linalg.svdvals(unit) * scale[:, None], bound)
         selected = SELECTIONS[given.sort](got.w) if given.sort else False
         assert (selected == (np.arange(got.w.shape[1]) < got.sdim[:, None])).all(), "order of w"
 

@@ -96,10 +96,8 @@ def dense_tridiagonal_solve(xp: Any, dl: Any, d: Any, du: Any, b: Any) -> Any:
 
 
 def jax_gtsv(jax: Any, dl: Any, d: Any, du: Any, b: Any) -> Any:
-    pad = jax.numpy.pad
-    return jax.lax.linalg.tridiagonal_solve(
-        pad(dl, ((0, 0), (1, 0))), d, pad(du, ((0, 0), (0, 1))), b
-    )
+    join, zero = jax.numpy.concatenate, 0 * d[..., :1]
+    return jax.lax.linalg.tridiagonal_solve(join([zero, dl], -1), d, join([du, zero], -1), b)
 
 
 def whitened_eigh(xp: Any, a: Any, b: Any) -> Any:
