@@ -50,13 +50,13 @@ LW_FUNCTION integer trsm_factor(const slots *s) {
 LW_FUNCTION void trsm_apply(const slots *s) {
     matrix b = s->b;
     bool is_unit = s->options & LW_OPTION_UNIT;
+    scale_columns(b, s->e);
     if (any((re(s->alpha) != 1) | (im(s->alpha) != 0))) {
         EACH (j, 0, b.cols)
             FOR (i, 0, b.rows)
                 AT(b, i, j) = mul(s->alpha, AT(b, i, j));
         team_sync();
     }
-    scale_columns(b, s->e);
     if (s->options & LW_OPTION_UPPER)
         solve_upper(s->a, b, is_unit, false);
     else
