@@ -23,6 +23,7 @@ struct lw_context {
     struct {
         int32_t path, threads;
         size_t workspace_bytes; /* includes the slack for aligning the caller's workspace */
+        unsigned copied;        /* a bit for each input that dot_general chose to copy */
     } plan;
 };
 
@@ -30,6 +31,7 @@ static inline void lw_record_plan(lw_context *context, lw_path path, int threads
     context->plan.path = path;
     context->plan.threads = threads;
     context->plan.workspace_bytes = bytes;
+    context->plan.copied = 0;
 }
 
 static inline bool lw_is_cancelled(const lw_context *context) {

@@ -294,6 +294,7 @@ static int contract_copies(lw_context *context, const lw_contraction *contractio
     /* Planning first means that a refused call has touched neither memory nor the stream. */
     int status = copy_and_contract(context, contraction, copied, chunk, NULL, flags | LW_PLAN_ONLY);
     context->plan.workspace_bytes += bytes;
+    context->plan.copied = copied;
     if (status || (flags & LW_PLAN_ONLY)) return status;
 
     lw_context inner = *context;

@@ -48,6 +48,7 @@ cdef extern from "context.h" nogil:
         void *allocator_user
         int (*cancel)(void *user) noexcept nogil
         void *cancel_user
+        unsigned copied "plan.copied"
 
     int32_t lw_planned_path(const lw_context *context)
     int32_t lw_planned_threads(const lw_context *context)

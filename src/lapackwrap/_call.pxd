@@ -41,6 +41,7 @@ cdef class Call:
     cdef dict scratch
 
     cdef int run(self, list operands) except -1
+    cdef int plan(self, list operands) except -1
     cdef int run_once(self, list operands, uint32_t flags) except -1
     cdef int check(self, int status) except -1
 

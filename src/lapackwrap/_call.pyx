@@ -73,12 +73,18 @@ cdef class Call:
             self.context.cancel = is_interrupted
             self.context.cancel_user = <void *>self
         if self.flags & LW_PLAN_ONLY:
-            if self.run_once(operands, self.flags | LW_NO_COPY) == LW_ERROR_COPY:
-                # The core does not say which, and copies only to rearrange or move all of them.
-                for name, view in zip(self.signature.names[:self.signature.input_count], operands):
-                    if view is not None and name not in self.copies:
-                        self.copies.append(name)
+            return self.plan(operands)
         return self.check(self.run_once(operands, self.flags)) > 0
+
+    cdef int plan(self, list operands) except -1:
+        cdef bint needs_copy = self.run_once(operands, self.flags | LW_NO_COPY) == LW_ERROR_COPY
+        self.check(self.run_once(operands, self.flags))
+        # An engine that must copy, as for a visit to the host, copies every input.
+        cdef unsigned copied = self.context.copied or (~0u if needs_copy else 0u)
+        for i, name in enumerate(self.signature.names[:self.signature.input_count]):
+            if copied >> i & 1 and operands[i] is not None and name not in self.copies:
+                self.copies.append(name)
+        return 0
 
     cdef int run_once(self, list operands, uint32_t flags) except -1:
         cdef lw_array arrays[LW_MAX_OPERANDS]

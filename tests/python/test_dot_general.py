@@ -85,9 +85,25 @@ def test_half_precision_is_summed_in_float32_or_refused(device, rng):
     a, b = abs(a), 9 * abs(b)
     check(device, "ikl,lkj", a, b)
     check(device, "ikl,lkj", a, b, dtype="float32", copy=False)
-    assert explain("dot_general", a, b, numbers_of("ikl,lkj")[0]).copies
     with pytest.raises(ValueError, match="do not merge"):
         check(device, "ikl,lkj", a, b, copy=False)
+
+
+@pytest.mark.parametrize(
+    ("formula", "sizes", "copies"),
+    [
+        ("ikj,ukv", dict(i=3, j=4, v=5), ()),
+        ("Bkl,Blk", dict(B=5000, k=3, l=3), ()),
+        ("ikl,lkj", dict(i=300, j=400, k=9, l=8), ("a",)),
+        ("ikl,lkj", dict(i=400, j=300, k=9, l=8), ("b",)),
+        ("kil,ljk", dict(i=300, j=400, k=9, l=8), ("a", "b")),
+    ],
+)
+def test_only_many_passes_are_replaced_by_a_copy(rng, formula, sizes, copies):
+    arguments = (*operands(rng, formula, sizes), numbers_of(formula)[0])
+    assert explain("dot_general", *arguments).copies == copies
+    assert explain("dot_general", *arguments, copy=False).copies == ()
+    check(CPU, formula, *arguments[:2])
 
 
 def test_copies_of_a_long_batch_are_bounded(device):
