@@ -72,6 +72,34 @@ def test_bad_keywords_are_refused_and_change_nothing(rng, case):
         case.call(np.ma.array(arrays[0]), *arrays[1:])
 
 
+class BareDLPack:
+    def __init__(self, array):
+        self.__dlpack__ = array.__dlpack__
+        self.__dlpack_device__ = array.__dlpack_device__
+
+
+@pytest.mark.parametrize("convert", [BareDLPack, memoryview, np.ndarray.tolist])
+def test_operands_without_arithmetic(rng, convert):
+    for case in CASES:
+        arrays = operands(case, rng, (3,))
+        assert_same(case.call(*map(convert, arrays)), case.call(*arrays))
+    integers = np.arange(4).reshape(2, 2)
+    assert_same(linalg.matmul(convert(integers), convert(integers)), integers @ integers)
+    ranks = [linalg.matrix_rank(convert(vector)) for vector in (np.zeros(2), np.arange(2.0))]
+    assert repr(ranks) == "[0, 1]"
+
+
+def test_composite_results_in_slabs_go_to_out_even_in_place(rng, monkeypatch):
+    a = rng.standard_normal((5 * _slabs._LEAST_MATRICES + 1, 3, 3))
+    expected, out = linalg.pinv(a), np.empty_like(a)
+    monkeypatch.setattr(_slabs, "_SLAB_BYTES", 100)
+    for target in (out, a):
+        assert linalg.pinv(a, out=target) is target
+        assert_same(target, expected)
+    with pytest.raises(ValueError, match="out has shape"):
+        linalg.pinv(a, out=out[1:])
+
+
 def test_in_place_with_a_failure():
     a = np.stack([2 * np.eye(2), np.zeros((2, 2))])
     with pytest.raises(lapackwrap.LinAlgError, match=r"at \[1\]"):

@@ -65,6 +65,13 @@ def any_lazy(*values: object) -> bool:
     return dask is not None and any(isinstance(value, dask.Array) for value in values)
 
 
+def with_arithmetic(x: Array) -> Array:
+    """`x` itself, or a NumPy view if it is a list, a buffer or a bare DLPack array on the CPU."""
+    library = library_of(x)
+    is_bare = library.xp in (None, np) and not hasattr(x, "__array_namespace__")
+    return library.to_host(x) if is_bare and not library.on_gpu(x) else x
+
+
 def beside(x: Array, other: Array) -> Array:
     """`x` as an array of the library and device of `other`."""
     source, target = library_of(x), library_of(other)

@@ -7,7 +7,13 @@ import numpy as np
 from lapackwrap._driver import Routine
 from lapackwrap._flags import TRANS
 from lapackwrap._libraries import library_of
-from lapackwrap.linalg._arrays import dtype_name_of, namespace_of, shape_of, wrap_like
+from lapackwrap.linalg._arrays import (
+    dtype_name_of,
+    namespace_of,
+    shape_of,
+    with_arithmetic,
+    wrap_like,
+)
 from lapackwrap.linalg._call import Call
 from lapackwrap.linalg._operands import Core
 from lapackwrap.linalg._operation import operation
@@ -73,5 +79,6 @@ def _library_product(call: Call, x1: Array, x2: Array, out: Results) -> Results:
         raise NotImplementedError(f"matmul: {types} are left to their library, and have no path")
     if np.ma.isMaskedArray(x1) or np.ma.isMaskedArray(x2):
         raise TypeError("matmul: masked arrays are refused, since the mask would be ignored")
+    x1, x2 = with_arithmetic(x1), with_arithmetic(x2)
     with library_of(x1).on_stream(x1, call.stream):
         return store(call, (namespace_of(x1).matmul(x1, x2),), out)

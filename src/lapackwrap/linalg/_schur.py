@@ -95,7 +95,7 @@ def schur(
         return _schur("schur", options, a, is_complex)
     if callable(sort):
         t, z, sdim = _schur_by_function("schur", options, a, is_complex, sort)
-    elif sort in _REGIONS:
+    elif isinstance(sort, str) and sort in _REGIONS:
         t, z, sdim = _schur_by_region("schur", options, a, is_complex, _REGIONS[sort])
     else:
         raise ValueError(

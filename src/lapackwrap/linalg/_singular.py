@@ -18,6 +18,7 @@ from lapackwrap.linalg._arrays import (
     namespace_of,
     shape_of,
     transposed,
+    with_arithmetic,
     wrap_like,
 )
 from lapackwrap.linalg._call import Call
@@ -193,15 +194,15 @@ def matrix_rank(
     if tol is not None and rtol is not None:
         raise ValueError("`tol` and `rtol` can't be both set.")
     if len(shape_of(A)) < 2:
-        return _vector_rank("matrix_rank", options, A)[0]
+        (rank,) = _vector_rank("matrix_rank", options, A)
+        return int(rank) if isinstance(rank, np.integer) else rank
     return _matrix_rank("matrix_rank", options, A, tol, rtol, hermitian)[0]
 
 
 @operation(Core.MATRIX_OR_VECTOR)
 def _vector_rank(call: Call, a: Array) -> Results:
-    library = library_of(a)
-    a = a if library.on_gpu(a) or hasattr(a, "shape") else library.to_host(a)
-    with library.on_stream(a, call.stream):
+    a = with_arithmetic(a)
+    with library_of(a).on_stream(a, call.stream):
         xp = namespace_of(a)
         return store(call, (xp.count_nonzero(xp.any(a != 0)),), call.outputs(1))
 
@@ -215,7 +216,11 @@ def _matrix_rank(call: Call, a: Array, tol: Array, rtol: Array, hermitian: bool)
 
 def _per_matrix(tolerance: Array, s: Array) -> Array:
     # A number stays on the host, since moving it to a GPU could wait.
-    return tolerance if np.isscalar(tolerance) else beside(tolerance, s)[..., None]
+    return (
+        tolerance
+        if isinstance(tolerance, float | int | np.number)
+        else beside(tolerance, s)[..., None]
+    )
 
 
 def _relative_cutoff(a: Array, s: Array, rtol: Array) -> Array:
