@@ -38,13 +38,22 @@ def test_with_the_threads_of_openblas(name):
     case.verify(inputs)
 
 
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+@pytest.mark.parametrize("name", ["getrf", "potrf"])
+def test_every_remainder_of_a_panel(name, dtype):
+    for n in [*range(1, 19), 96, 97, 128, 129]:
+        Case(ROUTINES[name], dtype, n, n, batch=2, path="vendor", threads=1).verify()
+
+
 def test_the_widest_blocks_of_reflectors():
     case = Case(ROUTINES["geqrf"], "float32", 140, 660, batch=1, path="vendor", threads=1)
     case.verify()
 
 
 @pytest.mark.parametrize("name", ["gemm", "herk"])
-@pytest.mark.parametrize("layouts", itertools.product(["F", "sliced"], repeat=2), ids="-".join)
+@pytest.mark.parametrize(
+    "layouts", list(itertools.product(["F", "sliced"], repeat=2)), ids="-".join
+)
 def test_products_of_several_tiles(name, layouts):
     for options in ({}, {"beta": 0.5}):
         case = Case(

@@ -31,8 +31,10 @@ def test_nonfinite_input_is_reported_at_once():
 @pytest.mark.parametrize("dtype", DTYPES)
 def test_potrf_reports_a_nan_of_its_own_making(dtype):
     limits = np.finfo(dtype)
-    a = np.array([[limits.tiny, 0, 0], [0, 1, 0], [limits.max / 2**30, 0, 1]], dtype)
-    assert lapack.potrf(a, **VENDOR).info == 3
+    for n in (3, 130):
+        a = np.eye(n, dtype=dtype)
+        a[0, 0], a[2, 0] = limits.tiny, limits.max / 2**30
+        assert lapack.potrf(a, **VENDOR).info == 3
 
 
 @pytest.mark.parametrize("routine", [lapack.gels, lapack.gelsd])
@@ -62,6 +64,10 @@ def test_gelsd_takes_any_rcond_at_its_word(rcond, rank):
 @pytest.mark.parametrize("order", "CF")
 def test_subnormal_pivots(dtype, order):
     t = np.finfo(dtype).tiny / 1024
+    large = np.eye(100, dtype=dtype)
+    large[:2, :2] = [[2 * t, 1], [t, 1]]
+    assert lapack.getrf(large, **VENDOR).lu[1, :2].tolist() == [0.5, 0.5]
+
     a = np.array([[2 * t, 1], [t, 1]], dtype, order=order)
     b = a[:, 0].copy()
     np.testing.assert_array_equal(lapack.gesv(a, b, **VENDOR).x, [1, 0])

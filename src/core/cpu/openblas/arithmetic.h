@@ -6,7 +6,7 @@
 typedef struct ob_arithmetic {
     /* a *= factor. */
     void (*scale)(ob_block a, lw_scalar factor);
-    /* to += from. */
+    /* to += from, both column-major. */
     void (*add)(ob_block to, ob_block from);
     /* Exchanges rows i and pivots[i] - 1 of a column-major block, for each i in turn. */
     void (*swap_rows)(ob_block a, const ob_int *pivots, bool backward);

@@ -4,12 +4,15 @@
 
 /* A real factor multiplies the parts apart, so that an infinite part does not spoil the other. */
 static inline void TYPED(scale_column)(ob_block a, int64_t j, SCALAR factor) {
-    if (cimag(factor) == 0)
-        for (int64_t i = 0; i < a.rows; i++)
-            AT(a, i, j) *= (REAL)factor;
-    else
+    if (cimag(factor) != 0)
         for (int64_t i = 0; i < a.rows; i++)
             AT(a, i, j) *= factor;
+    else if (a.row_stride == sizeof factor)
+        for (int64_t i = 0; i < a.rows; i++)
+            (&AT(a, 0, j))[i] *= (REAL)factor;
+    else
+        for (int64_t i = 0; i < a.rows; i++)
+            AT(a, i, j) *= (REAL)factor;
 }
 
 static void TYPED(scale)(ob_block a, lw_scalar factor) {
@@ -19,13 +22,9 @@ static void TYPED(scale)(ob_block a, lw_scalar factor) {
 }
 
 static void TYPED(add)(ob_block to, ob_block from) {
-    if (!ob_ld(to)) {
-        to = ob_transposed(to);
-        from = ob_transposed(from);
-    }
     for (int64_t j = 0; j < to.cols; j++)
         for (int64_t i = 0; i < to.rows; i++)
-            AT(to, i, j) += AT(from, i, j);
+            (&AT(to, 0, j))[i] += (&AT(from, 0, j))[i];
 }
 
 static void TYPED(swap_rows)(ob_block a, const ob_int *pivots, bool backward) {
@@ -45,19 +44,29 @@ static inline REAL TYPED(square)(SCALAR x) {
     return sizeof(SCALAR) == sizeof(REAL) ? re * re : re * re + im * im;
 }
 
+static inline REAL TYPED(larger)(REAL a, REAL b) { return a > b ? a : b; }
+
+/* Several running maxima let a contiguous column be vectorised. */
+static inline REAL TYPED(largest_square)(ob_block a, int64_t j) {
+    REAL maxima[8] = {0}, largest = 0;
+    int64_t i = 0;
+    for (; a.row_stride == sizeof(SCALAR) && i + 8 <= a.rows; i += 8) {
+#pragma GCC unroll 1
+        for (int lane = 0; lane < 8; lane++)
+            maxima[lane] = TYPED(larger)(maxima[lane], TYPED(square)((&AT(a, i, j))[lane]));
+    }
+    for (; i < a.rows; i++)
+        largest = TYPED(larger)(largest, TYPED(square)(AT(a, i, j)));
+    for (int lane = 0; lane < 8; lane++)
+        largest = TYPED(larger)(largest, maxima[lane]);
+    return largest;
+}
+
 static void TYPED(fix_signs)(ob_block leader, ob_block follower, int64_t order) {
     double epsilon = sizeof(REAL) == sizeof(float) ? FLT_EPSILON : DBL_EPSILON;
     double nearly = fmax(1 - 16 * (double)order * epsilon, 0);
     for (int64_t j = 0; j < leader.cols; j++) {
-        /* Two running maxima, to halve the chain of comparisons. */
-        REAL even = TYPED(square)(AT(leader, leader.rows - 1, j)), odd = 0;
-        for (int64_t i = 0; i + 1 < leader.rows; i += 2) {
-            REAL upper = TYPED(square)(AT(leader, i, j));
-            REAL lower = TYPED(square)(AT(leader, i + 1, j));
-            even = upper > even ? upper : even;
-            odd = lower > odd ? lower : odd;
-        }
-        double enough = (even > odd ? even : odd) * (nearly * nearly);
+        double enough = TYPED(largest_square)(leader, j) * (nearly * nearly);
         int64_t first = 0;
         while (first + 1 < leader.rows && TYPED(square)(AT(leader, first, j)) < enough)
             first++;

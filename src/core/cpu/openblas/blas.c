@@ -85,8 +85,8 @@ void ob_multiply_at(lw_scalar alpha, const ob_block *a_at, const ob_block *b_at,
         OB_CALL(c.dtype, OB_GEMV, left.trans, OB_INT(left.stored.rows), OB_INT(left.stored.cols),
                 SCALAR(c.dtype, alpha), OB_MATRIX(left.stored), VECTOR(b), SCALAR(c.dtype, ob_one),
                 VECTOR(c));
-    } else if (a.cols == 1 && ob_equals(beta, ob_one) && !ob_is_conjugated(a) &&
-               !ob_is_conjugated(b)) {
+    } else if (a.cols == 1 && !ob_is_conjugated(a) && !ob_is_conjugated(b)) {
+        ob_scale(c, beta);
         OB_CALL(c.dtype, OB_GER, OB_INT(c.rows), OB_INT(c.cols), SCALAR(c.dtype, alpha), VECTOR(a),
                 VECTOR(ob_transposed(b)), OB_MATRIX(c));
     } else {

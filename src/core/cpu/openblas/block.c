@@ -26,13 +26,14 @@ OB_INLINE void transpose_4x4_words(char *to, int64_t to_stride, const char *from
     for (int i = 0; i < 4; i++)
         memcpy(&row[i], from + i * from_stride, sizeof *row);
     for (int i = 0; i < 4; i += 2) {
-        pair[i] = (ob_words4){row[i][0], row[i + 1][0], row[i][1], row[i + 1][1]};
-        pair[i + 1] = (ob_words4){row[i][2], row[i + 1][2], row[i][3], row[i + 1][3]};
+        pair[i] = OB_SHUFFLE(row[i], row[i + 1], 0, 4, 1, 5);
+        pair[i + 1] = OB_SHUFFLE(row[i], row[i + 1], 2, 6, 3, 7);
     }
-    for (int j = 0; j < 4; j++) {
-        ob_longs2 top = (ob_longs2)pair[j / 2], bottom = (ob_longs2)pair[2 + j / 2];
-        ob_longs2 column = {top[j % 2], bottom[j % 2]};
-        memcpy(to + j * to_stride, &column, sizeof column);
+    for (int j = 0; j < 4; j += 2) {
+        ob_words4 left = OB_SHUFFLE(pair[j / 2], pair[2 + j / 2], 0, 1, 4, 5);
+        ob_words4 right = OB_SHUFFLE(pair[j / 2], pair[2 + j / 2], 2, 3, 6, 7);
+        memcpy(to + j * to_stride, &left, sizeof left);
+        memcpy(to + (j + 1) * to_stride, &right, sizeof right);
     }
 }
 
@@ -40,10 +41,11 @@ OB_INLINE void transpose_4x4_longs(char *to, int64_t to_stride, const char *from
                                    int64_t from_stride) {
     for (int j = 0; j < 4; j += 2) {
         for (int i = 0; i < 4; i += 2) {
-            ob_longs2 top, bottom;
+            ob_words4 top, bottom;
             memcpy(&top, from + i * from_stride + j * 8, sizeof top);
             memcpy(&bottom, from + (i + 1) * from_stride + j * 8, sizeof bottom);
-            ob_longs2 left = {top[0], bottom[0]}, right = {top[1], bottom[1]};
+            ob_words4 left = OB_SHUFFLE(top, bottom, 0, 1, 4, 5);
+            ob_words4 right = OB_SHUFFLE(top, bottom, 2, 3, 6, 7);
             memcpy(to + j * to_stride + i * 8, &left, sizeof left);
             memcpy(to + (j + 1) * to_stride + i * 8, &right, sizeof right);
         }

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "adapters.h"
+#include "panels.h"
 
 static void take_pivots(ob_work *work, lw_arena *arena) {
     work->pivots = lw_take(arena, (size_t)work->p, 1, sizeof(ob_int));
@@ -31,12 +32,15 @@ static void eliminate(ob_work *work, ob_routine routine) {
 
 static int factor(ob_work *work) {
     if (ob_load_and_screen(work)) return LW_NONFINITE;
-    eliminate(work, OB_GETRF);
+    if (ob_lu_suits_panels(work->a))
+        ob_lu_by_panels(work->a, work->pivots);
+    else
+        eliminate(work, OB_GETRF);
     ob_diagonal_report report = ob_inspect_diagonal(work->a);
     work->has_extreme_pivot = report.is_extreme;
     if (!report.has_subnormal) return report.first_zero;
 
-    /* OpenBLAS's own getrf silently skips the division by such a pivot. */
+    /* Only getrf2 divides by such a pivot properly. */
     ob_load_and_screen(work);
     eliminate(work, OB_GETRF2);
     return ob_check_diagonal(work);

@@ -43,6 +43,7 @@ core_sources += files(
   'headroom.c',
   'library.c',
   'lu.c',
+  'panels.c',
   'product.c',
   'qr.c',
   'reflectors.c',

@@ -21,12 +21,14 @@ typedef struct product {
     const lw_view *a, *addend, *out;
     lw_view b;
     bool is_symmetric, is_hermitian; /* whether b is a's transpose, and whether its conjugate */
+    bool uses_syrk;
     bool packs_a, packs_b, packs_out;
     int64_t rows, depth, cols; /* of a tile */
 } product;
 
 typedef struct tiles {
     ob_block a, b, out;
+    ob_block term, mirror; /* for adding a symmetric product */
 } tiles;
 
 /* In the operand's own order, so that packing runs along memory. */
@@ -43,6 +45,11 @@ static inline tiles carve(const product *self, lw_arena *arena) {
     if (self->packs_a) room.a = take_tile(self, arena, self->a, self->rows, self->depth);
     if (self->packs_b) room.b = take_tile(self, arena, &self->b, self->depth, self->cols);
     if (self->packs_out) room.out = take_tile(self, arena, self->out, self->rows, self->cols);
+    if (self->uses_syrk && self->addend) {
+        int64_t side = lw_min(self->rows, TILE_SIDE);
+        room.term = take_tile(self, arena, self->out, side, side);
+        if (side < self->rows) room.mirror = take_tile(self, arena, self->out, side, side);
+    }
     return room;
 }
 
@@ -68,6 +75,56 @@ static void compute_tile(const product *self, const tiles *room, ob_block a, ob_
     if (self->packs_out) ob_copy(out, sum);
 }
 
+static void compute_tiles(const product *self, void *scratch, ob_block a, ob_block b,
+                          ob_block addend, ob_block out) {
+    tiles room = carve(self, &(lw_arena){scratch, 0});
+    bool skips_upper = self->is_symmetric && !self->addend;
+    for (int64_t i = 0; i < out.rows; i += self->rows) {
+        int64_t rows = lw_min(self->rows, out.rows - i);
+        for (int64_t j = 0; j < (skips_upper ? i + rows : out.cols); j += self->cols) {
+            int64_t cols = lw_min(self->cols, out.cols - j);
+            compute_tile(self, &room, ob_part(a, i, 0, rows, a.cols), ob_columns(b, j, cols),
+                         ob_part(addend, i, j, rows, cols), ob_part(out, i, j, rows, cols));
+        }
+    }
+}
+
+static void complete_symmetry(const product *self, ob_block out) {
+    ob_mirror_lower(out, self->is_hermitian);
+    if (self->is_hermitian) ob_clear(ob_component(ob_diagonal(out), 1));
+}
+
+/* `term` is a tile laid out like `out`. */
+static void add_tile(ob_block out, ob_block term) {
+    bool by_rows = term.row_stride > term.col_stride;
+    ob_arithmetic_of(out.dtype)->add(by_rows ? ob_transposed(out) : out,
+                                     by_rows ? ob_transposed(term) : term);
+}
+
+/* The addend need not be symmetric, so each tile of the lower triangle is added on both sides. */
+static void add_symmetric_tiles(const product *self, void *scratch, ob_block a, ob_block b,
+                                ob_block out) {
+    lw_scalar alpha = self->job.job.problem->scalars.alpha;
+    tiles room = carve(self, &(lw_arena){scratch, 0});
+    room.term.conjugated = room.mirror.conjugated = out.conjugated;
+    for (int64_t i = 0; i < out.rows; i += TILE_SIDE) {
+        int64_t rows = lw_min(TILE_SIDE, out.rows - i);
+        ob_block strip = ob_part(a, i, 0, rows, a.cols), term = ob_corner(room.term, rows, rows);
+        ob_multiply_by_self(alpha, strip, self->is_hermitian, term);
+        complete_symmetry(self, term);
+        add_tile(ob_part(out, i, i, rows, rows), term);
+
+        for (int64_t j = 0; j < i; j += TILE_SIDE) {
+            term = ob_corner(room.term, rows, TILE_SIDE);
+            ob_block mirror = ob_corner(room.mirror, TILE_SIDE, rows);
+            ob_multiply(alpha, strip, ob_columns(b, j, TILE_SIDE), ob_zero, term);
+            ob_copy(mirror, self->is_hermitian ? ob_adjoint(term) : ob_transposed(term));
+            add_tile(ob_part(out, i, j, rows, TILE_SIDE), term);
+            add_tile(ob_part(out, j, i, TILE_SIDE, rows), mirror);
+        }
+    }
+}
+
 static bool compute(const ob_job *job, void *scratch, int64_t item) {
     const product *self = (const product *)job;
     const lw_problem *problem = job->job.problem;
@@ -75,21 +132,16 @@ static bool compute(const ob_job *job, void *scratch, int64_t item) {
     ob_block out = ob_item(problem, self->out, item);
     ob_block addend = self->addend ? ob_item(problem, self->addend, item) : out;
 
-    if (self->is_symmetric && !self->packs_a && !self->packs_out && a.rows >= LEAST_SYRK_ORDER) {
+    if (!self->uses_syrk) {
+        compute_tiles(self, scratch, a, b, addend, out);
+    } else if (!self->addend) {
         ob_multiply_by_self(problem->scalars.alpha, a, self->is_hermitian, out);
     } else {
-        tiles room = carve(self, &(lw_arena){scratch, 0});
-        for (int64_t i = 0; i < out.rows; i += self->rows) {
-            int64_t rows = lw_min(self->rows, out.rows - i);
-            for (int64_t j = 0; j < (self->is_symmetric ? i + rows : out.cols); j += self->cols) {
-                int64_t cols = lw_min(self->cols, out.cols - j);
-                compute_tile(self, &room, ob_part(a, i, 0, rows, a.cols), ob_columns(b, j, cols),
-                             ob_part(addend, i, j, rows, cols), ob_part(out, i, j, rows, cols));
-            }
-        }
+        ob_copy(out, addend);
+        ob_scale(out, problem->scalars.beta);
+        add_symmetric_tiles(self, scratch, a, b, out);
     }
-    if (self->is_symmetric) ob_mirror_lower(out, self->is_hermitian);
-    if (self->is_hermitian) ob_clear(ob_component(ob_diagonal(out), 1));
+    if (self->is_symmetric && !self->addend) complete_symmetry(self, out);
     return false;
 }
 
@@ -102,7 +154,7 @@ static lw_view transposed(lw_view view) {
     return result;
 }
 
-/* With no addend, a product of a matrix with its own transpose needs only one triangle. */
+/* A product of a matrix with its own transpose needs only one triangle. */
 static void find_symmetry(product *self, const lw_problem *problem) {
     const lw_view *a = self->a, *b = &self->b;
     bool is_transpose = a->data == b->data && a->rows == b->cols &&
@@ -110,9 +162,11 @@ static void find_symmetry(product *self, const lw_problem *problem) {
                         memcmp(a->batch_strides, b->batch_strides,
                                (size_t)problem->batch_rank * sizeof *a->batch_strides) == 0;
     bool is_adjoint = a->conjugated != b->conjugated;
-    self->is_symmetric = is_transpose && !self->addend && !lw_is_half(self->out->dtype) &&
+    self->is_symmetric = is_transpose && !lw_is_half(self->out->dtype) &&
                          !(is_adjoint && problem->scalars.alpha.im != 0);
     self->is_hermitian = self->is_symmetric && is_adjoint;
+    self->uses_syrk = self->is_symmetric && !self->packs_a && !self->packs_out &&
+                      a->rows >= LEAST_SYRK_ORDER && (!self->addend || a->cols >= LEAST_SYRK_ORDER);
 }
 
 static void choose_tiles(product *self) {

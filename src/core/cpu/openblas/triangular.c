@@ -2,8 +2,10 @@
 #include "triangular.h"
 
 #include "adapters.h"
+#include "panels.h"
 
 int ob_cholesky(ob_block a) {
+    if (ob_cholesky_suits_panels(a.dtype, a.rows)) return ob_cholesky_by_panels(a);
     /* Stored by rows, the lower triangle is the upper one of the conjugate matrix. */
     ob_block stored = ob_ld(a) ? a : ob_transposed(a);
     int info = OB_CALL(a.dtype, OB_POTRF, ob_ld(a) ? "L" : "U", OB_INT(a.rows), OB_MATRIX(stored));
@@ -14,7 +16,10 @@ int ob_cholesky(ob_block a) {
 }
 
 static void carve_potrf(ob_work *work, lw_arena *arena) {
-    ob_place_in_result(work, arena, LW_SLOT_A, work->n, work->n, OB_EITHER_WAY);
+    if (ob_cholesky_suits_panels(work->dtype, work->n))
+        work->a = ob_take(arena, work->dtype, work->n, work->n);
+    else
+        ob_place_in_result(work, arena, LW_SLOT_A, work->n, work->n, OB_EITHER_WAY);
 }
 
 static void carve_given_triangle(ob_work *work, lw_arena *arena) {

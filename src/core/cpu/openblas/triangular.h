@@ -2,5 +2,6 @@
 
 #include "block.h"
 
-/* Overwrites the lower triangle of a usable block with its Cholesky factor. Returns info. */
+/* Overwrites the lower triangle with its Cholesky factor, and returns info. `a` has zeros above
+ * the diagonal, and is column-major unless it is too large for panels.h. */
 int ob_cholesky(ob_block a);
