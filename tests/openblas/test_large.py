@@ -115,7 +115,7 @@ def test_alignment_changes_no_bit(core):
 
 @isolated
 def test_threads_work_at_one_level_at_a_time():
-    one, many = np.eye(400), np.eye(128) + np.zeros((8, 1, 1))
+    one, many = np.eye(200), np.eye(140) + np.zeros((8, 1, 1))
     assert lapackwrap.explain(lapack.inv, one, threads=3).threads == 3
     assert lapackwrap.explain(lapack.inv, one[:40, :40], threads=3).threads == 1
 

@@ -79,6 +79,15 @@ def test_subnormal_pivots(dtype, order):
     )
 
 
+@pytest.mark.parametrize(("dtype", "big"), [("float32", 2.0**84), ("complex128", 1e200)])
+def test_a_generalised_problem_that_spans_the_range(dtype, big):
+    a, b = np.diag([1, 1]).astype(dtype), np.diag([big, 1 / big]).astype(dtype)
+    w, v, _ = lapack.sygvd(a, b, **VENDOR)
+    tolerance = 60 * np.finfo(dtype).eps
+    np.testing.assert_allclose(w, [1 / big, big], rtol=tolerance)
+    np.testing.assert_allclose(v, np.diag([big**-0.5, big**0.5]), rtol=tolerance)
+
+
 @pytest.mark.parametrize("nrhs", [1, 9])
 def test_reflectors_may_be_in_read_only_memory(nrhs, rng, tmp_path):
     a = rng.standard_normal((6, 6)) + 1j * rng.standard_normal((6, 6))

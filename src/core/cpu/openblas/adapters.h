@@ -1,7 +1,7 @@
 /* The driver runs every primitive but the products, through an adapter that sees one matrix. */
 #pragma once
 
-#include "context.h"
+#include "schedule.h"
 #include "work.h"
 
 typedef struct ob_adapter {
@@ -14,10 +14,6 @@ typedef struct ob_adapter {
     double parallel_share; /* see ob_job */
     bool mixes_columns;    /* a NaN in one right-hand side would reach the others */
 } ob_adapter;
-
-#define OB_MOSTLY_PRODUCTS 0.9
-#define OB_PARTLY_SERIAL 0.7
-#define OB_HALF_SERIAL 0.5
 
 int ob_drive(lw_context *context, const lw_problem *problem, const ob_adapter *adapter);
 

@@ -10,7 +10,7 @@ enum {
     PANEL_BYTES = 256 << 10, /* a panel has at least this much, */
     PANEL_COLS = 1024,       /* or as many columns as the matrix, up to this */
     LEAST_THREADED_WORK = 1 << 20,
-    LEAST_THREADED_SIZE = 96 /* below which LAPACK's threaded calls are too short */
+    LEAST_THREADED_SIZE = 129 /* below which LAPACK's threaded calls are too short */
 };
 
 typedef struct call {
@@ -147,13 +147,13 @@ int ob_drive(lw_context *context, const lw_problem *problem, const ob_adapter *a
     carve(adapter, &self.measured, &counter);
 
     double work = lw_item_work(problem);
-    bool is_large =
-        work >= LEAST_THREADED_WORK && lw_max(sizes.m, sizes.nrhs) >= LEAST_THREADED_SIZE;
+    bool is_large = lw_max(lw_max(sizes.m, sizes.n), sizes.nrhs) >= LEAST_THREADED_SIZE;
+    double share = ob_share_at(adapter->parallel_share, work, LEAST_THREADED_WORK);
     self.job = (ob_job){.job = {.problem = problem,
                                 .nanoseconds = 300 + 0.2 * work,
                                 .scratch_bytes = counter.used,
                                 .start = start},
                         .compute = compute,
-                        .parallel_share = is_large ? adapter->parallel_share : 0};
+                        .parallel_share = is_large ? share : 0};
     return ob_run_job(context, &self.job);
 }

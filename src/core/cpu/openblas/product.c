@@ -12,8 +12,9 @@
 enum {
     TILE_SIDE = 512,
     THIN_TILE_ELEMENTS = 1 << 15, /* tiles of vectors are longer */
-    LEAST_THREADED_WORK = 1 << 18,
-    LEAST_SYRK_ORDER = 24 /* below which computing both triangles is faster */
+    LEAST_THREADED_WORK = 1 << 19,
+    LEAST_THREADED_VECTOR_WORK = 1 << 17, /* OpenBLAS splits dot and ger sooner */
+    LEAST_SYRK_ORDER = 24                 /* below which computing both triangles is faster */
 };
 
 typedef struct product {
@@ -196,9 +197,11 @@ int ob_run_product(lw_context *context, const lw_problem *problem) {
     choose_tiles(&self);
 
     double work = lw_item_work(problem);
+    bool is_of_vectors = self.a->cols == 1 || (self.out->rows == 1 && self.out->cols == 1);
+    double least_work = is_of_vectors ? LEAST_THREADED_VECTOR_WORK : LEAST_THREADED_WORK;
     self.job = (ob_job){.job = {.problem = problem, .nanoseconds = 100 + 0.08 * work},
                         .compute = compute,
-                        .parallel_share = work >= LEAST_THREADED_WORK ? 0.9 : 0};
+                        .parallel_share = ob_share_at(OB_MOSTLY_PRODUCTS, work, least_work)};
     lw_arena counter = {0};
     carve(&self, &counter);
     self.job.job.scratch_bytes = counter.used;

@@ -132,27 +132,47 @@ static void carve_sygvd(ob_work *work, lw_arena *arena) {
     carve_syevd(work, arena);
 }
 
+/* The shift of A that keeps its size over B's, and so the eigenvalues, far from either end. */
+static int balancing_shift(const ob_work *work) {
+    ob_range range = ob_narrow_range(work->dtype), exactly_one = {0, 0};
+    if (ob_find_shift(work->a, range) == 0 && ob_find_shift(work->v, range) == 0) return 0;
+    int ratio = ob_find_shift(work->v, exactly_one) - ob_find_shift(work->a, exactly_one);
+    return (int)lw_max(2 * range.low, lw_min(ratio, 2 * range.high)) - ratio;
+}
+
+/* These vectors have any length, and the signs are chosen from squares. */
+static void fix_signs_at_any_scale(const ob_work *work) {
+    for (int64_t j = 0; j < work->k; j++) {
+        ob_block vector = ob_columns(work->u, j, 1);
+        int shift = ob_find_shift(vector, ob_narrow_range(work->dtype));
+        if (shift == OB_NOT_FINITE) continue;
+        ob_shift(vector, shift);
+        work->arithmetic->fix_signs(vector, (ob_block){0}, work->n);
+        ob_shift(vector, -shift);
+    }
+}
+
 /* With B = L L^H, this is the problem of L^-1 A L^-H, and v is L^-H times its vectors. */
 static int factor_sygvd(ob_work *work) {
-    ob_range range = ob_narrow_range(work->dtype);
     ob_load_hermitian(work, LW_SLOT_V);
-    if (ob_screen_in(work, work->v, range)) return LW_NONFINITE;
+    if (ob_screen(work, work->v)) return LW_NONFINITE;
     int b_shift = work->shift;
     ob_load_hermitian(work, LW_SLOT_A);
-    if (ob_screen_in(work, work->a, range)) return LW_NONFINITE;
-    int a_shift = work->shift;
+    if (ob_screen(work, work->a)) return LW_NONFINITE;
+    int balance = balancing_shift(work), a_shift = work->shift + balance;
+    ob_shift(work->a, balance);
 
     int minor = ob_cholesky(work->v);
     if (minor != 0) return (int)work->n + minor;
     OB_CALL(work->dtype, OB_SYGST, OB_INT(1), "L", OB_INT(work->n), OB_MATRIX(work->a),
             OB_MATRIX(work->v));
     if (ob_screen(work, work->a)) return LW_NONFINITE; /* B is singular to working precision */
-    work->shift += a_shift - b_shift;
 
     int info = solve_dense(work);
     if (info != 0) return info;
+    ob_shift(work->d, b_shift - a_shift - work->shift);
     if (work->k > 0) ob_solve(ob_adjoint_triangle((ob_triangle){.entries = work->v}), work->u);
-    finish(work, 0);
+    fix_signs_at_any_scale(work);
     ob_shift(work->u, b_shift / 2);
     return 0;
 }
