@@ -3,27 +3,36 @@
 
 #include "cuda/batch/tier.h"
 
-/* ---- Among NVIDIA's routines ---- */
+/* ---- The GPU's vendor path, from `tools/bench large` with either value, on an NVIDIA H200 ---- */
 
-/* A batched routine beats a call for each matrix while there are at most so many rows for each
- * matrix of the batch. */
+/* Working on a batch together beats a call for each matrix while there are at most so many rows
+ * for each matrix of the batch. */
 #define LW_VENDOR_BATCHED_LU_ROWS 128
 #define LW_VENDOR_BATCHED_CHOLESKY_ROWS 256
-#define LW_VENDOR_BATCHED_TRSM_ROWS 64
-#define LW_VENDOR_BATCHED_QR_ROWS 64
-#define LW_VENDOR_BATCHED_EIGEN_ROWS 1024
+#define LW_VENDOR_BATCHED_CHOLESKY_COUNT 4 /* and there are at least so many matrices */
+#define LW_VENDOR_BATCHED_TRSM_ROWS 512
+#define LW_VENDOR_BATCHED_QR_ROWS 128
+#define LW_VENDOR_BATCHED_SINGLE_EIGEN_ROWS 64
+#define LW_VENDOR_BATCHED_DOUBLE_EIGEN_ROWS 32
 
-/* The largest matrices for Jacobi methods. */
-#define LW_VENDOR_JACOBI_EIGEN_ROWS 8
-#define LW_VENDOR_JACOBI_SVD_COLS 1024
-#define LW_VENDOR_JACOBI_VALUES_COLS 256
+/* Our substitution beats cuBLAS's up to so many rows and entries in all right-hand sides, or,
+ * with one right-hand side, up to so many rows for each matrix of the batch. */
+#define LW_VENDOR_FEW_COLUMNS_ROWS 4096
+#define LW_VENDOR_FEW_COLUMNS_ENTRIES 262144
+#define LW_VENDOR_FEW_COLUMNS_VECTOR_ROWS 512
 
-/* From here on, cuSOLVER finds general eigenvalues sooner than the CPU does. */
-#define LW_VENDOR_GEEV_ROWS 192
+/* Where the Jacobi SVD wins, with vectors and without. */
+#define LW_VENDOR_JACOBI_SVD_COLS 2048
+#define LW_VENDOR_JACOBI_VALUES_LEAST_COLS 65
+#define LW_VENDOR_JACOBI_VALUES_COLS 1024
+
+/* From here on, cuSOLVER finds general eigenvalues sooner than 16 cores do. */
+#define LW_VENDOR_GEEV_ROWS 256
 
 /* Reflectors applied together, and columns factored together in a batch. */
 #define LW_VENDOR_REFLECTOR_BLOCK 256
-#define LW_VENDOR_QR_PANEL 32
+#define LW_VENDOR_PANEL_COLS 32
+#define LW_VENDOR_LEAST_PANEL_COLS 8
 
 /* The multiply-adds that make a cuBLAS call worth its launch, and the workspace of a chunk. */
 #define LW_VENDOR_WORK_FOR_A_CALL 2e7

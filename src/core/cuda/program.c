@@ -9,7 +9,7 @@
 #include "error.h"
 
 #define BUCKET_BITS 10
-/* A kernel must ask before it may have more. */
+/* A kernel must ask before it may have more. This includes its fixed arrays, of up to half. */
 #define DEFAULT_SHARED_BYTES (48 << 10)
 
 typedef struct entry {
@@ -103,7 +103,7 @@ int lw_cuda_launch(const lw_cuda_call *call, const lw_program *program, lw_launc
     entry *found;
     int status = find_or_add(call, program, &found);
     if (status) return status;
-    if (launch.shared_bytes > DEFAULT_SHARED_BYTES && !found->has_all_shared_memory) {
+    if (launch.shared_bytes > DEFAULT_SHARED_BYTES / 2 && !found->has_all_shared_memory) {
         int fixed = 0;
         lw_driver.cuFuncGetAttribute(&fixed, LW_CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES, found->kernel);
         found->has_all_shared_memory = !lw_driver.cuFuncSetAttribute(
