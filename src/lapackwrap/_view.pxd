@@ -21,7 +21,7 @@ cdef class View:
     cdef readonly uintptr_t pointer
     cdef readonly str dtype
     cdef readonly int device, ndim
-    cdef readonly str defect
+    cdef public str defect
     cdef object owner
     cdef int code  # an lw_dtype, or 0
     cdef uint32_t flags

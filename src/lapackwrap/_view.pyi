@@ -8,6 +8,7 @@ CPU: Final[int]
 
 @disjoint_base
 class View:
+    defect: str | None
     def __init__(
         self,
         array: Any,
@@ -19,8 +20,6 @@ class View:
         unit: int = 1,
         *,
         readonly: bool = False,
-        conjugated: bool = False,
-        defect: str | None = None,
         owner: object = None,
     ) -> None: ...
     @property
@@ -34,8 +33,6 @@ class View:
     @property
     def ndim(self) -> int: ...
     @property
-    def defect(self) -> str | None: ...
-    @property
     def shape(self) -> tuple[int, ...]: ...
     @property
     def strides(self) -> tuple[int, ...]: ...
@@ -43,8 +40,9 @@ class View:
     def itemsize(self) -> int: ...
     @property
     def readonly(self) -> bool: ...
+    def conjugate(self) -> None: ...
     def with_layout(
         self, shape: Sequence[int], strides: Sequence[int] | None, offset: int = 0
     ) -> View: ...
 
-def view_of(array: NDArray[Any], defect: str | None = None) -> View: ...
+def view_of(array: NDArray[Any]) -> View: ...

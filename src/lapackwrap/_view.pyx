@@ -3,7 +3,7 @@
 cimport cython
 cimport numpy as cnp
 from cpython.ref cimport Py_INCREF
-from libc.stdint cimport INT64_MAX, int64_t, uintptr_t
+from libc.stdint cimport INT64_MAX, int64_t, uint64_t, uintptr_t
 from libc.string cimport memcpy, memset
 
 from lapackwrap._bindings cimport (
@@ -58,28 +58,29 @@ cdef class View:
         unit: int64_t = 1,
         *,
         readonly: cython.bint = False,
-        conjugated: cython.bint = False,
-        defect: str | None = None,
         owner: object = None,
     ) -> None:
         cdef int axis
-        if len(shape) > MAX_DIMS:
-            raise ValueError(f"an array has {len(shape)} axes, and the limit is {MAX_DIMS}")
+        cdef Py_ssize_t ndim = len(shape)
+        if ndim > MAX_DIMS:
+            raise ValueError(f"an array has {ndim} axes, and the limit is {MAX_DIMS}")
         self.array = array
         self.pointer = pointer
         self.dtype = dtype
         self.code = CODES.get(dtype, 0)
         self.device = device
-        self.flags = readonly * LW_ARRAY_READONLY | conjugated * LW_ARRAY_CONJUGATED
+        self.flags = LW_ARRAY_READONLY if readonly else 0
         self.owner = owner
-        self.ndim = len(shape)
+        self.ndim = ndim
         for axis in range(self.ndim):
             self.sizes[axis] = shape[axis]
             if strides is not None:
-                self.steps[axis] = <int64_t>strides[axis] * unit
+                # Unsigned, so that a producer's overflow cannot become undefined behaviour.
+                self.steps[axis] = <int64_t>(<uint64_t><int64_t>strides[axis] * <uint64_t>unit)
         if strides is None:
             self.lay_out_in_c_order()
-        self.defect = defect if self.is_aligned() else "unaligned"
+        if not self.is_aligned():
+            self.defect = "unaligned"
 
     @property
     def shape(self) -> tuple:
@@ -96,6 +97,10 @@ cdef class View:
     @property
     def readonly(self) -> bool:
         return self.flags & LW_ARRAY_READONLY != 0
+
+    def conjugate(self) -> None:
+        """Makes the view stand for the conjugates of the values in memory."""
+        self.flags ^= LW_ARRAY_CONJUGATED
 
     def with_layout(self, shape: object, strides: object, offset: int64_t = 0) -> View:
         """The same memory, from `offset` bytes on, seen through other axes."""
@@ -165,10 +170,8 @@ cdef View view_ndarray(cnp.ndarray array):
     return view
 
 
-def view_of(array: cnp.ndarray, defect: str | None = None) -> View:
-    cdef View view = view_ndarray(array)
-    view.defect = view.defect or defect
-    return view
+def view_of(array: cnp.ndarray) -> View:
+    return view_ndarray(array)
 
 
 cdef View view_description(const lw_array *array):

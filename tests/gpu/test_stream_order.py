@@ -47,7 +47,7 @@ def late(cupy):
     lapack.inv(make(0))
     lapack.inv(DLPackOnly(values))
     linalg.inv(values, errors="nan")
-    blas.gemm(values, values)
+    blas.gemm(values, cupy.full_like(values, np.nan))
     cupy.cuda.runtime.deviceSynchronize()
     return make
 

@@ -26,6 +26,15 @@ def _name(dtype: np.dtype[Any]) -> str:
     return dtype.name
 
 
+@cache
+def _dtype(name: str) -> np.dtype[Any]:
+    return np.dtype(name)
+
+
+def _is_capturing(device: int, stream: int) -> bool:
+    return stream != DEFAULT_STREAM and Queue(device, stream).is_capturing()
+
+
 class _ForeignStream:
     def __init__(self, handle: int) -> None:
         self.handle = handle
@@ -57,20 +66,20 @@ class CuPy(Library):
         self, shape: tuple[int, ...], dtype: str, device: int, stream: int | None
     ) -> tuple[Any, int]:
         if _current_device() == device:
-            result = cupy.ndarray(shape, dtype)
+            result = cupy.ndarray(shape, _dtype(dtype))
         else:
             with cupy.cuda.Device(device):
-                result = cupy.ndarray(shape, dtype)
-        if stream and dtype == "int32" and Queue(device, stream).is_capturing():
+                result = cupy.ndarray(shape, _dtype(dtype))
+        if dtype == "int32" and _is_capturing(device, stream or DEFAULT_STREAM):
             _captured.append(result)
         return result, result.data.ptr
 
     def allocate(self, size: int, device: int, stream: int) -> tuple[Any, int]:
-        queue = Queue(device, stream)
-        if not queue.is_capturing():
+        if not _is_capturing(device, stream):
             return super().allocate(size, device, stream)
         # CuPy's pool would hand the block out again while the graph still uses it. This way the
         # graph itself allocates and frees.
+        queue = Queue(device, stream)
         workspace = DeviceMemory(size, queue, queue)
         return workspace, workspace.pointer
 

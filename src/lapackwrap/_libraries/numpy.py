@@ -22,8 +22,10 @@ class NumPy(Library):
         return CPU
 
     def view(self, array: Any, device: int, stream: int | None) -> View:
-        defect = f"a {type(array).__name__}" if isinstance(array, _WITHOUT_MEMORY) else None
-        return view_of(np.asarray(array), defect)
+        view = view_of(np.asarray(array))
+        if isinstance(array, _WITHOUT_MEMORY):
+            view.defect = f"a {type(array).__name__}"
+        return view
 
     def view_for_writing(self, array: Any, device: int, stream: int | None) -> View:
         if not isinstance(array, np.ndarray):
