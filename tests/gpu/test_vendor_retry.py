@@ -1,4 +1,4 @@
-"""A matrix on which cuSOLVER's Jacobi method does not converge is given to its other SVD."""
+"""A matrix on which one of cuSOLVER's Jacobi methods does not converge goes to another method."""
 
 import importlib.util
 import os
@@ -10,17 +10,22 @@ import pytest
 
 pytestmark = pytest.mark.gpu
 
-# Stands in front of cuSOLVER, and allows the Jacobi method a single sweep.
+# Stands in front of cuSOLVER, and allows the Jacobi methods a single sweep.
 IMPATIENT = """
-#define _GNU_SOURCE
 #include <dlfcn.h>
-int is_limited;
-int cusolverDnCreateGesvdjInfo(void **params) {
+int limited;
+static int create_limited(const char *creator, const char *limiter, void **params) {
     void *real = dlopen(REAL, RTLD_LAZY);
-    int (*create)(void **) = dlsym(real, "cusolverDnCreateGesvdjInfo");
-    int (*limit)(void *, int) = dlsym(real, "cusolverDnXgesvdjSetMaxSweeps");
-    is_limited = 1;
+    int (*create)(void **) = dlsym(real, creator);
+    int (*limit)(void *, int) = dlsym(real, limiter);
+    limited++;
     return create(params) || limit(*params, 1);
+}
+int cusolverDnCreateGesvdjInfo(void **params) {
+    return create_limited(__func__, "cusolverDnXgesvdjSetMaxSweeps", params);
+}
+int cusolverDnCreateSyevjInfo(void **params) {
+    return create_limited(__func__, "cusolverDnXsyevjSetMaxSweeps", params);
 }
 """
 
@@ -30,12 +35,12 @@ shim = ctypes.CDLL(sys.argv[1])
 from devices import GPU
 from table import ROUTINES, Case
 for name, dtype, m, n in [("gesdd", "float64", 20, 17), ("gesdd", "complex64", 70, 90),
-                          ("gelsd", "float32", 60, 50)]:
+                          ("gelsd", "float32", 60, 50), ("syevd", "complex128", 20, 20)]:
     case = Case(ROUTINES[name], dtype, m, n, batch=4, device=GPU, path="vendor")
     inputs = case.make()
     inputs["a"][1::2] = case.make(structure="diagonal")["a"][1::2]
     case.verify(inputs)
-assert ctypes.c_int.in_dll(shim, "is_limited").value
+assert ctypes.c_int.in_dll(shim, "limited").value == 2
 """
 
 
