@@ -18,7 +18,6 @@ from .processes import (
     CORE,
     compile_c,
     isolated,
-    memory_bytes,
     our_openblas,
     run,
     run_python,
@@ -45,22 +44,23 @@ def test_500_threads_at_once():
         list(pool.map(caller, range(500)))
 
 
+@pytest.fixture
+def crowd(tmp_path):
+    return compile_c("crowd.c", tmp_path / "crowd.so", "-shared", "-fPIC", "-lm")
+
+
 @isolated
-def test_more_long_calls_than_openblas_has_buffers():
-    """Each lasts several time slices, so that without a limit all would be inside together."""
-    a = np.ones((500, 500), np.float32)
-    barrier = threading.Barrier(300)
-
-    def caller(_):
-        out = np.empty_like(a)
-        barrier.wait()
-        return lapackwrap.blas.gemm(a, a, out=out, threads=1)[-1, -1]
-
-    our_openblas()
-    before = memory_bytes("VmData")
-    with ThreadPoolExecutor(300) as pool:
-        assert set(pool.map(caller, range(300))) == {500}
-    assert memory_bytes("VmData") - before < 64 * 32 * 2**20 + 300 * 2 * a.nbytes + 2**28
+def test_no_more_callers_enter_than_openblas_has_buffers_for(crowd):
+    library = ctypes.CDLL(crowd, ctypes.RTLD_GLOBAL)
+    inside, is_released = (ctypes.c_int.in_dll(library, name) for name in ("inside", "is_released"))
+    with ThreadPoolExecutor(100) as pool:
+        calls = [pool.submit(lapack.geqrf, [[3.0], [4.0]], path="vendor") for _ in range(100)]
+        while inside.value < 64 or not all(call.running() for call in calls):
+            time.sleep(0.01)
+        time.sleep(0.1)
+        admitted, is_released.value = inside.value, 1
+    assert admitted == 64
+    assert {call.result().factors[0, 0] for call in calls} == {-5}
 
 
 def test_a_c_program_with_an_openmp_loop(tmp_path):
