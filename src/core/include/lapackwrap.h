@@ -121,8 +121,19 @@ static inline int64_t lw_itemsize(int32_t dtype) {
 /* Constructors. Each describes host memory in C order unless it is given strides. */
 
 static inline lw_array lw_element(const void *data, int32_t dtype) {
-    lw_array array = {(void *)(uintptr_t)data, dtype, LW_CPU, 0, 0, 0, {0}, {0}, {0}};
-    return array;
+    /* Field by field: with an initialiser or a loop, GCC clears the array and copies it twice,
+     * which takes as long as a 3 x 3 solve. */
+    lw_array a;
+    a.data = (void *)(uintptr_t)data;
+    a.dtype = dtype;
+    a.device = LW_CPU;
+    a.device_index = a.ndim = 0;
+    a.flags = a.reserved[0] = a.reserved[1] = a.reserved[2] = 0;
+    a.shape[0] = a.shape[1] = a.shape[2] = a.shape[3] = 0;
+    a.shape[4] = a.shape[5] = a.shape[6] = a.shape[7] = 0;
+    a.strides[0] = a.strides[1] = a.strides[2] = a.strides[3] = 0;
+    a.strides[4] = a.strides[5] = a.strides[6] = a.strides[7] = 0;
+    return a;
 }
 
 static inline lw_array lw_vector(const void *data, int32_t dtype, int64_t n) {
