@@ -11,3 +11,4 @@ foreach path : ['auto', 'vendor', 'kernel']
   test(path, residuals, args: path, timeout: 900)
 endforeach
 test('fuzz', fuzz, args: ['0', '200000'], timeout: 900)
+test('dot_general', executable('dot_general', 'dot_general.c', kwargs: test_program))
