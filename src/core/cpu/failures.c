@@ -13,16 +13,18 @@ static void void_element(char *element, int dtype, int32_t integer) {
     }
 }
 
+void lw_void_matrix(const lw_view *view, char *data, bool holds_count) {
+    for (int64_t i = 0; i < view->rows; i++) {
+        int32_t integer = holds_count ? 0 : (int32_t)i + 1 + view->bias;
+        for (int64_t j = 0; j < view->cols; j++)
+            void_element(data + i * view->row_stride + j * view->col_stride, view->dtype, integer);
+    }
+}
+
 void lw_void_results(const lw_problem *problem, int64_t item) {
     for (int v = 0; v < problem->view_count; v++) {
         const lw_view *view = &problem->views[v];
-        if (!view->is_result || view->slot == LW_SLOT_INFO || !view->rows || !view->cols) continue;
-        char *data = lw_item_data(problem, view, item);
-        for (int64_t i = 0; i < view->rows; i++) {
-            int32_t integer = lw_piv_is_count(problem) ? 0 : (int32_t)i + 1 + view->bias;
-            for (int64_t j = 0; j < view->cols; j++)
-                void_element(data + i * view->row_stride + j * view->col_stride, view->dtype,
-                             integer);
-        }
+        if (view->is_result && view->slot != LW_SLOT_INFO && view->rows && view->cols)
+            lw_void_matrix(view, lw_item_data(problem, view, item), lw_piv_is_count(problem));
     }
 }

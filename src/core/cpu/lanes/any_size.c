@@ -4,22 +4,29 @@
 
 #include "packing.h"
 
-static lw_sizes panel_sizes(const lw_tile *tile) {
-    lw_sizes sizes = tile->problem->sizes;
-    sizes.nrhs = tile->panel_cols;
-    return sizes;
+LW_INLINE slots group_slots(const lw_tile *tile, int group) {
+    const lw_problem *problem = tile->problem;
+    slots s = find_slots(problem, tile->layout, group_cells(tile, group));
+    s.b.cols = s.c.cols = tile->panel_cols;
+    return s;
 }
 
 __attribute__((noinline)) static bool factor_tile(const lw_tile *tile,
                                                   integer (*factor)(const slots *)) {
-    return factor_groups(tile, tile->problem->primitive, panel_sizes(tile), tile->layout, factor);
+    mask has_failed = splat(0) != 0;
+    for (int group = 0; group < tile->groups; group++) {
+        slots s = group_slots(tile, group);
+        integer info = factor(&s);
+        *(integer *)(group_cells(tile, group) + tile->layout->offsets[LW_SLOT_INFO]) = info;
+        has_failed |= info != 0;
+    }
+    return any(has_failed);
 }
 
 __attribute__((noinline)) static void apply_tile(const lw_tile *tile,
                                                  void (*apply)(const slots *)) {
     for (int group = 0; group < tile->groups; group++) {
-        slots s = find_slots(tile->problem, tile->problem->primitive, panel_sizes(tile),
-                             tile->layout, group_cells(tile, group));
+        slots s = group_slots(tile, group);
         apply(&s);
     }
 }
@@ -49,7 +56,7 @@ PRIMITIVES(DEFINE_FACTOR, DEFINE_BOTH)
 #define LIST_FACTOR(ID, name) [LW_##ID] = {factor_##name, NULL},
 #define LIST_BOTH(ID, name) [LW_##ID] = {factor_##name, apply_##name},
 
-extern const lw_stages LW_BUILT(fixed)[LW_PRIMITIVE_COUNT][LW_MAX_FIXED_SIZE + 1];
+extern lw_fixed_kernel *const LW_BUILT(fixed)[LW_PRIMITIVE_COUNT][LW_MAX_FIXED_SIZE + 1];
 
 const lw_kernels LW_BUILT(kernels) = {
     .lanes = LANES,

@@ -4,17 +4,18 @@
 #include "cpu/engines.h"
 #include "group.h"
 
-#define TILE_BYTES 8192 /* a tile stays in the first-level cache beside the caller's data */
-#define MAX_TILE_ITEMS 128
+#define TILE_BYTES 16384 /* a tile stays in the first-level cache beside the caller's data */
+#define MAX_TILE_ITEMS 256
 #define MIN_PANEL_COLS 16
 #define MAX_PANEL_COLS 64
+#define NO_PANEL -1
 
 typedef struct lane_job {
     lw_job job;
     const lw_kernels *kernels;
-    lw_stages stages;
+    lw_fixed_kernel *fixed;
     lw_layout layout;
-    int64_t panel_cols, shared_run;
+    int64_t cell_bytes, shared_run;
 } lane_job;
 
 /* At the start of each thread's scratch, in front of the cells. */
@@ -26,8 +27,6 @@ typedef struct held_factors {
 typedef struct span {
     int64_t first, count;
 } span;
-
-static char *cells_in(void *scratch) { return (char *)scratch + LW_ALIGNMENT; }
 
 /* Spare lanes repeat the last matrix, so they do no harm and store nothing new. */
 static void locate(const lw_problem *problem, const lw_view *view, span items, int lanes,
@@ -45,26 +44,126 @@ static void locate(const lw_problem *problem, const lw_view *view, span items, i
         out[i] = out[items.count - 1];
 }
 
-/* Moves the inputs or the results of one stage; `column` is where a panel starts, or -1. */
+static void move_operand(const lane_job *job, const lw_tile *tile, span items,
+                         const lw_view *view) {
+    if (view->rows == 0 || view->cols == 0) return;
+    char *pointers[MAX_TILE_ITEMS];
+    locate(tile->problem, view, items, tile->groups * job->kernels->lanes, pointers);
+    (view->is_result ? job->kernels->unpack : job->kernels->pack)(tile, view, pointers);
+}
+
+/* Moves the inputs or the results of the panel that starts at `column`, or all the others. */
 static void move_operands(const lane_job *job, const lw_tile *tile, span items, bool results,
                           int64_t column) {
     const lw_problem *problem = tile->problem;
     for (int v = 0; v < problem->view_count; v++) {
         const lw_view *view = &problem->views[v];
-        if (view->is_result != results || lw_slot_is_panel(view->slot) != (column >= 0)) continue;
-        if (view->rows == 0 || view->cols == 0) continue;
+        if (view->is_result != results || lw_slot_is_panel(view->slot) == (column == NO_PANEL))
+            continue;
         lw_view panel;
-        if (column >= 0 && tile->panel_cols < view->cols) {
+        if (column != NO_PANEL && view->rows > 0 && tile->panel_cols < view->cols) {
             panel = *view;
             panel.data += column * view->col_stride;
             panel.cols = tile->panel_cols;
             view = &panel;
         }
-        char *pointers[MAX_TILE_ITEMS];
-        locate(problem, view, items, tile->groups * job->kernels->lanes, pointers);
-        (results ? job->kernels->unpack : job->kernels->pack)(tile, view, pointers);
+        move_operand(job, tile, items, view);
     }
 }
+
+static int64_t shared_run_of(const lane_job *job, span items) {
+    if (job->shared_run < job->job.grain || job->shared_run == 1) return -1;
+    int64_t run = items.first / job->shared_run;
+    return run == (items.first + items.count - 1) / job->shared_run ? run : -1;
+}
+
+static bool run_stages(const lane_job *job, lw_tile *tile, span items, held_factors *held) {
+    const lw_problem *problem = tile->problem;
+    const lw_stages *stages = &job->kernels->stages[problem->primitive];
+    int64_t run = shared_run_of(job, items), width = job->layout.cols[LW_SLOT_B];
+    if (run < 0 || run != held->run) {
+        move_operands(job, tile, items, false, NO_PANEL);
+        held->has_failed = stages->factor(tile);
+        held->run = items.count == job->job.grain ? run : -1;
+    }
+    for (int64_t column = 0; column < problem->sizes.nrhs; column += width) {
+        tile->panel_cols = lw_min(width, problem->sizes.nrhs - column);
+        move_operands(job, tile, items, false, column);
+        stages->apply(tile);
+        move_operands(job, tile, items, true, column);
+    }
+    move_operands(job, tile, items, true, NO_PANEL);
+    return held->has_failed;
+}
+
+/* ---- Kernels of fixed size, which reach into the caller's memory where they can ---- */
+
+static lw_port slot_port(const lane_job *job, const lw_tile *tile, int slot) {
+    int64_t element = job->cell_bytes << (lw_is_complex(tile->problem->dtype) && slot < LW_SLOT_D);
+    int64_t row = element * lw_row_step(&job->layout, slot);
+    return (lw_port){.data = (char *)tile->cells + job->layout.offsets[slot] * job->cell_bytes,
+                     .group_stride = job->layout.cells * job->cell_bytes,
+                     .row_stride = slot == LW_SLOT_V ? element : row,
+                     .col_stride = slot == LW_SLOT_V ? row : element};
+}
+
+static bool open_port(const lane_job *job, const lw_view *view, span items, lw_port *port) {
+    const lw_problem *problem = job->job.problem;
+    int lanes = job->kernels->lanes, inner = problem->batch_rank - 1;
+    int64_t length = problem->batch_shape[inner], itemsize = lw_itemsize(view->dtype);
+    bool is_regular =
+        !(items.count & (lanes - 1)) && (!inner || items.first % length + items.count <= length);
+    if (!is_regular || view->conjugated || view->dtype == LW_INT32 || lw_is_half(view->dtype))
+        return false;
+
+    bool is_flipped = view->slot == LW_SLOT_V;
+    *port = (lw_port){.data = lw_item_data(problem, view, items.first),
+                      .group_stride = view->batch_strides[inner] * lanes,
+                      .lane_stride = view->batch_strides[inner],
+                      .row_stride = is_flipped ? view->col_stride : view->row_stride,
+                      .col_stride = is_flipped ? view->row_stride : view->col_stride};
+    /* Right-hand sides are taken a column at a time, except in a square product. */
+    bool is_whole = !lw_slot_is_panel(view->slot) || view->cols == 1 ||
+                    (problem->primitive == LW_GEMM && view->cols == view->rows);
+    port->is_dense = is_whole && (view->cols == 1 || port->col_stride == itemsize) &&
+                     (view->rows == 1 || port->row_stride == view->cols * itemsize);
+    return port->is_dense || lanes == 1 ||
+           (port->lane_stride == itemsize && !lw_is_complex(view->dtype));
+}
+
+static bool run_fixed(const lane_job *job, lw_tile *tile, span items) {
+    const lw_problem *problem = tile->problem;
+    lw_ports ports;
+    bool is_open[LW_MAX_OPERANDS];
+    ports.results[LW_SLOT_INFO] = slot_port(job, tile, LW_SLOT_INFO);
+    for (int v = 0; v < problem->view_count; v++) {
+        const lw_view *view = &problem->views[v];
+        lw_port *port = &(view->is_result ? ports.results : ports.inputs)[view->slot];
+        if ((is_open[v] = open_port(job, view, items, port))) continue;
+        *port = slot_port(job, tile, view->slot);
+        if (!view->is_result) move_operand(job, tile, items, view);
+    }
+    bool has_failed = job->fixed(problem, &ports, tile->groups);
+    for (int v = 0; v < problem->view_count; v++)
+        if (problem->views[v].is_result && !is_open[v])
+            move_operand(job, tile, items, &problem->views[v]);
+    return has_failed;
+}
+
+static lw_fixed_kernel *choose_fixed(const lane_job *job, const lw_problem *problem) {
+    lw_sizes sizes = problem->sizes;
+    bool lacks_vectors =
+        lw_primitives[problem->primitive].slots[LW_SLOT_U][0] && !lw_result(problem, LW_SLOT_U);
+    if (problem->primitive == LW_SVD) lacks_vectors |= !lw_result(problem, LW_SLOT_V);
+    /* The very smallest are factored again sooner than their shared factors are loaded. */
+    bool reuses_factors = job->shared_run > 1 && sizes.n > 4;
+    if (sizes.m != sizes.n || sizes.nrhs > MIN_PANEL_COLS || lacks_vectors || reuses_factors ||
+        (problem->options & LW_OPTION_ADDEND))
+        return NULL;
+    return lw_find_fixed(job->kernels, problem->primitive, sizes.n);
+}
+
+/* ---- The job ---- */
 
 static void void_failures(const lane_job *job, const lw_tile *tile, span items) {
     int lanes = job->kernels->lanes;
@@ -78,39 +177,18 @@ static void void_failures(const lane_job *job, const lw_tile *tile, span items) 
     }
 }
 
-static int64_t shared_run_of(const lane_job *job, span items) {
-    if (job->shared_run < job->job.grain || job->shared_run == 1) return -1;
-    int64_t run = items.first / job->shared_run;
-    return run == (items.first + items.count - 1) / job->shared_run ? run : -1;
-}
-
-static bool compute_tile(const lane_job *job, void *scratch, span items) {
-    const lw_problem *problem = job->job.problem;
-    int groups = ((int)items.count - 1) / job->kernels->lanes + 1;
-    lw_tile tile = {problem, &job->layout, cells_in(scratch), groups, 0};
-    held_factors *held = scratch;
-    int64_t run = shared_run_of(job, items);
-    if (run < 0 || run != held->run) {
-        move_operands(job, &tile, items, false, -1);
-        held->has_failed = job->stages.factor(&tile);
-        held->run = items.count == job->job.grain ? run : -1;
-    }
-    for (int64_t column = 0; column < problem->sizes.nrhs; column += job->panel_cols) {
-        tile.panel_cols = lw_min(job->panel_cols, problem->sizes.nrhs - column);
-        move_operands(job, &tile, items, false, column);
-        job->stages.apply(&tile);
-        move_operands(job, &tile, items, true, column);
-    }
-    move_operands(job, &tile, items, true, -1);
-    if (held->has_failed) void_failures(job, &tile, items);
-    return held->has_failed;
-}
-
-static bool compute(const lw_job *job, void *scratch, int64_t begin, int64_t end) {
+static bool compute(const lw_job *base, void *scratch, int64_t begin, int64_t end) {
+    const lane_job *job = (const lane_job *)base;
     bool has_failed = false;
-    for (int64_t first = begin; first < end; first += job->grain)
-        has_failed |= compute_tile((const lane_job *)job, scratch,
-                                   (span){first, lw_min(job->grain, end - first)});
+    for (int64_t first = begin; first < end; first += base->grain) {
+        span items = {first, lw_min(base->grain, end - first)};
+        int groups = ((int)items.count - 1) / job->kernels->lanes + 1;
+        lw_tile tile = {base->problem, &job->layout, (char *)scratch + LW_ALIGNMENT, groups, 0};
+        if (job->fixed ? run_fixed(job, &tile, items) : run_stages(job, &tile, items, scratch)) {
+            void_failures(job, &tile, items);
+            has_failed = true;
+        }
+    }
     return has_failed;
 }
 
@@ -118,36 +196,26 @@ static bool compute(const lw_job *job, void *scratch, int64_t begin, int64_t end
 static void start(const lw_job *job, void *scratch) {
     ((held_factors *)scratch)->run = -1;
     if (job->problem->views[0].part != LW_PART_ALL)
-        memset(cells_in(scratch), 0, job->scratch_bytes - LW_ALIGNMENT);
-}
-
-static lw_stages choose_stages(const lw_kernels *kernels, const lw_problem *problem) {
-    lw_sizes sizes = problem->sizes;
-    bool has_all_vectors =
-        lw_primitives[problem->primitive].slots[LW_SLOT_U][1] != 'k' || sizes.k == sizes.n;
-    if (kernels->fixed && sizes.m == sizes.n && sizes.n <= LW_MAX_FIXED_SIZE && has_all_vectors &&
-        kernels->fixed[problem->primitive][sizes.n].factor)
-        return kernels->fixed[problem->primitive][sizes.n];
-    return kernels->stages[problem->primitive];
+        memset((char *)scratch + LW_ALIGNMENT, 0, job->scratch_bytes - LW_ALIGNMENT);
 }
 
 static int run(lw_context *context, const lw_problem *problem, const lw_kernels *kernels,
                lw_path path) {
     lane_job job;
     job.kernels = kernels;
-    job.stages = choose_stages(kernels, problem);
     job.shared_run = lw_shared_factor_run(problem);
+    job.fixed = choose_fixed(&job, problem);
+    job.cell_bytes = kernels->lanes * lw_itemsize(lw_real_dtype(problem->dtype));
     lw_sizes sizes = problem->sizes;
-    job.panel_cols = sizes.nrhs =
-        lw_min(sizes.nrhs, lw_min(lw_max(sizes.n, MIN_PANEL_COLS), MAX_PANEL_COLS));
+    sizes.nrhs = lw_min(sizes.nrhs, lw_min(lw_max(sizes.n, MIN_PANEL_COLS), MAX_PANEL_COLS));
     lw_lay_out(&job.layout, problem->primitive, sizes, lw_is_complex(problem->dtype));
 
-    size_t cell_bytes = (size_t)(kernels->lanes * lw_itemsize(lw_real_dtype(problem->dtype)));
-    size_t group_bytes = lw_bytes((size_t)job.layout.cells, cell_bytes);
+    size_t group_bytes = lw_bytes((size_t)job.layout.cells, (size_t)job.cell_bytes);
     int64_t groups = 1;
-    if (problem->count > kernels->lanes)
-        groups = lw_max(1, lw_min((int64_t)(TILE_BYTES / group_bytes),
-                                  lw_min(problem->count, MAX_TILE_ITEMS) / kernels->lanes));
+    if (problem->count > kernels->lanes) {
+        int64_t wanted = lw_ceil_div(lw_min(problem->count, MAX_TILE_ITEMS), kernels->lanes);
+        groups = lw_max(1, lw_min((int64_t)(TILE_BYTES / group_bytes), wanted));
+    }
     job.job = (lw_job){.problem = problem,
                        .path = path,
                        .grain = groups * kernels->lanes,

@@ -7,31 +7,30 @@
 
 #define LW_MAX_FIXED_SIZE 8
 
+/* Slots are row-major. Offsets count cells. */
 typedef struct lw_layout {
-    int64_t offsets[LW_SLOT_COUNT];   /* in cells */
-    int64_t row_steps[LW_SLOT_COUNT]; /* in elements; slots are row-major */
+    int64_t offsets[LW_SLOT_COUNT], rows[LW_SLOT_COUNT], cols[LW_SLOT_COUNT];
     int64_t cells;
 } lw_layout;
 
-/* Slots that grow with the panel come last, so kernels of fixed size know where the others are. */
+/* In elements. An odd step keeps a column from falling into a few cache sets. */
+static inline int64_t lw_row_step(const lw_layout *layout, int slot) {
+    return layout->cols[slot] | (layout->cols[slot] > LW_MAX_FIXED_SIZE);
+}
+
 static inline __attribute__((always_inline)) void lw_lay_out(lw_layout *layout, lw_primitive_id id,
                                                              lw_sizes sizes, bool is_complex) {
-    static const uint8_t order[LW_SLOT_COUNT] = {
-        LW_SLOT_A, LW_SLOT_U,     LW_SLOT_V,     LW_SLOT_TAU, LW_SLOT_WORK,
-        LW_SLOT_D, LW_SLOT_REALS, LW_SLOT_SCALE, LW_SLOT_PIV, LW_SLOT_INFO,
-        LW_SLOT_E, LW_SLOT_B,     LW_SLOT_C};
     size_t cells = 0;
 #pragma GCC unroll 16
-    for (int i = 0; i < LW_SLOT_COUNT; i++) {
-        int slot = order[i];
+    for (int slot = 0; slot < LW_SLOT_COUNT; slot++) {
         const char *shape = lw_primitives[id].slots[slot];
-        int64_t step = lw_extent(shape[1], sizes);
-        /* An odd step keeps a column from falling into a few cache sets. */
-        if (step > LW_MAX_FIXED_SIZE) step |= 1;
         layout->offsets[slot] = (int64_t)cells;
-        layout->row_steps[slot] = step;
+        layout->rows[slot] = layout->cols[slot] = 0;
+        if (!shape[0]) continue;
+        layout->rows[slot] = lw_extent(shape[0], sizes);
+        layout->cols[slot] = lw_extent(shape[1], sizes);
         size_t parts = is_complex && slot < LW_SLOT_D ? 2 : 1;
-        if (shape[0]) cells += lw_bytes((size_t)lw_extent(shape[0], sizes), (size_t)step * parts);
+        cells += lw_bytes((size_t)layout->rows[slot], (size_t)lw_row_step(layout, slot) * parts);
     }
     layout->cells = (int64_t)lw_bytes(cells, 1);
 }
@@ -53,14 +52,35 @@ typedef struct lw_stages {
 /* Moves an operand between its slot and the matrices that start at `items`, one for each lane. */
 typedef void lw_mover(const lw_tile *tile, const lw_view *view, char *const *items);
 
+/* Where a kernel of fixed size finds an operand. Strides are in bytes. */
+typedef struct lw_port {
+    char *data;
+    int64_t group_stride;
+    /* Either each lane's matrix is dense and row-major, at lane_stride from the last, or each
+     * element is in cells already, as in a slot, a batch-last array or a lone matrix. */
+    bool is_dense;
+    int64_t lane_stride, row_stride, col_stride;
+} lw_port;
+
+typedef struct lw_ports {
+    lw_port inputs[LW_SLOT_B + 1], results[LW_SLOT_COUNT];
+} lw_ports;
+
+/* Both stages for square matrices with k == n; V's port is that of its transpose. Of the problem it
+ * reads only the options, nrhs and alpha. Tells whether any info is not 0. */
+typedef bool lw_fixed_kernel(const lw_problem *problem, const lw_ports *ports, int64_t groups);
+
 /* One build of the kernels: an instruction set, a vector width and a dtype. */
 typedef struct lw_kernels {
     int lanes;
     lw_mover *pack, *unpack;
     lw_stages stages[LW_PRIMITIVE_COUNT];
-    /* Null, or by primitive and order: unrolled stages for square matrices with k == n. */
-    const lw_stages (*fixed)[LW_MAX_FIXED_SIZE + 1];
+    lw_fixed_kernel *const (*fixed)[LW_MAX_FIXED_SIZE + 1]; /* by primitive and order, or null */
 } lw_kernels;
+
+static inline lw_fixed_kernel *lw_find_fixed(const lw_kernels *kernels, int primitive, int64_t n) {
+    return kernels->fixed && (uint64_t)n <= LW_MAX_FIXED_SIZE ? kernels->fixed[primitive][n] : NULL;
+}
 
 /* For the best instruction set that the machine has and LAPACKWRAP_SIMD allows. */
 const lw_kernels *lw_kernels_for(lw_dtype dtype, bool one_lane);

@@ -31,8 +31,8 @@ foreach name, build : builds
         '-fno-math-errno',
         '-fno-trapping-math',
         '-ffp-contract=off',
-        # The kernels are vectorised and unrolled by hand already.
-        get_option('optimization') == '3' ? ['-O2', '-fno-tree-vectorize'] : [],
+        # The kernels are vectorised and unrolled by hand already, and GCC 12 crashes at -O1.
+        get_option('optimization') in ['0', 'g'] ? [] : ['-O2', '-fno-tree-vectorize'],
         build[1],
         f'-DLW_BUILD=@name@_@letter@',
         '-DLW_VECTOR_BYTES=@0@'.format(build[0]),

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "half.h"
 #include "shuffles.h"
@@ -16,7 +17,7 @@ typedef struct lines {
 } lines;
 
 LW_INLINE lines find_lines(const lw_tile *tile, lw_view view, int parts) {
-    int64_t steps[2] = {tile->layout->row_steps[view.slot] * parts, parts};
+    int64_t steps[2] = {lw_row_step(tile->layout, view.slot) * parts, parts};
     bool by_columns =
         view.cols == 1 || (view.rows > 1 && llabs(view.row_stride) < llabs(view.col_stride));
     if (by_columns) lw_transpose(&view);
@@ -30,29 +31,6 @@ LW_INLINE lines find_lines(const lw_tile *tile, lw_view view, int parts) {
         l.count = 1;
     }
     return l;
-}
-
-LW_INLINE void move_number(bool packs, char *const *items, int64_t offset, real *cell) {
-    number numbers[LANES];
-    if (packs) {
-        TILE (lane, LANES)
-            numbers[lane] = *(number *)(items[lane] + offset);
-        memcpy(cell, numbers, sizeof numbers);
-    } else {
-        TILE (lane, LANES)
-            *(number *)(items[lane] + offset) = ((number *)cell)[lane];
-    }
-}
-
-LW_INLINE void move_chunk(bool packs, char *const *items, int64_t offset, real *cells, int64_t step,
-                          int parts) {
-    real x[CHUNK];
-    if (packs) load_chunk(items, offset, x);
-    TILE (i, CHUNK) {
-        real *cell = cells + i / parts * step + i % parts;
-        *(packs ? cell : &x[i]) = *(packs ? &x[i] : cell);
-    }
-    if (!packs) store_chunk(items, offset, x);
 }
 
 typedef enum method { BY_CHUNKS, BY_VECTORS, BY_NUMBERS, BY_CONVERSION } method;
@@ -136,7 +114,7 @@ static void conjugate_slot(const lw_tile *tile, const lw_view *view) {
     for (int group = 0; group < tile->groups; group++) {
         scalar *slot = (scalar *)(group_cells(tile, group) + tile->layout->offsets[view->slot]);
         conjugate_entries(
-            make_matrix(slot, view->rows, view->cols, tile->layout->row_steps[view->slot], 1));
+            make_matrix(slot, view->rows, view->cols, lw_row_step(tile->layout, view->slot), 1));
     }
 }
 

@@ -2,10 +2,11 @@
  * across the 16-byte parts of a vector, so only cheap shuffles within the parts remain. */
 #pragma once
 
-#include <string.h>
+#include "target.h"
 
 #if LW_VECTOR_BYTES
 
+#define LANE(x, lane) (x)[lane]
 enum { CHUNK = 16 / sizeof(number) };
 typedef number chunk __attribute__((vector_size(16), aligned(sizeof(number)), may_alias));
 
@@ -63,6 +64,7 @@ LW_INLINE void transpose_parts(real *x) {
 
 #else
 
+#define LANE(x, lane) (x)
 enum { CHUNK = 1 };
 LW_INLINE real load_parts(char *const *items, int64_t offset) {
     return *(number *)(items[0] + offset);
@@ -74,14 +76,30 @@ LW_INLINE void transpose_parts(real *x) { (void)x; }
 
 #endif
 
-LW_INLINE void load_chunk(char *const *items, int64_t offset, real *x) {
-    TILE (i, CHUNK)
-        x[i] = load_parts(items + i, offset);
-    transpose_parts(x);
+/* Loads or stores the number at `offset` in each lane's matrix. */
+LW_INLINE void move_number(bool loads, char *const *items, int64_t offset, real *cell) {
+    real x = loads ? splat(0) : *cell;
+    TILE (lane, LANES) {
+        number *outside = (number *)(items[lane] + offset);
+        if (loads)
+            LANE(x, lane) = *outside;
+        else
+            *outside = LANE(x, lane);
+    }
+    if (loads) *cell = x;
 }
 
-LW_INLINE void store_chunk(char *const *items, int64_t offset, real *x) {
-    transpose_parts(x);
+/* The same for CHUNK numbers, as elements of `parts` cells that are `step` cells apart. */
+LW_INLINE void move_chunk(bool loads, char *const *items, int64_t offset, real *cells, int64_t step,
+                          int parts) {
+    real x[CHUNK];
     TILE (i, CHUNK)
-        store_parts(items + i, offset, x[i]);
+        x[i] = loads ? load_parts(items + i, offset) : cells[i / parts * step + i % parts];
+    transpose_parts(x);
+    TILE (i, CHUNK) {
+        if (loads)
+            cells[i / parts * step + i % parts] = x[i];
+        else
+            store_parts(items + i, offset, x[i]);
+    }
 }
