@@ -4,7 +4,7 @@
 #include "shuffles.h"
 #include "stages.h"
 
-enum { PARTS = LW_COMPLEX ? 2 : 1, MAX_CELLS = 160 };
+enum { PARTS = LW_COMPLEX ? 2 : 1 };
 typedef real unaligned_real __attribute__((aligned(sizeof(number)), may_alias));
 
 /* `count` numbers that are adjacent in each lane's matrix. The last chunk steps back. */
@@ -27,8 +27,9 @@ LW_INLINE void move_dense(bool loads, const lw_port *port, char *data, real *cel
 /* Moves the rows x cols elements that start at column `col` of a port, each of `parts` cells. */
 LW_INLINE void move(bool loads, const lw_port *port, int64_t group, int64_t col, real *cells,
                     int rows, int cols, int parts) {
-    char *data = port->data + group * port->group_stride + col * port->col_stride;
-    if (LANES > 1 && port->is_dense) {
+    int64_t row_stride = port->row_stride, col_stride = port->col_stride;
+    char *data = port->data + group * port->group_stride + col * col_stride;
+    if (LANES > 1 && __builtin_expect(port->is_dense, 1)) {
         move_dense(loads, port, data, cells, rows * cols * parts);
         return;
     }
@@ -36,7 +37,7 @@ LW_INLINE void move(bool loads, const lw_port *port, int64_t group, int64_t col,
         TILE (j, cols)
             TILE (part, parts) {
                 unaligned_real *outside =
-                    (unaligned_real *)(data + i * port->row_stride + j * port->col_stride) + part;
+                    (unaligned_real *)(data + i * row_stride + j * col_stride) + part;
                 if (loads)
                     cells[(i * cols + j) * parts + part] = *outside;
                 else
@@ -44,90 +45,133 @@ LW_INLINE void move(bool loads, const lw_port *port, int64_t group, int64_t col,
             }
 }
 
-typedef struct kernel {
-    lw_primitive_id id;
-    int n;
-    unsigned results; /* a bit for each slot, panels aside */
-    integer (*factor)(const slots *);
-    void (*apply)(const slots *);
-} kernel;
+/* The slots of one group. They are separate arrays of known size, so they can live in registers. */
+typedef struct registers {
+    scalar *a, *b, *c, *u, *v, *tau, *work;
+    real *d, *e, *reals, *scale;
+    integer *piv;
+} registers;
 
-LW_INLINE void apply_columns(kernel k, const lw_ports *ports, int64_t group, slots s, int64_t col,
-                             int cols) {
-    scalar b[LW_MAX_FIXED_SIZE * LW_MAX_FIXED_SIZE], c[LW_MAX_FIXED_SIZE * LW_MAX_FIXED_SIZE];
-    real factors[LW_MAX_FIXED_SIZE];
-    s.b = make_matrix(b, k.n, cols, cols, 1);
-    s.c = make_matrix(c, k.n, cols, cols, 1);
-    s.e = factors;
-    move(true, &ports->inputs[LW_SLOT_B], group, col, (real *)b, k.n, cols, PARTS);
-    /* Products with an addend take the general kernel. */
-    if (k.id == LW_GEMM) s.options = 0;
-    k.apply(&s);
-    lw_slot result = k.id == LW_GEMM ? LW_SLOT_C : LW_SLOT_B;
-    move(false, &ports->results[result], group, col, (real *)(k.id == LW_GEMM ? c : b), k.n, cols,
+LW_INLINE slots load_group(const lw_problem *problem, const lw_ports *ports, int64_t group, int n,
+                           registers r) {
+    move(true, &ports->inputs[LW_SLOT_A], group, 0, (real *)r.a, n, n, PARTS);
+    return (slots){
+        .options = (int)problem->options & ~LW_OPTION_ADDEND & ~LW_OPTION_WIDE,
+        .a = make_matrix(r.a, n, n, n, 1),
+        .b = make_matrix(r.b, n, 1, 1, 1),
+        .c = make_matrix(r.c, n, 1, 1, 1),
+        .u = make_matrix(r.u, n, n, n, 1),
+        .v = make_matrix(r.v, n, n, 1, n), /* its transpose is what is returned */
+        .tau = r.tau,
+        .work = r.work,
+        .d = r.d,
+        .e = r.e,
+        .reals = r.reals,
+        .scale = r.scale,
+        .piv = r.piv,
+        .alpha = splat_scalar(problem->scalars.alpha),
+    };
+}
+
+LW_INLINE void store(const lw_ports *ports, lw_slot slot, int64_t group, int64_t col, matrix a) {
+    move(false, &ports->results[slot], group, col, (real *)a.data, (int)a.rows, (int)a.cols, PARTS);
+}
+
+LW_INLINE void load_panel(const lw_ports *ports, int64_t group, int64_t col, matrix b) {
+    move(true, &ports->inputs[LW_SLOT_B], group, col, (real *)b.data, (int)b.rows, (int)b.cols,
          PARTS);
 }
 
-LW_INLINE bool run(kernel k, const lw_problem *problem, const lw_ports *ports, int64_t groups) {
-    lw_sizes sizes = {k.n, k.n, k.n, 1};
-    lw_layout layout;
-    lw_lay_out(&layout, k.id, sizes, LW_COMPLEX);
-    mask has_failed = splat(0) != 0;
+/* What follows each factor stage. */
+#define FINISH(name)                                                                               \
+    LW_INLINE void finish_##name(const lw_ports *ports, int64_t group, slots s,                    \
+                                 int64_t nrhs __attribute__((unused)))
 
-    for (int64_t group = 0; group < groups; group++) {
-        real cells[MAX_CELLS];
-        slots s = find_slots(problem, &layout, cells);
-        /* V is returned as its transpose, so this makes it dense. */
-        s.v = transposed(s.v);
-        move(true, &ports->inputs[LW_SLOT_A], group, 0, cells, k.n, k.n, PARTS);
-        integer info = k.factor(&s);
-        has_failed |= info != 0;
-        *(integer *)(ports->results[LW_SLOT_INFO].data +
-                     group * ports->results[LW_SLOT_INFO].group_stride) = info;
+FINISH(potrf) { store(ports, LW_SLOT_A, group, 0, s.a); }
+FINISH(inv) { store(ports, LW_SLOT_U, group, 0, s.u); }
+FINISH(det) { store(ports, LW_SLOT_TAU, group, 0, make_matrix(s.tau, 1, 1, 1, 1)); }
 
-        if (k.id == LW_GEMM && problem->sizes.nrhs == k.n)
-            apply_columns(k, ports, group, s, 0, k.n);
-        else if (k.apply)
-            for (int64_t col = 0; col < problem->sizes.nrhs; col++)
-                apply_columns(k, ports, group, s, col, 1);
+FINISH(qr) {
+    store(ports, LW_SLOT_U, group, 0, s.u);
+    store(ports, LW_SLOT_A, group, 0, s.a);
+}
 
-        TILE (slot, LW_SLOT_COUNT)
-            if (k.results >> slot & 1)
-                move(false, &ports->results[slot], group, 0, cells + layout.offsets[slot],
-                     (int)layout.rows[slot], (int)layout.cols[slot], slot < LW_SLOT_D ? PARTS : 1);
+FINISH(syevd) {
+    store(ports, LW_SLOT_U, group, 0, s.u);
+    move(false, &ports->results[LW_SLOT_D], group, 0, s.d, (int)s.a.rows, 1, 1);
+}
+
+FINISH(svd) {
+    finish_syevd(ports, group, s, nrhs);
+    store(ports, LW_SLOT_V, group, 0, s.v);
+}
+
+FINISH(posv) {
+    for (int64_t col = 0; col < nrhs; col++) {
+        load_panel(ports, group, col, s.b);
+        posv_apply(&s);
+        store(ports, LW_SLOT_B, group, col, s.b);
     }
-    return any(has_failed);
+}
+
+FINISH(gesv) {
+    for (int64_t col = 0; col < nrhs; col++) {
+        load_panel(ports, group, col, s.b);
+        gesv_apply(&s);
+        store(ports, LW_SLOT_B, group, col, s.b);
+    }
+}
+
+LW_INLINE void multiply_panel(const lw_ports *ports, int64_t group, int64_t col, slots s) {
+    load_panel(ports, group, col, s.b);
+    gemm_apply(&s);
+    store(ports, LW_SLOT_C, group, col, s.c);
+}
+
+FINISH(gemm) {
+    if (nrhs != s.a.rows) {
+        for (int64_t col = 0; col < nrhs; col++)
+            multiply_panel(ports, group, col, s);
+        return;
+    }
+    s.b = make_matrix(s.u.data, s.a.rows, s.a.rows, s.a.rows, 1);
+    s.c = make_matrix(s.v.data, s.a.rows, s.a.rows, s.a.rows, 1);
+    multiply_panel(ports, group, 0, s);
 }
 
 /* clang-format off */
-enum { A = 1 << LW_SLOT_A, U = 1 << LW_SLOT_U, V = 1 << LW_SLOT_V, TAU = 1 << LW_SLOT_TAU,
-       D = 1 << LW_SLOT_D };
-
-#define UP_TO_4(X, ...) X(1, __VA_ARGS__) X(2, __VA_ARGS__) X(3, __VA_ARGS__) X(4, __VA_ARGS__)
+#define UP_TO_4(X, ID, name) X(ID, name, 1) X(ID, name, 2) X(ID, name, 3) X(ID, name, 4)
 #if LW_COMPLEX
 #  define UP_TO_8 UP_TO_4
 #else
-#  define UP_TO_8(X, ...) UP_TO_4(X, __VA_ARGS__) \
-    X(5, __VA_ARGS__) X(6, __VA_ARGS__) X(7, __VA_ARGS__) X(8, __VA_ARGS__)
+#  define UP_TO_8(X, ID, name) \
+    UP_TO_4(X, ID, name) X(ID, name, 5) X(ID, name, 6) X(ID, name, 7) X(ID, name, 8)
 #endif
 
-#define KERNELS(X)                                \
-    UP_TO_8(X, POTRF, A, potrf_factor, NULL)      \
-    UP_TO_8(X, POSV, 0, posv_factor, posv_apply)  \
-    UP_TO_8(X, GESV, 0, gesv_factor, gesv_apply)  \
-    UP_TO_4(X, INV, U, inv_factor, NULL)          \
-    UP_TO_4(X, DET, TAU, det_factor, NULL)        \
-    UP_TO_4(X, QR, U | A, qr_factor, NULL)        \
-    UP_TO_4(X, SYEVD, D | U, syevd_factor, NULL)  \
-    UP_TO_4(X, SVD, U | D | V, svd_factor, NULL)  \
-    UP_TO_4(X, GEMM, 0, gemm_factor, gemm_apply)
+#define KERNELS(X)                                                            \
+    UP_TO_8(X, POTRF, potrf) UP_TO_8(X, POSV, posv)   UP_TO_8(X, GESV, gesv)  \
+    UP_TO_4(X, INV, inv)     UP_TO_4(X, DET, det)     UP_TO_4(X, QR, qr)      \
+    UP_TO_4(X, SVD, svd)     UP_TO_4(X, SYEVD, syevd) UP_TO_4(X, GEMM, gemm)
 
-#define DEFINE(n, ID, results, factor, apply)                                                  \
-    static bool ID##_##n(const lw_problem *problem, const lw_ports *ports, int64_t groups) {   \
-        return run((kernel){LW_##ID, n, results, factor, apply}, problem, ports, groups);      \
+/* The stages are named here, not passed as pointers: GCC unrolls early enough to keep the arrays in
+ * registers only if it has inlined them by then. */
+#define DEFINE(ID, name, n)                                                                      \
+    static bool name##_##n(const lw_problem *problem, const lw_ports *ports, int64_t groups) {   \
+        const lw_port *infos = &ports->results[LW_SLOT_INFO];                                    \
+        integer failures = splat_integer(0);                                                     \
+        for (int64_t group = 0; group < groups; group++) {                                       \
+            scalar a[n * n], b[n], c[n], u[n * n], v[n * n], tau[n], work[2 * n];                \
+            real d[n], e[1], reals[5 * n], scale[1];                                             \
+            integer piv[n] = {splat_integer(0)};                                                 \
+            slots s = load_group(problem, ports, group, n,                                       \
+                                 (registers){a, b, c, u, v, tau, work, d, e, reals, scale, piv});\
+            failures |= *(integer *)(infos->data + group * infos->group_stride) = name##_factor(&s);\
+            finish_##name(ports, group, s, problem->sizes.nrhs);                                 \
+        }                                                                                        \
+        return any(failures != 0);                                                               \
     }
 KERNELS(DEFINE)
 
-#define LIST(n, ID, ...) [LW_##ID][n] = ID##_##n,
+#define LIST(ID, name, n) [LW_##ID][n] = name##_##n,
 lw_fixed_kernel *const LW_BUILT(fixed)[LW_PRIMITIVE_COUNT][LW_MAX_FIXED_SIZE + 1] = {KERNELS(LIST)};
 /* clang-format on */
