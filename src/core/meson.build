@@ -9,7 +9,6 @@ core_sources = files(
   'error.c',
   'lower.c',
   'overlap.c',
-  'pending.c',
   'plan.c',
   'routines.c',
   'shapes.c',

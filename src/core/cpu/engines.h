@@ -8,6 +8,10 @@
 int lw_run_lanes(lw_context *context, const lw_problem *problem);
 int lw_run_one_lane(lw_context *context, const lw_problem *problem, lw_path path);
 
+/* A product that is vectorised along the rows of each matrix, and so needs no packing. */
+bool lw_suits_row_product(const lw_problem *problem);
+int lw_run_row_product(lw_context *context, const lw_problem *problem);
+
 /* The problem is not degenerate. */
 int lw_run_openblas(lw_context *context, const lw_problem *problem);
 

@@ -40,14 +40,16 @@ int lw_cpu_run(lw_context *context, const lw_problem *problem) {
                        "the kernel path takes up to %d entries, not %" PRId64 " x %" PRId64,
                        MAX_KERNEL_ENTRIES, problem->sizes.m, problem->sizes.n);
 
-    const lw_cpu_threshold *threshold = &lw_cpu_thresholds[problem->primitive];
+    if (problem->primitive == LW_GEMM && lw_suits_row_product(problem) &&
+        is_within(problem, LW_ROW_PRODUCT_LIMIT))
+        return lw_run_row_product(context, problem);
     int lanes = lw_kernels_for(problem->dtype, false)->lanes;
     bool fills_lanes = fits && problem->count > 1 && 2 * problem->count >= lanes;
     if (fills_lanes &&
-        (must_use_kernel || is_within(problem, threshold->lanes[problem->dtype - LW_FLOAT32])))
+        (must_use_kernel || is_within(problem, lw_lanes_limit(problem->primitive, problem->dtype))))
         return lw_run_lanes(context, problem);
     if (must_use_kernel ||
-        (has_kernel && is_within(problem, threshold->one_lane >> lw_is_complex(problem->dtype))))
+        is_within(problem, lw_one_lane_limit(problem->primitive, problem->dtype)))
         return lw_run_one_lane(context, problem, LW_KERNEL);
     return lw_run_openblas(context, problem);
 }

@@ -2,6 +2,9 @@
 
 #include "engines.h"
 #include "lanes/group.h"
+#include "thresholds.h"
+
+#define MAX_STACK_ORDER 32
 
 /* Small enough that no arithmetic on a stride overflows. */
 #define MAX_STRIDE ((int64_t)1 << 48)
@@ -47,13 +50,21 @@ static inline bool has_shape(const lw_array *array, const lw_operand *operand, i
            (rank < 2 || array->shape[1] == f->cols);
 }
 
+static inline lw_ported_kernel *find_kernel(lw_primitive_id primitive, lw_dtype dtype, int64_t n) {
+    const lw_kernels *kernels = lw_kernels_for(dtype, true);
+    lw_ported_kernel *fixed = lw_find_fixed(kernels, primitive, n);
+    if (fixed) return fixed;
+    bool is_small = n >= 1 && n <= lw_min(lw_one_lane_limit(primitive, dtype), MAX_STACK_ORDER);
+    return is_small ? kernels->lone[primitive] : NULL;
+}
+
 bool lw_take_shortcut(const lw_routine *routine, const lw_array *const *arrays, uint32_t flags,
                       int *status) {
     const lw_array *a = arrays[0], *rhs = arrays[1];
     if (routine->primitive == LW_GEMM) return false;
     if (!a || a->ndim != 2 || a->dtype < LW_FLOAT32 || a->dtype > LW_COMPLEX128) return false;
     int64_t n = a->shape[0];
-    lw_fixed_kernel *kernel = lw_find_fixed(lw_kernels_for(a->dtype, true), routine->primitive, n);
+    lw_ported_kernel *kernel = find_kernel(routine->primitive, a->dtype, n);
     /* Complex calls with these options need conjugations, which are the planner's work. */
     uint32_t allowed =
         routine->flags & (lw_is_complex(a->dtype) ? LW_REDUCED : LW_REDUCED | LW_UPPER);
@@ -62,6 +73,7 @@ bool lw_take_shortcut(const lw_routine *routine, const lw_array *const *arrays, 
 
     lw_problem problem;
     problem.options = 0;
+    problem.sizes.n = n;
     if (routine->operands[1].slot == LW_SLOT_B) {
         if (!rhs || rhs->ndim < 1 || rhs->ndim > 2) return false;
         problem.sizes.nrhs = rhs->ndim == 2 ? rhs->shape[1] : 1;

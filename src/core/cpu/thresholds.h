@@ -1,7 +1,9 @@
 /* The largest orders at which our kernels beat OpenBLAS. */
 #pragma once
 
-#include "primitives.h"
+#include "problem.h"
+
+#define LW_ROW_PRODUCT_LIMIT 64
 
 typedef struct lw_cpu_threshold {
     int16_t lanes[4]; /* for full groups of float32, float64, complex64 and complex128 */
@@ -12,14 +14,14 @@ typedef struct lw_cpu_threshold {
 static const lw_cpu_threshold lw_cpu_thresholds[LW_PRIMITIVE_COUNT] = {
     [LW_GETRF]   = {{64, 48, 48, 32}, 16},
     [LW_GETRS]   = {{64, 48, 48, 32}, 16},
-    [LW_GESV]    = {{64, 48, 48, 32}, 16},
+    [LW_GESV]    = {{64, 48, 48, 32}, 40},
     [LW_GETRI]   = {{64, 48, 48, 32}, 16},
     [LW_INV]     = {{64, 48, 48, 32}, 16},
     [LW_DET]     = {{64, 48, 48, 32}, 16},
     [LW_SLOGDET] = {{64, 48, 48, 32}, 16},
-    [LW_POTRF]   = {{64, 48, 48, 32}, 16},
+    [LW_POTRF]   = {{64, 48, 48, 32}, 40},
     [LW_POTRS]   = {{64, 48, 48, 32}, 16},
-    [LW_POSV]    = {{64, 48, 48, 32}, 16},
+    [LW_POSV]    = {{64, 48, 48, 32}, 40},
     [LW_TRSM]    = {{64, 48, 48, 32}, 16},
     [LW_GEQRF]   = {{64, 48, 48, 32}, 16},
     [LW_GEQP3]   = {{64, 48, 48, 32}, 16},
@@ -39,3 +41,11 @@ static const lw_cpu_threshold lw_cpu_thresholds[LW_PRIMITIVE_COUNT] = {
     [LW_SYRK]    = {{12, 12, 12, 12}, 4},
 };
 /* clang-format on */
+
+static inline int lw_lanes_limit(lw_primitive_id primitive, lw_dtype dtype) {
+    return lw_cpu_thresholds[primitive].lanes[dtype - LW_FLOAT32];
+}
+
+static inline int lw_one_lane_limit(lw_primitive_id primitive, lw_dtype dtype) {
+    return lw_cpu_thresholds[primitive].one_lane >> lw_is_complex(dtype);
+}

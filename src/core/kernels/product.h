@@ -19,7 +19,13 @@ LW_INLINE void product_tile(const product *p, extent row, extent col, int rows, 
     TILE (i, rows)
         TILE (j, cols)
             sums[i][j] = p->subtracts ? AT(c, i, j) : zero();
-    INNER (k, 0, a.cols) {
+    extent done = 0;
+#ifdef LW_HAS_DOT_PRODUCTS
+    if (p->subtracts && a.col_step == 1 && b.row_step == 1)
+        done =
+            subtract_dot_products(sums, rows, cols, a.data, a.row_step, b.data, b.col_step, a.cols);
+#endif
+    INNER (k, done, a.cols) {
         TILE (j, cols) {
             scalar right = conjugate_if(p->conjugates_b, AT(b, k, j));
             TILE (i, rows) {

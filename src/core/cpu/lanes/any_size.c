@@ -3,6 +3,7 @@
 #include "stages.h"
 
 #include "packing.h"
+#include "ports.h"
 
 LW_INLINE slots group_slots(const lw_tile *tile, int group) {
     const lw_problem *problem = tile->problem;
@@ -53,16 +54,28 @@ __attribute__((noinline)) static void apply_tile(const lw_tile *tile,
     static void apply_##name(const lw_tile *tile) { apply_tile(tile, name##_apply); }
 PRIMITIVES(DEFINE_FACTOR, DEFINE_BOTH)
 
+#if LW_VECTOR_BYTES == 0
+#  define LONE(X) X(POTRF, potrf) X(POSV, posv) X(GESV, gesv) X(SYEVD, syevd) X(SVD, svd)
+#  define DEFINE_LONE(ID, name) DEFINE_PORTED(lone_##name, name, (int)problem->sizes.n)
+#  define LIST_LONE(ID, name) [LW_##ID] = lone_##name,
+LONE(DEFINE_LONE)
+#endif
+
 #define LIST_FACTOR(ID, name) [LW_##ID] = {factor_##name, NULL},
 #define LIST_BOTH(ID, name) [LW_##ID] = {factor_##name, apply_##name},
 
-extern lw_fixed_kernel *const LW_BUILT(fixed)[LW_PRIMITIVE_COUNT][LW_MAX_FIXED_SIZE + 1];
+extern lw_ported_kernel *const LW_BUILT(fixed)[LW_PRIMITIVE_COUNT][LW_MAX_FIXED_SIZE + 1];
 
 const lw_kernels LW_BUILT(kernels) = {
     .lanes = LANES,
     .pack = pack,
     .unpack = unpack,
     .stages = {PRIMITIVES(LIST_FACTOR, LIST_BOTH)},
+#if LW_VECTOR_BYTES == 0
+    .lone = {LONE(LIST_LONE)},
+    .multiply_rows = multiply_rows,
+    .row_vector_bytes = sizeof(row_vector),
+#endif
 #if LW_HAS_FIXED_SIZES
     .fixed = LW_BUILT(fixed),
 #endif

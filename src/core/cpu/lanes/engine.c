@@ -13,7 +13,7 @@
 typedef struct lane_job {
     lw_job job;
     const lw_kernels *kernels;
-    lw_fixed_kernel *fixed;
+    lw_ported_kernel *fixed;
     lw_layout layout;
     int64_t cell_bytes, shared_run;
 } lane_job;
@@ -150,7 +150,7 @@ static bool run_fixed(const lane_job *job, lw_tile *tile, span items) {
     return has_failed;
 }
 
-static lw_fixed_kernel *choose_fixed(const lane_job *job, const lw_problem *problem) {
+static lw_ported_kernel *choose_fixed(const lane_job *job, const lw_problem *problem) {
     lw_sizes sizes = problem->sizes;
     bool lacks_vectors =
         lw_primitives[problem->primitive].slots[LW_SLOT_U][0] && !lw_result(problem, LW_SLOT_U);

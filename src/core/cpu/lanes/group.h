@@ -52,7 +52,7 @@ typedef struct lw_stages {
 /* Moves an operand between its slot and the matrices that start at `items`, one for each lane. */
 typedef void lw_mover(const lw_tile *tile, const lw_view *view, char *const *items);
 
-/* Where a kernel of fixed size finds an operand. Strides are in bytes. */
+/* Where a ported kernel finds an operand. Strides are in bytes. */
 typedef struct lw_port {
     char *data;
     int64_t group_stride;
@@ -67,18 +67,31 @@ typedef struct lw_ports {
 } lw_ports;
 
 /* Both stages for square matrices with k == n; V's port is that of its transpose. Of the problem it
- * reads only the options, nrhs and alpha. Tells whether any info is not 0. */
-typedef bool lw_fixed_kernel(const lw_problem *problem, const lw_ports *ports, int64_t groups);
+ * reads only the options, n, nrhs and alpha. Tells whether any info is not 0. */
+typedef bool lw_ported_kernel(const lw_problem *problem, const lw_ports *ports, int64_t groups);
+
+/* c = alpha a b for one problem whose b and c have dense rows at least a row vector long. */
+typedef struct lw_row_operands {
+    int64_t m, k, n;
+    int64_t a_row_stride, a_col_stride, b_row_stride, c_row_stride;
+    lw_scalar alpha;
+} lw_row_operands;
+typedef void lw_row_product(const lw_row_operands *shape, const char *a, const char *b, char *c);
 
 /* One build of the kernels: an instruction set, a vector width and a dtype. */
 typedef struct lw_kernels {
     int lanes;
     lw_mover *pack, *unpack;
     lw_stages stages[LW_PRIMITIVE_COUNT];
-    lw_fixed_kernel *const (*fixed)[LW_MAX_FIXED_SIZE + 1]; /* by primitive and order, or null */
+    lw_ported_kernel *const (*fixed)[LW_MAX_FIXED_SIZE + 1]; /* by primitive and order, or null */
+
+    /* Only in the builds with one lane. */
+    lw_ported_kernel *lone[LW_PRIMITIVE_COUNT]; /* any order, on the stack; may be null */
+    lw_row_product *multiply_rows;
+    int row_vector_bytes;
 } lw_kernels;
 
-static inline lw_fixed_kernel *lw_find_fixed(const lw_kernels *kernels, int primitive, int64_t n) {
+static inline lw_ported_kernel *lw_find_fixed(const lw_kernels *kernels, int primitive, int64_t n) {
     return kernels->fixed && (uint64_t)n <= LW_MAX_FIXED_SIZE ? kernels->fixed[primitive][n] : NULL;
 }
 

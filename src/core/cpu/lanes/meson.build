@@ -46,4 +46,4 @@ foreach name, build : builds
   endforeach
 endforeach
 
-core_sources += files('dispatch.c', 'engine.c')
+core_sources += files('dispatch.c', 'engine.c', 'row_product.c')

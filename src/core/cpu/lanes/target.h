@@ -37,6 +37,7 @@ typedef ptrdiff_t extent;
 #include "simd.h"
 #else
 #include "one_lane.h"
+#include "row_vectors.h"
 #endif
 
 /* A tile's sums fill half the registers: eight hide the latency of two multiply-add units. */
