@@ -19,8 +19,6 @@ static int64_t entries(const lw_problem *problem) {
 /* Oblong matrices are judged by their area, but a kernel's loops are short only if both sides are.
  */
 static bool is_within(const lw_problem *problem, int64_t order) {
-    if (problem->primitive == LW_GTSV) return true;
-    if (order == 0) return false;
     lw_sizes sizes = problem->sizes;
     if (problem->primitive == LW_GEMM) return lw_max(lw_max(sizes.m, sizes.n), sizes.nrhs) <= order;
     return entries(problem) <= order * order && sizes.nrhs <= 8 * order;

@@ -37,6 +37,7 @@ static const lw_cpu_threshold lw_cpu_thresholds[LW_PRIMITIVE_COUNT] = {
     [LW_GEHRD]   = {{64, 48, 48, 32}, 16},
     [LW_ORGHR]   = {{64, 48, 48, 32}, 16},
     [LW_SVD]     = {{64, 48, 48, 32}, 16},
+    [LW_GTSV]    = {{160, 160, 160, 160}, 8}, /* for lengths up to the squares of these */
     [LW_GEMM]    = {{12, 12, 12, 12}, 4},
     [LW_SYRK]    = {{12, 12, 12, 12}, 4},
 };
