@@ -44,11 +44,17 @@ def namespace_of(x: Array) -> Any:
 
 
 def shape_of(x: Array) -> tuple[int, ...]:
-    return tuple(x.shape) if hasattr(x, "shape") else library_of(x).shape(x)
+    shape = getattr(x, "shape", None)
+    return library_of(x).shape(x) if shape is None else tuple(shape)
+
+
+def ndim_of(x: Array) -> int:
+    return getattr(x, "ndim", None) or len(shape_of(x))
 
 
 def dtype_name_of(x: Array) -> str:
-    return _name_of(x.dtype) if hasattr(x, "dtype") else library_of(x).dtype_name(x)
+    dtype = getattr(x, "dtype", None)
+    return library_of(x).dtype_name(x) if dtype is None else _name_of(dtype)
 
 
 @functools.cache

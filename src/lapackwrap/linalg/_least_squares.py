@@ -14,6 +14,7 @@ from lapackwrap.linalg._arrays import (
     any_lazy,
     dtype_name_of,
     namespace_of,
+    ndim_of,
     shape_of,
     transposed,
     wrap_like,
@@ -169,7 +170,7 @@ def _residuals(call: Call, a: Array, b: Array, x: Array, rank: Array) -> Results
     xp = namespace_of(x)
     m, n = shape_of(a)[-2:]
     scalars: dict[str, Any] = {"alpha": -1, "beta": 1, "dtype": dtype_name_of(x)}
-    if len(shape_of(b)) == 1:
+    if ndim_of(b) == 1:
         rows = call.assist(_GEMV, (a, x, b), **scalars)[0][..., None, :]
     else:
         rows = transposed(call.assist(_GEMM, (a, x, b), **scalars)[0])

@@ -1,5 +1,6 @@
 """The matrix product, as in numpy.linalg."""
 
+import functools
 from typing import Unpack
 
 import numpy as np
@@ -10,7 +11,7 @@ from lapackwrap._libraries import library_of
 from lapackwrap.linalg._arrays import (
     dtype_name_of,
     namespace_of,
-    shape_of,
+    ndim_of,
     with_arithmetic,
     wrap_like,
 )
@@ -57,7 +58,7 @@ def _matmul(call: Call, x1: Array, x2: Array) -> Results:
         raise ValueError("matmul: out has 2 entries, but a product has no info")
     if not _has_float_product(dtype_name_of(x1), dtype_name_of(x2)):
         return _library_product(call, x1, x2, out)
-    match len(shape_of(x1)), len(shape_of(x2)):
+    match ndim_of(x1), ndim_of(x2):
         case 1, 1:
             return call.multiply(_DOT, (x1, x2))
         case _, 1:
@@ -68,6 +69,7 @@ def _matmul(call: Call, x1: Array, x2: Array) -> Results:
             return call.multiply(_GEMM, (x1, x2, None))
 
 
+@functools.cache
 def _has_float_product(*dtypes: str) -> bool:
     others = [dtype for dtype in dtypes if dtype not in _FLOATS]
     return not others or (len(others) == 1 and others[0].startswith(("int", "uint", "bool")))

@@ -16,6 +16,7 @@ from lapackwrap.linalg._arrays import (
     dtype_name_of,
     epsilon_of,
     namespace_of,
+    ndim_of,
     shape_of,
     transposed,
     with_arithmetic,
@@ -193,7 +194,7 @@ def matrix_rank(
     """
     if tol is not None and rtol is not None:
         raise ValueError("`tol` and `rtol` can't be both set.")
-    if len(shape_of(A)) < 2:
+    if ndim_of(A) < 2:
         (rank,) = _vector_rank("matrix_rank", options, A)
         return int(rank) if isinstance(rank, np.integer) else rank
     return _matrix_rank("matrix_rank", options, A, tol, rtol, hermitian)[0]
