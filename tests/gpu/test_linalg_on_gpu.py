@@ -76,7 +76,8 @@ def test_nan_mode_does_not_wait(rng, cupy, case):
     stream.synchronize()
 
     released[0] = 0
-    hold((1,), (1,), (np.uintp(memory.ptr),), stream=stream)
+    with stream:
+        hold((1,), (1,), (np.uint64(memory.ptr),))
     hold_ended = stream.record()
     results = case.call(*on_gpu, errors="nan", stream=stream)
     waited = hold_ended.done

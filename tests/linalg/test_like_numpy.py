@@ -114,6 +114,12 @@ def test_cond_does_not_depend_on_scale(rng, p, scale):
     assert_allclose(linalg.cond(scale * a, p), np.linalg.cond(a, p), rtol=1e-10)
 
 
+@pytest.mark.parametrize("p", [None, 1, np.inf, "fro", "nuc"])
+def test_cond_of_singular_and_nonfinite_matrices(p):
+    a = [np.diag([1, last]) for last in (0, np.inf, np.nan)]
+    assert_array_equal(linalg.cond([*a, np.zeros((2, 2))], p), [np.inf, np.inf, np.nan, np.inf])
+
+
 @pytest.mark.parametrize("dtype", DTYPES)
 @pytest.mark.parametrize("shape", [(6, 3), (3, 3), (3, 6)])
 @pytest.mark.parametrize("nrhs", [(), (2,)])
@@ -147,7 +153,7 @@ def test_nonfinite_input_gives_nan(name, bad):
 
 
 @pytest.mark.parametrize(
-    "name", sorted(set(SHARED) - {"det", "slogdet", "inv", "solve", "qr", "matmul"})
+    "name", sorted(set(SHARED) - {"det", "slogdet", "inv", "solve", "qr", "matmul", "cond"})
 )
 def test_nonfinite_input_raises_unless_nan_is_asked_for(name):
     args = (np.stack([np.eye(2), np.full((2, 2), np.nan)]), *[np.ones(2)] * (name == "lstsq"))

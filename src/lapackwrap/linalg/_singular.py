@@ -131,7 +131,7 @@ def cond(x: Array, p: float | str | None = None, **options: Unpack[Options]) -> 
     """The condition number of each matrix, as `numpy.linalg.cond`.
 
     Shapes: x (..., m, n) -> (...). `p` is None or 2, -2, or for square matrices 1, -1, inf, -inf,
-    "fro" or "nuc". A singular matrix gives inf.
+    "fro" or "nuc". A matrix that is singular or holds Inf gives inf, and NaN gives NaN.
 
     >>> cond([[[1, 0], [0, 4]], [[1, 1], [1, 1]]], p=1)
     array([ 4., inf])
@@ -147,20 +147,23 @@ def cond(x: Array, p: float | str | None = None, **options: Unpack[Options]) -> 
 
 @composite(Core.MATRIX)
 def _spectral_cond(call: Call, a: Array, reciprocal: bool) -> Results:
-    s = _singular_values(call, a)
-    largest, least = s[..., 0], s[..., -1]
-    ratio = least / largest if reciprocal else largest / least
-    return (namespace_of(s).where(largest == 0, math.inf, ratio),)
+    s = call.run(_GESDD, (a,), 0, _SKIP_U_AND_VH, failures=Failures(_NO_SVD.positive))[1]
+    ratio = s[..., -1] / s[..., 0] if reciprocal else s[..., 0] / s[..., -1]
+    return (_infinite_unless_nan_given(ratio, beside(a, s)),)
 
 
 @composite(Core.SQUARE)
 def _cond_by_inverse(call: Call, a: Array, p: float | str) -> Results:
     (inverse,) = call.run(_INV, (a,))
-    xp = namespace_of(inverse)
     a = library_of(inverse).astype(beside(a, inverse), dtype_name_of(inverse))
     product = _norm(call, a, p) * _norm(call, inverse, p)
-    is_finite = xp.all(xp.isfinite(a), axis=(-2, -1))
-    return (xp.where(xp.isnan(product) & is_finite, math.inf, product),)
+    return (_infinite_unless_nan_given(product, a),)
+
+
+def _infinite_unless_nan_given(condition: Array, a: Array) -> Array:
+    xp = namespace_of(condition)
+    holds_nan = xp.any(xp.isnan(a), axis=(-2, -1))
+    return xp.where(xp.isnan(condition) & ~holds_nan, math.inf, condition)
 
 
 def _norm(call: Call, a: Array, p: float | str) -> Array:
