@@ -16,38 +16,46 @@ static int64_t entries(const lw_problem *problem) {
     return (int64_t)lw_bytes((size_t)sizes.m, (size_t)cols);
 }
 
-/* Oblong matrices are judged by their area, but a kernel's loops are short only if both sides are.
- */
+/* An oblong matrix counts as a square one of the same area. */
 static bool is_within(const lw_problem *problem, int64_t order) {
     lw_sizes sizes = problem->sizes;
     if (problem->primitive == LW_GEMM) return lw_max(lw_max(sizes.m, sizes.n), sizes.nrhs) <= order;
     return entries(problem) <= order * order && sizes.nrhs <= 8 * order;
 }
 
-int lw_cpu_run(lw_context *context, const lw_problem *problem) {
-    if (lw_is_degenerate(problem)) return lw_run_one_lane(context, problem, LW_KERNEL);
-    if (problem->flags & LW_PATH_VENDOR) return lw_run_openblas(context, problem);
+static bool fills_lanes(const lw_problem *problem) {
+    return problem->count > 1 && 2 * problem->count >= lw_kernels_for(problem->dtype, false)->lanes;
+}
 
-    bool has_kernel = lw_primitives[problem->primitive].has_kernel;
-    bool fits = entries(problem) <= MAX_KERNEL_ENTRIES;
-    bool must_use_kernel = problem->flags & LW_PATH_KERNEL;
-    if (must_use_kernel && !has_kernel)
+static bool suits_row_product(const lw_problem *problem) {
+    return problem->primitive == LW_GEMM && is_within(problem, LW_CPU_ROW_PRODUCT_ORDER) &&
+           lw_suits_row_product(problem);
+}
+
+static int run_kernel_path(lw_context *context, const lw_problem *problem) {
+    if (!lw_primitives[problem->primitive].has_kernel)
         return lw_fail(LW_ERROR_UNSUPPORTED, problem->name, "there is no kernel path");
-    if (must_use_kernel && !fits && problem->primitive != LW_GTSV)
+    bool fits = entries(problem) <= MAX_KERNEL_ENTRIES;
+    if (!fits && problem->primitive != LW_GTSV)
         return lw_fail(LW_ERROR_UNSUPPORTED, problem->name,
                        "the kernel path takes up to %d entries, not %" PRId64 " x %" PRId64,
                        MAX_KERNEL_ENTRIES, problem->sizes.m, problem->sizes.n);
+    if (suits_row_product(problem)) return lw_run_row_product(context, problem);
+    return fits && fills_lanes(problem) ? lw_run_lanes(context, problem)
+                                        : lw_run_one_lane(context, problem, LW_KERNEL);
+}
 
-    if (problem->primitive == LW_GEMM && lw_suits_row_product(problem) &&
-        is_within(problem, LW_ROW_PRODUCT_LIMIT))
-        return lw_run_row_product(context, problem);
-    int lanes = lw_kernels_for(problem->dtype, false)->lanes;
-    bool fills_lanes = fits && problem->count > 1 && 2 * problem->count >= lanes;
-    if (fills_lanes &&
-        (must_use_kernel || is_within(problem, lw_lanes_limit(problem->primitive, problem->dtype))))
+int lw_cpu_run(lw_context *context, const lw_problem *problem) {
+    lw_primitive_id primitive = problem->primitive;
+    if (lw_is_degenerate(problem)) return lw_run_one_lane(context, problem, LW_KERNEL);
+    if (problem->flags & LW_PATH_KERNEL) return run_kernel_path(context, problem);
+    if ((problem->flags & LW_PATH_VENDOR) || !lw_primitives[primitive].has_kernel)
+        return lw_run_openblas(context, problem);
+
+    if (suits_row_product(problem)) return lw_run_row_product(context, problem);
+    if (fills_lanes(problem) && is_within(problem, lw_lanes_limit(primitive, problem->dtype)))
         return lw_run_lanes(context, problem);
-    if (must_use_kernel ||
-        is_within(problem, lw_one_lane_limit(problem->primitive, problem->dtype)))
+    if (is_within(problem, lw_one_lane_limit(primitive, problem->dtype)))
         return lw_run_one_lane(context, problem, LW_KERNEL);
     return lw_run_openblas(context, problem);
 }
