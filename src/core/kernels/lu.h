@@ -90,14 +90,20 @@ LW_FUNCTION void gesv_apply(const slots *s) {
     unscale_columns(s->b, s->e, s->scale[0]);
 }
 
-/* Checks a caller's factors, and makes bad pivots safe to follow. */
-LW_FUNCTION integer getrs_factor(const slots *s) {
-    integer info = first_zero_on_diagonal(s->a), n = splat_integer(s->a.rows);
-    if (!has_pivots(s)) return info;
+LW_INLINE mask has_bad_pivot(const slots *s) {
+    integer n = splat_integer(s->a.rows);
     mask is_bad = n < 0;
     FOR (k, 0, s->a.rows)
         is_bad = is_bad | (s->piv[k] < 1) | (s->piv[k] > n);
     team_sync();
+    return is_bad;
+}
+
+/* Checks a caller's factors, and makes bad pivots safe to follow. */
+LW_FUNCTION integer getrs_factor(const slots *s) {
+    integer info = first_zero_on_diagonal(s->a), n = splat_integer(s->a.rows);
+    if (!has_pivots(s)) return info;
+    mask is_bad = has_bad_pivot(s);
     if (any(is_bad))
         EACH (k, 0, s->a.rows)
             s->piv[k] = pick_integer(is_bad, n, s->piv[k]);
