@@ -55,6 +55,7 @@ gpu_sources = team_sources + files(
   'batch/tier.h',
 )
 
+subdir('device')
 subdir('vendor')
 
 core_sources += custom_target(
