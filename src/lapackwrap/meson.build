@@ -41,6 +41,7 @@ py.install_sources(
   preserve_path: true,
 )
 subdir('_numba')
+subdir('device')
 subdir('linalg')
 
 # The call path from Python.
