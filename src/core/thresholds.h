@@ -192,7 +192,6 @@ static const uint16_t lw_gpu_kernel_orders[LW_GPU_FAMILY_COUNT][4] = {
     [LW_GPU_SOLVE] = {128, 128, 128, 128},
     [LW_GPU_INVERSE] = {128, 128, 128, 128},
     [LW_GPU_PRODUCT] = {32, 32, 32, 32},
-    [LW_GPU_TRIDIAGONAL] = {16384, 16384, 16384, 16384},
     [LW_GPU_QR] = {255, 255, 255, 255},
     [LW_GPU_EIGEN] = {255, 255, 255, 255},
     [LW_GPU_SVD] = {255, 255, 255, 255},
@@ -207,7 +206,10 @@ static const uint16_t lw_gpu_kernel_orders[LW_GPU_FAMILY_COUNT][4] = {
  * there is a matrix for every so many rows. */
 #define LW_GPU_LOOPED_VENDOR_ORDER 512
 #define LW_GPU_LOOPED_VENDOR_ROWS 16
+
+/* The most terms in the sums of a product, and rows of a tridiagonal system for each system. */
 #define LW_GPU_LONGEST_SUM 256
+#define LW_GPU_TRIDIAGONAL_ROWS 512
 
 /* Right-hand sides held at once in registers, and in shared memory. */
 #define LW_GPU_NARROW_PANEL 4

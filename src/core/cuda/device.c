@@ -8,7 +8,7 @@
 #define OLDEST_DRIVER 13000
 
 /* What the pool holds on to between calls. Mapping memory afresh takes longer than most calls. */
-#define POOL_KEEPS_BYTES ((uint64_t)256 << 20)
+#define POOL_KEEPS_BYTES ((uint64_t)1 << 30)
 
 /* The start of CUmemPoolProps; the rest must be zero. */
 struct CUmemPoolProps_st {

@@ -7,6 +7,8 @@
 static bool kernel_wins(const lw_problem *problem, const lw_design *design) {
     if (!lw_vendor_serves(problem)) return true;
     int64_t order = lw_cuda_order(problem);
+    /* One thread eliminates a whole tridiagonal system. */
+    if (problem->primitive == LW_GTSV) return order / LW_GPU_TRIDIAGONAL_ROWS <= problem->count;
     bool is_on_chip = design->tier != LW_TIER_GLOBAL;
     if (!lw_vendor_is_batched(problem) && order <= LW_GPU_LOOPED_VENDOR_ORDER &&
         problem->count * LW_GPU_LOOPED_VENDOR_ROWS >= order)

@@ -1,0 +1,225 @@
+"""Loading CUDA, compiling kernels and caching them, with the real NVRTC and no GPU."""
+
+import importlib.util
+import os
+import subprocess
+import sys
+import textwrap
+from pathlib import Path
+
+import pytest
+
+from devices import why_no_gpu
+
+HERE = Path(__file__).parent
+CORE = HERE.parents[1] / "src" / "core"
+
+PRELUDE = """
+import ctypes, itertools, os, sys, numpy as np, pytest
+driver = ctypes.CDLL(sys.argv[1]) if sys.argv[1] else None
+def variable(name): return ctypes.c_int.in_dll(driver, name)
+import lapackwrap
+from lapackwrap import blas, lapack
+
+addresses = itertools.count(1 << 40, 1 << 36)
+class OnDevice:
+    def __init__(self, dtype, *shape, strides=None):
+        self.__cuda_array_interface__ = dict(
+            version=3, shape=shape, strides=strides, typestr=np.dtype(dtype).str,
+            data=(next(addresses), False))
+
+def call(n=2): lapack.potrf(OnDevice("f4", 9, n, n))
+"""
+
+
+def nvrtc_folder():
+    wheels = importlib.util.find_spec("nvidia")
+    roots = wheels.submodule_search_locations if wheels else []
+    return next((Path(r) for r in roots if Path(r, "cu13/lib/libnvrtc.so.13").exists()), None)
+
+
+needs_nvrtc = pytest.mark.skipif(not nvrtc_folder(), reason="needs cuda-toolkit[nvrtc]")
+
+
+def build_library(source, path):
+    flags = ["-shared", "-fPIC", "-w", "-fno-toplevel-reorder", f"-Wl,-soname,{path.name}"]
+    compiler = os.environ.get("CC", "cc")
+    subprocess.run([compiler, *flags, f"-I{CORE}", "-xc", source, "-o", path], check=True)
+    return path
+
+
+@pytest.fixture(scope="module")
+def idle_driver(tmp_path_factory):
+    return build_library(HERE / "idle_driver.c", tmp_path_factory.mktemp("driver") / "libcuda.so.1")
+
+
+@pytest.fixture
+def cache(tmp_path):
+    return tmp_path / "nested" / "cache"
+
+
+@pytest.fixture
+def start(idle_driver, cache):
+    """Starts a process that runs some code on the idle driver."""
+
+    def start(code, driver=idle_driver, **variables):
+        environment = os.environ | {"LAPACKWRAP_CACHE_DIR": str(cache)} | variables
+        environment["PYTHONPATH"] = os.pathsep.join(sys.path)
+        command = [sys.executable, "-c", PRELUDE + textwrap.dedent(code), driver]
+        return subprocess.Popen(command, env=environment, stderr=subprocess.PIPE, text=True)
+
+    return start
+
+
+def finish(process):
+    complaints = process.communicate(timeout=240)[1]
+    assert (process.returncode, complaints) == (0, "")
+
+
+@pytest.fixture
+def run(start):
+    return lambda code, **how: finish(start(code, **how))
+
+
+def identities(cache):
+    """A file that is written again gets a new one."""
+    return {path.name: (path.stat().st_ino, path.stat().st_mtime_ns) for path in cache.iterdir()}
+
+
+# ---- Missing and wrong libraries ----
+
+
+def test_a_missing_driver_is_named_and_the_cpu_still_works(run):
+    if not why_no_gpu() or Path("/proc/driver/nvidia").exists():
+        pytest.skip("needs a machine without NVIDIA's driver")
+    code = """
+        with pytest.raises(ImportError, match="libcuda.so.1.*install version 580"): call()
+        assert lapack.potrf([[4.0]]).c == 2
+    """
+    run(code, driver="")
+
+
+def test_an_old_driver_is_refused(run):
+    run("""
+        variable("version").value = 12080
+        with pytest.raises(ImportError, match="stops at CUDA 12.8.*install version 580"): call()
+    """)
+
+
+def test_a_wrong_compiler_is_named_with_the_remedy(run, tmp_path):
+    empty = build_library(os.devnull, tmp_path / "libnvrtc.so.13")
+    run(rf"""
+        ctypes.CDLL("{empty}")
+        with pytest.raises(ImportError, match=r"NVRTC.*pip install 'lapackwrap\[cuda\]'"): call()
+        assert variable("contexts_pushed").value == 0
+    """)
+
+
+def test_the_cpu_does_not_start_cuda(run):
+    run("""
+        lapack.potrf(np.eye(3))
+        assert variable("starts").value == 0
+    """)
+
+
+@needs_nvrtc
+def test_a_workspace_is_given_back_and_one_too_large_is_a_memory_error(run):
+    run("""
+        out = OnDevice("f8"), OnDevice("i4")
+        with pytest.raises(MemoryError, match="det: cannot allocate"):
+            lapack.det(OnDevice("f8", 10**6, 10**6, strides=(0, 0)), out=out, path="kernel")
+        lapack.det(OnDevice("f8", 500, 500), out=out, path="kernel")
+        assert variable("launches").value == 1
+        assert variable("allocations_held").value == variable("contexts_pushed").value == 0
+    """)
+
+
+# ---- Every family of kernels ----
+
+# Between them these take every source file, tier and type through the compiler.
+FAMILIES = {
+    "registers": 'lapack.gesdd(OnDevice("f4", 9, 3, 3))',
+    "cholesky in rows": 'lapack.potrf(OnDevice("c8", 9, 8, 8))',
+    "solve in rows": 'lapack.gesv(OnDevice("f8", 9, 8, 8), OnDevice("f8", 9, 8, 1))',
+    "inverse in rows": 'lapack.inv(OnDevice("f4", 9, 12, 12))',
+    "product in tiles": 'blas.gemm(OnDevice("f2", 9, 12, 9), OnDevice("f2", 9, 9, 14))',
+    "part of a warp": 'lapack.sygvd(OnDevice("c16", 9, 7, 7), OnDevice("c16", 9, 7, 7))',
+    "block": 'lapack.gels(OnDevice("f4", 9, 90, 80), OnDevice("f4", 9, 90, 2))',
+    "tridiagonal": 'lapack.gtsv(*(OnDevice("f8", 9, n) for n in (39, 40, 39)), OnDevice("f8", 40))',
+    "workspace": 'lapack.gehrd(OnDevice("c8", 9, 400, 400))',
+}
+
+
+@needs_nvrtc
+@pytest.mark.parametrize(
+    ("architecture", "shared_kib", "families"),
+    [(90, 227, FAMILIES), (75, 64, ["solve in rows"]), (120, 99, ["solve in rows"])],
+    ids=["sm_90", "sm_75", "sm_120"],
+)
+def test_each_family_compiles(run, cache, architecture, shared_kib, families):
+    run(f"""
+        variable("architecture").value = {architecture}
+        variable("shared_bytes").value = {shared_kib} << 10
+        {"; ".join(FAMILIES[name] for name in families)}
+        assert variable("launches").value == {len(families)}
+    """)
+    assert len(identities(cache)) == len(families)
+
+
+# ---- The cache ----
+
+
+@needs_nvrtc
+def test_a_later_process_compiles_only_what_differs(run, cache):
+    run("call()")
+    first = identities(cache)
+    assert len(first) == 1
+    assert cache.stat().st_mode & 0o077 == 0
+    run("call(); call(1)")
+    run("variable('architecture').value = 80; call()")
+    assert len(identities(cache)) == 3
+    assert identities(cache).items() > first.items()
+
+
+@needs_nvrtc
+def test_damaged_files_are_replaced(run, cache):
+    calls = "for dtype in 'fdFD': lapack.potrf(OnDevice(dtype, 9, 1, 1))"
+    run(calls)
+    paths = sorted(cache.iterdir())
+    sound = [path.read_bytes() for path in paths]
+    flipped = bytearray(sound[2])
+    flipped[len(flipped) // 2] ^= 1
+    # The last is intact, but belongs to another kernel.
+    for path, damaged in zip(paths, [b"", sound[1][:-100], flipped, sound[0]], strict=True):
+        path.write_bytes(damaged)
+    run(calls)
+    assert [path.read_bytes() for path in sorted(cache.iterdir())] == sound
+
+
+@needs_nvrtc
+def test_a_folder_that_cannot_be_written_does_no_harm(run, cache, tmp_path):
+    # Permissions do not stop root, but a file where the folder should be does.
+    (tmp_path / "file").touch()
+    run("call(); call()", LAPACKWRAP_CACHE_DIR=str(tmp_path / "file" / "cache"))
+    cache.mkdir(mode=0o500, parents=True)
+    run("call(); assert variable('launches').value == 1")
+
+
+@needs_nvrtc
+def test_processes_and_threads_that_race_leave_one_sound_file(start, run, cache):
+    code = """
+        from concurrent.futures import ThreadPoolExecutor
+        list(ThreadPoolExecutor(8).map(call, [2] * 32))
+    """
+    for process in [start(code) for _ in range(3)]:
+        finish(process)
+    left = identities(cache)
+    run("call()")
+    assert len(left) == 1
+    assert identities(cache) == left
+
+
+@needs_nvrtc
+def test_the_default_folder_is_the_users(run, tmp_path):
+    run("call()", LAPACKWRAP_CACHE_DIR="", XDG_CACHE_HOME="", HOME=str(tmp_path))
+    assert len(identities(tmp_path / ".cache" / "lapackwrap")) == 1

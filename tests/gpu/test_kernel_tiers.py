@@ -1,0 +1,104 @@
+"""Each way that the batch kernel holds a matrix, on few enough cases for compute-sanitizer:
+
+compute-sanitizer --tool racecheck python -m pytest tests/gpu/test_kernel_tiers.py
+"""
+
+import contextlib
+import ctypes
+import itertools
+import os
+
+import numpy as np
+import pytest
+
+import lapackwrap
+from devices import GPU
+from lapackwrap._paths import LIBRARY, library_directory
+from table import ROUTINES, Case
+from table.case import select
+
+pytestmark = pytest.mark.gpu
+
+# The values of lw_tier.
+REGISTERS, ROWS, SHARED, GLOBAL = range(1, 5)
+# Name -> the tier, the team, the matrix and the batch.
+DESIGNS = {
+    "registers": (REGISTERS, 1, (3, 2), 131),
+    "part_of_a_warp": (SHARED, 4, (7, 6), 35),
+    "block": (SHARED, 64, (10, 9), 2),
+    "workspace": (GLOBAL, 0, (35, 5), 2),
+}
+# A routine for each primitive that has a kernel.
+PRIMITIVES = """getrf getrs gesv getri inv det slogdet potrf potrs posv trtrs gtsv geqrf geqp3 orgqr
+ormqr gels gelsd syevd sygvd stevd sytrd gehrd orghr gesdd gemm syrk""".split()
+
+
+@contextlib.contextmanager
+def forced(tier, team):
+    force = ctypes.CDLL(os.path.join(library_directory(), LIBRARY)).lw_private_cuda_force_design
+    force(tier, team, 0)
+    try:
+        yield
+    finally:
+        force(0, 0, 0)
+
+
+def case_of(name, turn, shape, batch, nrhs):
+    routine = ROUTINES[name]
+    dtype = routine.dtypes[turn % len(routine.dtypes)]
+    return Case(routine, dtype, *routine.fit(*shape), nrhs, batch, device=GPU, path="kernel")
+
+
+@pytest.mark.parametrize("design", DESIGNS)
+@pytest.mark.parametrize("name", PRIMITIVES)
+def test_every_primitive_in_every_tier(name, design):
+    tier, team, shape, batch = DESIGNS[design]
+    turn = PRIMITIVES.index(name) + list(DESIGNS).index(design)
+    case = case_of(name, turn, shape, batch, nrhs=9)
+    with forced(tier, team):
+        case.verify(layout="mixed", out="mixed")
+        # Scaling takes branches of its own.
+        case.verify(case.make(scale=case.routine.scales[0]), layout="mixed", out="mixed")
+
+
+IN_ROWS = [
+    pytest.param(name, turn, n, team, id=f"{name}-{n}-by-{team}")
+    for name, (turn, (n, team)) in itertools.product(
+        ("potrf", "gesv", "inv", "gemm"), enumerate([(34, 32), (13, 4), (16, 16), (5, 2)])
+    )
+]
+
+
+@pytest.mark.parametrize(("name", "turn", "n", "team"), IN_ROWS)
+def test_rows_in_registers_beside_matrices_that_fall_back(name, turn, n, team):
+    """Teams that share a warp part ways, and each must give what it gives among its own kind."""
+    case = case_of(name, turn, (n, n), 128 // team + 3, nrhs=2)
+    ordinary, tiny = case.make(), case.make(scale="tiny")
+    is_tiny = np.arange(case.batch) % 3 == 1
+    mixed = {name: a if a is None else a.copy() for name, a in ordinary.items()}
+    for array, source in zip(mixed.values(), tiny.values(), strict=True):
+        if array is not None:
+            array[is_tiny] = source[is_tiny]
+    with forced(ROWS, team):
+        together = case.verify(mixed)
+        for inputs, chosen in ((ordinary, ~is_tiny), (tiny, is_tiny)):
+            np.testing.assert_equal(select(together, chosen), select(case.verify(inputs), chosen))
+
+
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+@pytest.mark.parametrize("n", [8, 16, 32])
+def test_equal_rows_are_exactly_singular(cupy, rng, dtype, n):
+    a = rng.standard_normal((20, n, n)).astype(dtype)
+    a[::2, -1] = a[::2, 1]
+    info = lapackwrap.lapack.inv(cupy.asarray(a), path="kernel").info.get()
+    assert (info[::2] > 0).all()
+    assert (info[1::2] == 0).all()
+
+
+@pytest.mark.parametrize(("n", "batch", "nrhs"), [(3, 40_000, 1), (9, 700, 70), (40, 1, 900)])
+def test_blocks_share_out_the_right_hand_sides_of_one_matrix(cupy, rng, n, batch, nrhs):
+    a = rng.standard_normal((n, n)) + 2 * n**0.5 * np.eye(n)
+    b = rng.standard_normal((batch, n, nrhs))
+    x, info = lapackwrap.lapack.gesv(cupy.asarray(a), cupy.asarray(b), path="kernel")
+    assert not info.get().any()
+    np.testing.assert_allclose(a @ x.get(), b, atol=1e-11)
