@@ -11,6 +11,35 @@
 
 namespace lw {
 
+/* The library's 1 / x and rsqrt branch on extreme arguments, which pivots here never are. These are
+ * good to well over half the digits. */
+#if __CUDA_ARCH__ >= 800
+LW_DEVICE float rough_inverse(float x) {
+    asm("rcp.approx.ftz.f32 %0, %0;" : "+f"(x));
+    return x;
+}
+
+LW_DEVICE float rough_inverse_root(float x) {
+    asm("rsqrt.approx.ftz.f32 %0, %0;" : "+f"(x));
+    return x;
+}
+
+LW_DEVICE double rough_inverse(double x) {
+    double y;
+    asm("rcp.approx.ftz.f64 %0, %1;" : "=d"(y) : "d"(x));
+    return fma(fma(-x, y, 1.0), y, y);
+}
+
+LW_DEVICE double rough_inverse_root(double x) {
+    double y;
+    asm("rsqrt.approx.ftz.f64 %0, %1;" : "=d"(y) : "d"(x));
+    return fma(fma(-x * y, y, 1.0), y / 2, y);
+}
+#else
+LW_DEVICE real rough_inverse(real x) { return 1 / x; }
+LW_DEVICE real rough_inverse_root(real x) { return rsqrt(x); }
+#endif
+
 template <int n, int width> struct in_rows : math {
     static constexpr int held = (n + width - 1) / width;
     static constexpr unsigned whole_warp = ~0u;
@@ -38,6 +67,8 @@ template <int n, int width> struct in_rows : math {
         return bits - low < high - low;
     }
 
+    LW_DEVICE real refine_inverse(real x, real y) { return fused(fused(-x, y, 1), y, y); }
+
     /* ---- Cholesky ---- */
 
     LW_DEVICE bool potrf(const slots *s, bool has_matrix) {
@@ -50,10 +81,10 @@ template <int n, int width> struct in_rows : math {
         TILE (k, n) {
             real pivot = from_rank(re(a[k / width][k]), k % width);
             is_sound &= is_ordinary(leading_bits(pivot));
-            /* In this range one Newton step each rounds the root and its inverse correctly. */
-            real estimate = rsqrt(pivot), root = pivot * estimate;
+            /* One of Newton's steps each gives the root and its inverse to the last digit. */
+            real estimate = rough_inverse_root(pivot), root = pivot * estimate;
             root = fused(fused(-root, root, pivot), estimate / 2, root);
-            real inverse = fused(fused(-root, estimate, 1), estimate, estimate);
+            real inverse = refine_inverse(root, estimate);
 
             TILE (r, held)
                 if (r >= k / width) a[r][k] = times(a[r][k], inverse);
@@ -125,8 +156,10 @@ template <int n, int width> struct in_rows : math {
     }
 
     LW_DEVICE scalar inverse_of(scalar x) {
-        if (sizeof(scalar) == sizeof(real)) return from_real(1 / re(x));
-        return times(conjugate(x), 1 / add_square(x, 0));
+        constexpr bool is_real = sizeof(scalar) == sizeof(real);
+        real divisor = is_real ? re(x) : add_square(x, 0);
+        real inverse = refine_inverse(divisor, rough_inverse(divisor));
+        return is_real ? from_real(inverse) : times(conjugate(x), inverse);
     }
 
     /* Columns past n are right-hand sides. */
