@@ -1,0 +1,45 @@
+"""The kernels around NVIDIA's routines compile with the real NVRTC, which needs no GPU."""
+
+import re
+import runpy
+from pathlib import Path
+
+import pytest
+
+CORE = Path(__file__).parents[2] / "src" / "core"
+VENDOR = CORE / "cuda" / "vendor"
+
+
+def embedded_sources():
+    embed = runpy.run_path(CORE / "cuda" / "embed.py")
+    listed = re.findall(r"'(.+)'", (VENDOR / "meson.build").read_text().partition("gpu_sources")[2])
+    paths = [
+        CORE / "half.h",
+        CORE / "include" / "lapackwrap.h",
+        *(VENDOR / name for name in listed),
+    ]
+    return embed["STAND_INS"] | {str(p.relative_to(CORE)): embed["read"](p, CORE) for p in paths}
+
+
+@pytest.mark.parametrize("file", sorted(path.name for path in VENDOR.glob("*.cu")))
+@pytest.mark.parametrize(("is_double", "is_complex", "architecture"), [(0, 0, 75), (1, 1, 90)])
+def test_a_file_compiles_and_has_the_entries_that_are_launched(
+    file, is_double, is_complex, architecture
+):
+    nvrtc = pytest.importorskip("cuda.bindings.nvrtc", reason="needs cuda-python and NVRTC")
+    sources = embedded_sources()
+    main = f'#include "cuda/vendor/{file}"'.encode()
+    names = [name.encode() for name in sources]
+    _, program = nvrtc.nvrtcCreateProgram(main, b"main.cu", len(names), [*sources.values()], names)
+    macros = f"-DIS_DOUBLE={is_double} -DIS_COMPLEX={is_complex}"
+    options = f"-arch=sm_{architecture} -std=c++17 -default-device {macros}".encode().split()
+    (status,) = nvrtc.nvrtcCompileProgram(program, len(options), options)
+    log = bytearray(nvrtc.nvrtcGetProgramLogSize(program)[1])
+    nvrtc.nvrtcGetProgramLog(program, log)
+    assert (status, log.decode().strip("\0")) == (0, "")
+
+    cubin = bytearray(nvrtc.nvrtcGetCUBINSize(program)[1])
+    nvrtc.nvrtcGetCUBIN(program, cubin)
+    host_code = "".join(path.read_text() for path in VENDOR.glob("*.c"))
+    launched = re.findall(rf'"cuda/vendor/{file}",\s*"(\w+)"', host_code)
+    assert launched and all(f".text.{entry}\0".encode() in cubin for entry in launched)
