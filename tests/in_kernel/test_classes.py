@@ -1,6 +1,7 @@
 """lapackwrap.device on the host, in numba-cuda's compiler, and on a GPU."""
 
 import doctest
+import re
 import runpy
 import subprocess
 import sys
@@ -125,7 +126,9 @@ def link(function, *arrays):
 @pytest.mark.parametrize("trial", [TRIALS[3 * i + i % 2] for i in range(len(METHODS))], ids=str)
 def test_each_method_links(trial):
     function, _, operands = make_function(trial)
-    assert ".entry" in link(function, *(o.values for o in operands), np.zeros(1, np.int32))
+    ptx = link(function, *(o.values for o in operands), np.zeros(1, np.int32))
+    # The sizes are constants, so the linker keeps either the solver or its refusal of them.
+    assert "fma.rn" in ptx and not re.search(r", -102\b", ptx)
 
 
 def test_small_local_arrays_stay_in_registers():
