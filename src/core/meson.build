@@ -28,7 +28,6 @@ if get_option('python')
     'install_dir': package_dir / 'lib',
     'install_rpath': '$ORIGIN',
   }
-  install_data('include/lapackwrap.h', install_dir: package_dir / 'include')
 else
   placement = {'soversion': '0', 'version': meson.project_version()}
   install_headers('include/lapackwrap.h')

@@ -67,22 +67,16 @@ foreach name : ['_call', '_dlpack', '_driver', '_operands', '_runtime', '_specia
   )
 endforeach
 
-# The Cython surfaces and the capsule's header. They are rendered here, not under surfaces/, because
-# Cython finds a module's .pxd by the name of its package.
-render = [py, files('surfaces/render.py'), '@INPUT0@', '@OUTPUT@']
-render_inputs = files('../core/include/lapackwrap.h', 'surfaces/table.txt')
+subdir('surfaces')
+
+# The Cython surfaces are rendered here, because Cython finds a .pxd by the name of its package.
 declarations = custom_target(
   input: render_inputs,
-  output: ['__init__.pxd', 'core.pxd', 'single.pxd', 'batched.pxd', 'lapackwrap_capsule.h'],
+  output: ['__init__.pxd', 'core.pxd', 'single.pxd', 'batched.pxd'],
   command: render,
-  depend_files: files(
-    'surfaces/__init__.pxd.in',
-    'surfaces/core.pxd.in',
-    'surfaces/lapackwrap_capsule.h.in',
-    'surfaces/views.pxd.in',
-  ),
+  depend_files: files('surfaces/__init__.pxd.in', 'surfaces/core.pxd.in', 'surfaces/views.pxd.in'),
   install: true,
-  install_dir: [package_dir, package_dir, package_dir, package_dir, package_dir / 'include'],
+  install_dir: package_dir,
   install_tag: 'devel',
 )
 py.install_sources('core.pyi', 'single.pyi', 'batched.pyi', subdir: 'lapackwrap')
@@ -96,8 +90,8 @@ foreach name, template : {'core': 'core', 'single': 'views', 'batched': 'views'}
   )
   py.extension_module(
     name,
-    [source, declarations[4]],
-    include_directories: ['surfaces', '../core/include'],
+    [source, public_headers],
+    include_directories: 'surfaces',
     link_with: name == 'core' ? core : [],
     # The bodies only forward their arguments, and there are hundreds of them.
     override_options: ['optimization=1'],
