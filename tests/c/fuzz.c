@@ -29,7 +29,7 @@ typedef struct attempt {
     const lw_array *operands[MAX_OPERANDS]; /* null if absent */
     uint32_t flags;
     health health;
-    int64_t bytes; /* how much of the buffer is in use */
+    uint32_t bytes; /* how much of the buffer is in use */
 } attempt;
 
 static bool one_in(int odds) { return random_below(odds) == 0; }
@@ -149,11 +149,12 @@ static void place(attempt *a, lw_array *array, bool is_crowded) {
             *(array->strides[axis] < 0 ? &below : &above) +=
                 llabs(array->strides[axis]) * (array->shape[axis] - 1);
     int64_t unit = lw_itemsize(real_dtype(array->dtype));
-    int64_t start = is_crowded ? random_below((int)a->bytes + 1) : a->bytes;
+    int64_t start = is_crowded ? random_below((int)a->bytes + 1) : (int)a->bytes;
     start = (start + unit - 1) / unit * unit;
     array->data = memory + start + below;
-    if (start + below + above > a->bytes) a->bytes = start + below + above;
-    if (a->bytes > MAX_BYTES) abort();
+    int64_t end = start + below + above;
+    if (end > MAX_BYTES) abort();
+    if (end > a->bytes) a->bytes = (uint32_t)end;
 }
 
 static bool has_same_form(const lw_array *x, const lw_array *y) {
@@ -243,7 +244,7 @@ static bool is_in_place(const attempt *a, int i) {
 /* Also records who owns each byte. */
 static bool find_overlap(const attempt *a) {
     bool overlaps = false;
-    memset(owners, 0, (size_t)a->bytes);
+    memset(owners, 0, a->bytes);
     for (int i = 0; i < a->count; i++) {
         const lw_array *array = a->operands[i];
         if (!array) continue;
@@ -315,7 +316,7 @@ static void run_seed(uint64_t seed, lw_context *context) {
     bool overlaps = find_overlap(&a);
     if (one_in(4) && damage(&a)) a.health = FORBIDDEN;
 
-    memcpy(before, memory, (size_t)a.bytes);
+    memcpy(before, memory, a.bytes);
     int status = call(a.routine, one_in(2) ? context : NULL, a.operands, a.flags);
     ++*(status >= 0                  ? &tally.accepted
         : status == LW_ERROR_OVERLAP ? &tally.overlapping
