@@ -5,14 +5,13 @@ import sys
 import time
 from pathlib import Path
 
-from . import calls, fused, large, mkl, small, warmup
+from . import calls, fused, large, mkl, one_matrix, small, warmup
 from .libraries import gpu_name
 from .records import Job, Record, Settings
 from .report import Run, cell, describe_machine, print_report, ratio
 
-SUITES = {
-    suite.name: suite for module in (small, large, calls, fused, mkl) for suite in module.SUITES
-}
+MODULES = (small, large, calls, one_matrix, fused, mkl)
+SUITES = {suite.name: suite for module in MODULES for suite in module.SUITES}
 # Seconds of repeats, and the longest call of a peer that is waited for.
 BUDGET = {"cpu": 0.15, "gpu": 0.02}
 PATIENCE = {"cpu": float("inf"), "gpu": 0.25}
