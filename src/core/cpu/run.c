@@ -20,7 +20,19 @@ static int64_t entries(const lw_problem *problem) {
 static bool is_within(const lw_problem *problem, int64_t order) {
     lw_sizes sizes = problem->sizes;
     if (problem->primitive == LW_GEMM) return lw_max(lw_max(sizes.m, sizes.n), sizes.nrhs) <= order;
-    return entries(problem) <= order * order && sizes.nrhs <= 8 * order;
+    /* With as many right-hand sides as rows, OpenBLAS catches up at half the order. */
+    int64_t more_columns = problem->primitive == LW_GTSV ? 0 : lw_min(sizes.nrhs - 1, sizes.n);
+    return entries(problem) + 3 * sizes.m * lw_max(more_columns, 0) <= order * order &&
+           sizes.nrhs <= 8 * order;
+}
+
+/* A short batch leaves lanes or threads idle, and the lanes' lead shrinks with the order. */
+static int64_t lanes_order(const lw_context *context, const lw_problem *problem) {
+    int64_t count = problem->count, lanes = lw_kernels_for(problem->dtype, false)->lanes;
+    lw_job singly = {.problem = problem, .grain = 1, .nanoseconds = 0.2 * lw_item_work(problem)};
+    int64_t share = lw_ceil_div(count, lw_useful_threads(context, &singly));
+    double occupancy = (double)share / (double)(lw_ceil_div(share, lanes) * lanes);
+    return (int64_t)(occupancy * lw_lanes_limit(problem->primitive, problem->dtype));
 }
 
 static bool fills_lanes(const lw_problem *problem) {
@@ -53,7 +65,7 @@ int lw_cpu_run(lw_context *context, const lw_problem *problem) {
         return lw_run_openblas(context, problem);
 
     if (suits_row_product(problem)) return lw_run_row_product(context, problem);
-    if (fills_lanes(problem) && is_within(problem, lw_lanes_limit(primitive, problem->dtype)))
+    if (fills_lanes(problem) && is_within(problem, lanes_order(context, problem)))
         return lw_run_lanes(context, problem);
     if (is_within(problem, lw_one_lane_limit(primitive, problem->dtype)))
         return lw_run_one_lane(context, problem, LW_KERNEL);

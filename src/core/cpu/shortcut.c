@@ -68,7 +68,8 @@ bool lw_take_shortcut(const lw_routine *routine, const lw_array *const *arrays, 
     /* Complex calls with these options need conjugations, which are the planner's work. */
     uint32_t allowed =
         routine->flags & (lw_is_complex(a->dtype) ? LW_REDUCED : LW_REDUCED | LW_UPPER);
-    if (!kernel || (flags & ~allowed) || (lw_is_complex(a->dtype) && routine->primitive == LW_SVD))
+    if (!kernel || (flags & ~(allowed | LW_PATH_KERNEL | LW_NO_COPY)) ||
+        (lw_is_complex(a->dtype) && routine->primitive == LW_SVD))
         return false;
 
     lw_problem problem;
