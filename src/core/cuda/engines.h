@@ -11,7 +11,7 @@
 int lw_cuda_run_kernels(const lw_cuda_call *call, const lw_problem *problem,
                         const lw_design *design);
 
-/* cuBLAS and cuSOLVER, or the host for the general eigenproblems. The problem is not degenerate. */
+/* NVIDIA's libraries, or the host for the general eigenproblems. The problem is not degenerate. */
 int lw_cuda_run_vendor(const lw_cuda_call *call, const lw_problem *problem);
 
 /* Whether that can solve the problem, and whether it does so without a call for each matrix. */
