@@ -1,9 +1,37 @@
-/* The public functions. Each hands its operands to the planner, in order. */
-#include "routine.h"
+/* The public functions. Each hands its operands on, in order. */
+#include <string.h>
+
+#include "context.h"
+#include "cpu/shortcut.h"
+#include "routine_table.h"
+
+static inline __attribute__((always_inline)) int call(const lw_routine *routine,
+                                                      lw_context *context,
+                                                      const lw_array *const *operands,
+                                                      const lw_scalars *scalars, uint32_t flags) {
+    int status;
+    if ((routine->traits & LW_HAS_SHORTCUT) && (!context || context->device == LW_CPU) &&
+        lw_take_shortcut(routine, operands, flags, &status)) {
+        if (context) lw_record_plan(context, LW_KERNEL, 1, 0);
+        return status;
+    }
+    return lw_plan_and_run(routine, context, operands, scalars, flags);
+}
+
+int lw_private_call(const lw_routine *routine, lw_context *context, const lw_array *const *operands,
+                    const lw_scalars *scalars, uint32_t flags) {
+    return call(routine, context, operands, scalars, flags);
+}
+
+const lw_routine *lw_private_routine(const char *name) {
+    for (int i = 0; i < LW_ROUTINE_COUNT; i++)
+        if (strcmp(lw_routines[i].name, name) == 0) return &lw_routines[i];
+    return NULL;
+}
 
 #define CALL(routine, scalars, ...)                                                                \
-    lw_private_call(&lw_routines[LW_ROUTINE_##routine], context,                                   \
-                    (const lw_array *const[]){__VA_ARGS__}, scalars, flags)
+    call(&lw_routines[LW_ROUTINE_##routine], context, (const lw_array *const[]){__VA_ARGS__},      \
+         scalars, flags)
 
 int lw_getrf(lw_context *context, const lw_array *a, const lw_array *lu, const lw_array *piv,
              const lw_array *info, uint32_t flags) {

@@ -92,7 +92,7 @@ int lw_contract(lw_context *context, const lw_contraction *contraction, uint32_t
     const lw_array first[] = {matrices(contraction, LW_FIRST, batch, m, k),
                               matrices(contraction, LW_SECOND, batch, k, n),
                               matrices(contraction, LW_PRODUCT, batch, m, n)};
-    lw_routine gemm = lw_routines[LW_ROUTINE_GEMM];
+    lw_routine gemm = *lw_private_routine("gemm");
     gemm.name = "dot_general";
     int64_t piece_count = lw_axes_volume(&looped), pass_count = lw_axes_volume(&passes);
     for (int64_t piece = 0; piece < piece_count; piece++) {

@@ -10,7 +10,6 @@ core_sources = files(
   'lower.c',
   'overlap.c',
   'plan.c',
-  'routines.c',
   'shapes.c',
 )
 core_parts = []

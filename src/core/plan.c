@@ -1,7 +1,6 @@
 /* From a routine's descriptors to a problem for one device. */
 #include "array.h"
 #include "context.h"
-#include "cpu/shortcut.h"
 #include "error.h"
 #include "shapes.h"
 
@@ -133,9 +132,8 @@ static int make_problem(const lw_call *call, const lw_scalars *scalars, lw_probl
     return error;
 }
 
-__attribute__((noinline)) static int plan_and_run(const lw_routine *routine, lw_context *context,
-                                                  const lw_array *const *operands,
-                                                  const lw_scalars *scalars, uint32_t flags) {
+int lw_plan_and_run(const lw_routine *routine, lw_context *context, const lw_array *const *operands,
+                    const lw_scalars *scalars, uint32_t flags) {
     lw_context defaults;
     if (!context) *(context = &defaults) = (lw_context){0};
     lw_call call;
@@ -149,17 +147,6 @@ __attribute__((noinline)) static int plan_and_run(const lw_routine *routine, lw_
         return error;
     return context->device == LW_CUDA ? lw_cuda_run(context, &problem)
                                       : lw_cpu_run(context, &problem);
-}
-
-int lw_private_call(const lw_routine *routine, lw_context *context, const lw_array *const *operands,
-                    const lw_scalars *scalars, uint32_t flags) {
-    int status;
-    if ((!context || context->device == LW_CPU) &&
-        lw_take_shortcut(routine, operands, flags, &status)) {
-        if (context) lw_record_plan(context, LW_KERNEL, 1, 0);
-        return status;
-    }
-    return plan_and_run(routine, context, operands, scalars, flags);
 }
 
 int64_t lw_shared_factor_run(const lw_problem *problem) {

@@ -26,7 +26,11 @@ typedef struct lw_operand {
     int8_t over; /* the position of the input that a result may overwrite, or -1 */
 } lw_operand;
 
-enum lw_routine_trait { LW_TAKES_HALF = 1 << 0, LW_REAL_ONLY = 1 << 1 };
+enum lw_routine_trait {
+    LW_TAKES_HALF = 1 << 0,
+    LW_REAL_ONLY = 1 << 1,
+    LW_HAS_SHORTCUT = 1 << 2 /* see cpu/shortcut.h */
+};
 
 struct lw_routine {
     const char *name;
@@ -38,49 +42,6 @@ struct lw_routine {
     uint8_t traits;
 };
 
-/* The routines, in the order of lapackwrap.h. */
-typedef enum lw_routine_id {
-    LW_ROUTINE_GETRF,
-    LW_ROUTINE_GETRS,
-    LW_ROUTINE_GESV,
-    LW_ROUTINE_GETRI,
-    LW_ROUTINE_INV,
-    LW_ROUTINE_DET,
-    LW_ROUTINE_SLOGDET,
-    LW_ROUTINE_POTRF,
-    LW_ROUTINE_POTRS,
-    LW_ROUTINE_POSV,
-    LW_ROUTINE_TRTRS,
-    LW_ROUTINE_GTSV,
-    LW_ROUTINE_GEQRF,
-    LW_ROUTINE_GELQF,
-    LW_ROUTINE_GEQP3,
-    LW_ROUTINE_ORGQR,
-    LW_ROUTINE_ORGLQ,
-    LW_ROUTINE_ORMQR,
-    LW_ROUTINE_ORMLQ,
-    LW_ROUTINE_QR,
-    LW_ROUTINE_GELS,
-    LW_ROUTINE_GELSD,
-    LW_ROUTINE_SYEVD,
-    LW_ROUTINE_SYGVD,
-    LW_ROUTINE_STEVD,
-    LW_ROUTINE_SYTRD,
-    LW_ROUTINE_ORGTR,
-    LW_ROUTINE_GEHRD,
-    LW_ROUTINE_ORGHR,
-    LW_ROUTINE_GEEV,
-    LW_ROUTINE_GEES,
-    LW_ROUTINE_GESDD,
-    LW_ROUTINE_GESVD,
-    LW_ROUTINE_DOT,
-    LW_ROUTINE_GEMV,
-    LW_ROUTINE_GER,
-    LW_ROUTINE_GEMM,
-    LW_ROUTINE_SYRK,
-    LW_ROUTINE_HERK,
-    LW_ROUTINE_TRSM,
-    LW_ROUTINE_COUNT
-} lw_routine_id;
-
-extern const lw_routine lw_routines[LW_ROUTINE_COUNT];
+/* Checks a call, and hands it to its device. */
+int lw_plan_and_run(const lw_routine *routine, lw_context *context, const lw_array *const *operands,
+                    const lw_scalars *scalars, uint32_t flags);

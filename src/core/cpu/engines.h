@@ -17,4 +17,6 @@ int lw_run_openblas(lw_context *context, const lw_problem *problem);
 
 /* Gives a failed matrix NaN results and harmless integers. Does not write its info. */
 void lw_void_results(const lw_problem *problem, int64_t item);
-void lw_void_matrix(const lw_view *view, char *data, bool holds_count);
+
+/* The same for one floating-point matrix, vector or number. */
+void lw_void_array(const lw_array *array);

@@ -13,7 +13,7 @@ static void void_element(char *element, int dtype, int32_t integer) {
     }
 }
 
-void lw_void_matrix(const lw_view *view, char *data, bool holds_count) {
+static void void_matrix(const lw_view *view, char *data, bool holds_count) {
     for (int64_t i = 0; i < view->rows; i++) {
         int32_t integer = holds_count ? 0 : (int32_t)i + 1 + view->bias;
         for (int64_t j = 0; j < view->cols; j++)
@@ -25,6 +25,13 @@ void lw_void_results(const lw_problem *problem, int64_t item) {
     for (int v = 0; v < problem->view_count; v++) {
         const lw_view *view = &problem->views[v];
         if (view->is_result && view->slot != LW_SLOT_INFO && view->rows && view->cols)
-            lw_void_matrix(view, lw_item_data(problem, view, item), lw_piv_is_count(problem));
+            void_matrix(view, lw_item_data(problem, view, item), lw_piv_is_count(problem));
     }
+}
+
+void lw_void_array(const lw_array *array) {
+    lw_view view = {.rows = 1, .cols = 1, .dtype = (uint8_t)array->dtype};
+    if (array->ndim > 0) view.rows = array->shape[0], view.row_stride = array->strides[0];
+    if (array->ndim > 1) view.cols = array->shape[1], view.col_stride = array->strides[1];
+    void_matrix(&view, array->data, false);
 }

@@ -1,8 +1,135 @@
-/* Planning takes longer than solving one tiny matrix, so the plainest such calls skip it. */
+/* Planning takes longer than solving one small matrix, so the plainest such calls skip it. All of
+ * this is inlined into each entry point, where the routine is a constant. */
 #pragma once
 
+#include "engines.h"
+#include "lanes/group.h"
 #include "routine.h"
+#include "thresholds.h"
 
-/* Returns false, having done nothing, for any call that is not plainly valid and tiny. */
-bool lw_take_shortcut(const lw_routine *routine, const lw_array *const *arrays, uint32_t flags,
-                      int *status);
+#define SHORT static inline __attribute__((always_inline))
+#define MAX_STACK_ORDER 32
+
+/* Small enough that no arithmetic on a stride overflows. */
+#define MAX_STRIDE ((int64_t)1 << 48)
+
+typedef struct footprint {
+    uintptr_t first, end;
+    int64_t rows, cols, row_stride, col_stride;
+} footprint;
+
+SHORT bool is_plain(const lw_array *array, int dtype, bool is_result) {
+    uint32_t allowed = is_result ? 0 : LW_ARRAY_READONLY;
+    return array->data && array->dtype == dtype &&
+           !((uint32_t)(array->device | array->device_index) | (array->flags & ~allowed) |
+             array->reserved[0] | array->reserved[1] | array->reserved[2]);
+}
+
+/* Checks the strides of an operand whose rank and sizes are right, and finds its bounds. */
+SHORT bool measure(const lw_array *array, int64_t itemsize, int64_t alignment, bool is_result,
+                   footprint *f) {
+    f->row_stride = f->rows > 1 ? array->strides[0] : 0;
+    f->col_stride = f->cols > 1 ? array->strides[1] : 0;
+    uint64_t strides = (uint64_t)(f->row_stride | f->col_stride);
+    f->first = (uintptr_t)array->data;
+    if (strides >= MAX_STRIDE || ((strides | f->first) & (uint64_t)(alignment - 1))) return false;
+
+    int64_t height = (f->rows - 1) * f->row_stride, width = (f->cols - 1) * f->col_stride;
+    f->end = f->first + (uintptr_t)(height + width + itemsize);
+    bool rows_are_apart = f->rows == 1 || f->row_stride >= width + itemsize;
+    bool cols_are_apart = f->cols == 1 || f->col_stride >= height + itemsize;
+    return !is_result || (rows_are_apart && (f->cols == 1 || f->col_stride >= itemsize)) ||
+           (cols_are_apart && (f->rows == 1 || f->row_stride >= itemsize));
+}
+
+SHORT bool has_shape(const lw_array *array, const lw_operand *operand, int64_t n,
+                     const lw_array *rhs, footprint *f) {
+    int rank = !operand->shape[0]           ? 0
+               : !operand->shape[1]         ? 1
+               : operand->slot == LW_SLOT_B ? rhs->ndim
+                                            : 2;
+    f->rows = rank > 0 ? n : 1;
+    f->cols = rank < 2 ? 1 : operand->slot == LW_SLOT_B ? rhs->shape[1] : n;
+    return array->ndim == rank && (rank < 1 || array->shape[0] == f->rows) &&
+           (rank < 2 || array->shape[1] == f->cols);
+}
+
+SHORT lw_ported_kernel *find_kernel(lw_primitive_id primitive, lw_dtype dtype, int64_t n) {
+    const lw_kernels *kernels = lw_kernels_for(dtype, true);
+    lw_ported_kernel *fixed = lw_find_fixed(kernels, primitive, n);
+    if (fixed) return fixed;
+    bool is_small = n >= 1 && n <= lw_min(lw_one_lane_limit(primitive, dtype), MAX_STACK_ORDER);
+    return is_small ? kernels->lone[primitive] : NULL;
+}
+
+/* Returns false, having done nothing, for any call that is not plainly valid and small. */
+SHORT bool lw_take_shortcut(const lw_routine *routine, const lw_array *const *arrays,
+                            uint32_t flags, int *status) {
+    const lw_array *a = arrays[0], *rhs = arrays[1];
+    if (!a || a->ndim != 2 || a->dtype < LW_FLOAT32 || a->dtype > LW_COMPLEX128) return false;
+    int64_t n = a->shape[0];
+    lw_ported_kernel *kernel = find_kernel(routine->primitive, a->dtype, n);
+    /* Complex calls with these options need conjugations, which are the planner's work. */
+    uint32_t allowed =
+        routine->flags & (lw_is_complex(a->dtype) ? LW_REDUCED : LW_REDUCED | LW_UPPER);
+    if (!kernel || (flags & ~(allowed | LW_PATH_KERNEL | LW_NO_COPY)) ||
+        (lw_is_complex(a->dtype) && routine->primitive == LW_SVD))
+        return false;
+
+    lw_problem problem;
+    problem.options = 0;
+    problem.sizes.n = n;
+    if (routine->operands[1].slot == LW_SLOT_B) {
+        if (!rhs || rhs->ndim < 1 || rhs->ndim > 2) return false;
+        problem.sizes.nrhs = rhs->ndim == 2 ? rhs->shape[1] : 1;
+        if (problem.sizes.nrhs < 1 || problem.sizes.nrhs > LW_MAX_FIXED_SIZE) return false;
+    }
+
+    lw_ports ports;
+    footprint seen[LW_MAX_OPERANDS];
+    int32_t *info = NULL;
+    int64_t real_size = lw_itemsize(lw_real_dtype(a->dtype));
+#pragma GCC unroll 6
+    for (int i = 0; i < LW_MAX_OPERANDS; i++) {
+        const lw_operand *operand = &routine->operands[i];
+        const lw_array *array = arrays[i];
+        bool is_info = operand->slot == LW_SLOT_INFO, is_result = operand->traits & LW_IS_RESULT;
+        if (!array && is_info) break;
+        int dtype = is_info                      ? LW_INT32
+                    : operand->slot == LW_SLOT_D ? (int)lw_real_dtype(a->dtype)
+                                                 : a->dtype;
+        footprint *f = &seen[i];
+        if (!array || !is_plain(array, dtype, is_result) || !has_shape(array, operand, n, rhs, f) ||
+            !measure(array, lw_itemsize(dtype), is_info ? 4 : real_size, is_result, f))
+            return false;
+#pragma GCC unroll 6
+        for (int j = 0; j < i; j++) {
+            bool is_in_place = j == operand->over && f->first == seen[j].first &&
+                               f->row_stride == seen[j].row_stride &&
+                               f->col_stride == seen[j].col_stride;
+            if (f->first < seen[j].end && seen[j].first < f->end && is_result && !is_in_place)
+                return false;
+        }
+        if (is_info) {
+            info = array->data;
+            break;
+        }
+        bool is_flipped = (flags & LW_UPPER) && operand->slot == LW_SLOT_A;
+        lw_port *port = &(is_result ? ports.results : ports.inputs)[operand->slot];
+        port->data = array->data;
+        port->group_stride = 0;
+        port->row_stride = is_flipped ? f->col_stride : f->row_stride;
+        port->col_stride = is_flipped ? f->row_stride : f->col_stride;
+    }
+
+    union {
+        int32_t of_single;
+        int64_t of_double;
+    } code;
+    ports.results[LW_SLOT_INFO] = (lw_port){.data = (char *)&code};
+    *status = kernel(&problem, &ports, 1);
+    if (info) *info = real_size == 4 ? code.of_single : (int32_t)code.of_double;
+    for (int i = 0; *status && routine->operands[i].slot != LW_SLOT_INFO; i++)
+        if (routine->operands[i].traits & LW_IS_RESULT) lw_void_array(arrays[i]);
+    return true;
+}

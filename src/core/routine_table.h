@@ -1,8 +1,54 @@
-/* Every routine, described once. */
-#include <string.h>
+/* Every routine, described once. It is a header, for api.c alone, so that the compiler can fold a
+ * description into its entry point. */
+#pragma once
 
 #include "lower.h"
 #include "routine.h"
+
+/* The routines, in the order of lapackwrap.h. */
+enum {
+    LW_ROUTINE_GETRF,
+    LW_ROUTINE_GETRS,
+    LW_ROUTINE_GESV,
+    LW_ROUTINE_GETRI,
+    LW_ROUTINE_INV,
+    LW_ROUTINE_DET,
+    LW_ROUTINE_SLOGDET,
+    LW_ROUTINE_POTRF,
+    LW_ROUTINE_POTRS,
+    LW_ROUTINE_POSV,
+    LW_ROUTINE_TRTRS,
+    LW_ROUTINE_GTSV,
+    LW_ROUTINE_GEQRF,
+    LW_ROUTINE_GELQF,
+    LW_ROUTINE_GEQP3,
+    LW_ROUTINE_ORGQR,
+    LW_ROUTINE_ORGLQ,
+    LW_ROUTINE_ORMQR,
+    LW_ROUTINE_ORMLQ,
+    LW_ROUTINE_QR,
+    LW_ROUTINE_GELS,
+    LW_ROUTINE_GELSD,
+    LW_ROUTINE_SYEVD,
+    LW_ROUTINE_SYGVD,
+    LW_ROUTINE_STEVD,
+    LW_ROUTINE_SYTRD,
+    LW_ROUTINE_ORGTR,
+    LW_ROUTINE_GEHRD,
+    LW_ROUTINE_ORGHR,
+    LW_ROUTINE_GEEV,
+    LW_ROUTINE_GEES,
+    LW_ROUTINE_GESDD,
+    LW_ROUTINE_GESVD,
+    LW_ROUTINE_DOT,
+    LW_ROUTINE_GEMV,
+    LW_ROUTINE_GER,
+    LW_ROUTINE_GEMM,
+    LW_ROUTINE_SYRK,
+    LW_ROUTINE_HERK,
+    LW_ROUTINE_TRSM,
+    LW_ROUTINE_COUNT
+};
 
 /* clang-format off */
 #define IN(name, shape, slot, traits)        {#name, #shape, LW_SLOT_##slot, traits, -1}
@@ -15,33 +61,34 @@
 enum {
     OPTIONAL = LW_IS_OPTIONAL, COMPLEX = LW_IS_COMPLEX, VECTOR = LW_MAY_BE_VECTOR,
     TRIANGLE = LW_IS_TRIANGLE, ADJOINT = LW_OP_ADJOINT, SIDE = LW_OP_SIDE,
+    SHORTCUT = LW_HAS_SHORTCUT,
 
     TRANS = LW_TRANS | LW_CONJ_TRANS,
     TRIANGULAR = LW_UPPER | TRANS | LW_UNIT_DIAGONAL,
     SORT = LW_SORT_LHP | LW_SORT_RHP | LW_SORT_IUC | LW_SORT_OUC,
 };
 
-const lw_routine lw_routines[LW_ROUTINE_COUNT] = {
+static const lw_routine lw_routines[LW_ROUTINE_COUNT] = {
     [LW_ROUTINE_GETRF] = {"getrf", LW_GETRF, LW_NO_PIVOT | LW_PIVOTS_FROM_ZERO, lw_lower_getrf,
         .operands = {IN(a, mn, A, 0), OVER(0, lu, mn, A, 0), OUT(piv, p, PIV, OPTIONAL), INFO}},
     [LW_ROUTINE_GETRS] = {"getrs", LW_GETRS, TRANS | LW_PIVOTS_FROM_ZERO, lw_lower_given_lu,
         .operands = {IN(lu, nn, A, 0), IN(piv, n, PIV, OPTIONAL), B_TO_X(2), INFO}},
-    [LW_ROUTINE_GESV] = {"gesv", LW_GESV, LW_NO_PIVOT, NULL,
+    [LW_ROUTINE_GESV] = {"gesv", LW_GESV, LW_NO_PIVOT, NULL, .traits = SHORTCUT,
         .operands = {IN(a, nn, A, 0), B_TO_X(1), INFO}},
     [LW_ROUTINE_GETRI] = {"getri", LW_GETRI, LW_PIVOTS_FROM_ZERO, lw_lower_given_lu,
         .operands = {IN(lu, nn, A, 0), IN(piv, n, PIV, OPTIONAL), OVER(0, inv, nn, U, 0), INFO}},
-    [LW_ROUTINE_INV] = {"inv", LW_INV, 0, NULL,
+    [LW_ROUTINE_INV] = {"inv", LW_INV, 0, NULL, .traits = SHORTCUT,
         .operands = {IN(a, nn, A, 0), OVER(0, inv, nn, U, 0), INFO}},
-    [LW_ROUTINE_DET] = {"det", LW_DET, 0, NULL,
+    [LW_ROUTINE_DET] = {"det", LW_DET, 0, NULL, .traits = SHORTCUT,
         .operands = {IN(a, nn, A, 0), OUT(det, , TAU, 0), INFO}},
     [LW_ROUTINE_SLOGDET] = {"slogdet", LW_SLOGDET, 0, NULL,
         .operands = {IN(a, nn, A, 0), OUT(sign, , TAU, 0), OUT(logabsdet, , D, 0), INFO}},
 
-    [LW_ROUTINE_POTRF] = {"potrf", LW_POTRF, LW_UPPER, lw_lower_hermitian,
+    [LW_ROUTINE_POTRF] = {"potrf", LW_POTRF, LW_UPPER, lw_lower_hermitian, .traits = SHORTCUT,
         .operands = {IN(a, nn, A, TRIANGLE), OVER(0, c, nn, A, 0), INFO}},
     [LW_ROUTINE_POTRS] = {"potrs", LW_POTRS, LW_UPPER, lw_lower_hermitian,
         .operands = {IN(c, nn, A, TRIANGLE), B_TO_X(1), INFO}},
-    [LW_ROUTINE_POSV] = {"posv", LW_POSV, LW_UPPER, lw_lower_hermitian,
+    [LW_ROUTINE_POSV] = {"posv", LW_POSV, LW_UPPER, lw_lower_hermitian, .traits = SHORTCUT,
         .operands = {IN(a, nn, A, TRIANGLE), B_TO_X(1), INFO}},
     [LW_ROUTINE_TRTRS] = {"trtrs", LW_TRSM, TRIANGULAR, lw_lower_trtrs,
         .operands = {IN(a, nn, A, TRIANGLE | LW_OP_A), B_TO_X(1), INFO}},
@@ -67,7 +114,7 @@ const lw_routine lw_routines[LW_ROUTINE_COUNT] = {
     [LW_ROUTINE_ORMLQ] = {"ormlq", LW_ORMQR, TRANS | LW_RIGHT, lw_lower_ormlq,
         .operands = {IN(factors, mn, A, ADJOINT), IN(tau, p, TAU, 0), IN(c, mr, B, VECTOR | SIDE),
                      OVER(2, product, mr, B, VECTOR | SIDE), INFO}},
-    [LW_ROUTINE_QR] = {"qr", LW_QR, LW_REDUCED, lw_lower_qr,
+    [LW_ROUTINE_QR] = {"qr", LW_QR, LW_REDUCED, lw_lower_qr, .traits = SHORTCUT,
         .operands = {IN(a, mn, A, 0), OVER(0, q, mM, U, OPTIONAL), OVER(0, r, Mn, A, 0), INFO}},
     [LW_ROUTINE_GELS] = {"gels", LW_GELS, TRANS, lw_lower_gels,
         .operands = {IN(a, mn, A, LW_OP_A), IN(b, mr, B, VECTOR), OVER(1, x, nr, B, VECTOR), INFO}},
@@ -75,7 +122,7 @@ const lw_routine lw_routines[LW_ROUTINE_COUNT] = {
         .operands = {IN(a, mn, A, 0), IN(b, mr, B, VECTOR), OVER(1, x, nr, B, VECTOR),
                      OUT(s, p, D, OPTIONAL), OUT(rank, , PIV, OPTIONAL), INFO}},
 
-    [LW_ROUTINE_SYEVD] = {"syevd", LW_SYEVD, LW_UPPER, lw_lower_eigen,
+    [LW_ROUTINE_SYEVD] = {"syevd", LW_SYEVD, LW_UPPER, lw_lower_eigen, .traits = SHORTCUT,
         .operands = {IN(a, nn, A, TRIANGLE), OUT(w, n, D, 0), OVER(0, v, nn, U, OPTIONAL), INFO}},
     [LW_ROUTINE_SYGVD] = {"sygvd", LW_SYGVD, LW_UPPER, lw_lower_eigen,
         .operands = {IN(a, nn, A, TRIANGLE), IN(b, nn, V, TRIANGLE), OUT(w, n, D, 0),
@@ -98,10 +145,10 @@ const lw_routine lw_routines[LW_ROUTINE_COUNT] = {
     [LW_ROUTINE_GEES] = {"gees", LW_GEES, SORT, NULL,
         .operands = {IN(a, nn, A, 0), OVER(0, t, nn, A, 0), OUT(z, nn, U, OPTIONAL),
                      OUT(w, n, TAU, COMPLEX | OPTIONAL), OUT(sdim, , PIV, OPTIONAL), INFO}},
-    [LW_ROUTINE_GESDD] = {"gesdd", LW_SVD, LW_REDUCED, lw_lower_gesdd,
+    [LW_ROUTINE_GESDD] = {"gesdd", LW_SVD, LW_REDUCED, lw_lower_gesdd, .traits = SHORTCUT,
         .operands = {IN(a, mn, A, 0), OUT(u, mM, U, OPTIONAL), OUT(s, p, D, 0),
                      OUT(vh, nN, V, ADJOINT | OPTIONAL), INFO}},
-    [LW_ROUTINE_GESVD] = {"gesvd", LW_SVD, LW_REDUCED, lw_lower_gesvd,
+    [LW_ROUTINE_GESVD] = {"gesvd", LW_SVD, LW_REDUCED, lw_lower_gesvd, .traits = SHORTCUT,
         .operands = {IN(a, mn, A, 0), OUT(u, mM, U, OPTIONAL), OUT(s, p, D, 0),
                      OUT(vh, nN, V, ADJOINT | OPTIONAL), INFO}},
 
@@ -126,9 +173,3 @@ const lw_routine lw_routines[LW_ROUTINE_COUNT] = {
                      OVER(1, x, nr, B, VECTOR | SIDE)}},
 };
 /* clang-format on */
-
-const lw_routine *lw_private_routine(const char *name) {
-    for (int i = 0; i < LW_ROUTINE_COUNT; i++)
-        if (strcmp(lw_routines[i].name, name) == 0) return &lw_routines[i];
-    return NULL;
-}
