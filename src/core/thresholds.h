@@ -127,7 +127,7 @@ typedef struct lw_gpu_step {
 #define TEAM_(order, team) {order, LW_TIER_SHARED, team}
 
 /* For float32, float64, complex64 and complex128. */
-static const lw_gpu_step lw_gpu_steps[LW_GPU_FAMILY_COUNT][4][9] = {
+static const lw_gpu_step lw_gpu_steps[LW_GPU_FAMILY_COUNT][4][12] = {
     [LW_GPU_ELIMINATION] = {
         {ONE_(5), TEAM_(8, 4), TEAM_(16, 8), TEAM_(24, 16), TEAM_(64, 32), TEAM_(0, 128)},
         {ONE_(4), TEAM_(8, 4), TEAM_(16, 8), TEAM_(24, 16), TEAM_(64, 32), TEAM_(0, 128)},

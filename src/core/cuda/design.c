@@ -44,12 +44,14 @@ static lw_gpu_step look_up(lw_gpu_family family, const lw_problem *problem) {
 
 static lw_gpu_step choose_step(const lw_problem *problem) {
     lw_sizes sizes = problem->sizes;
-    if (lw_is_degenerate(problem)) return (lw_gpu_step){.tier = LW_TIER_GLOBAL};
+    /* Empty problems do not deserve a kernel for each size. */
+    if (lw_is_degenerate(problem) || (lw_primitives[problem->primitive].has_panels && !sizes.nrhs))
+        return (lw_gpu_step){.tier = LW_TIER_GLOBAL};
     if (forced.tier) return forced;
 
     lw_gpu_family family = lw_gpu_families[problem->primitive];
-    if (family == LW_GPU_SOLVE && (sizes.nrhs > LW_GPU_NARROW_PANEL || !sizes.nrhs ||
-                                   problem->options || lw_shared_factor_run(problem) > 1))
+    if (family == LW_GPU_SOLVE &&
+        (sizes.nrhs > LW_GPU_NARROW_PANEL || problem->options || lw_shared_factor_run(problem) > 1))
         family = LW_GPU_ELIMINATION;
     lw_gpu_step step = look_up(family, problem);
 
