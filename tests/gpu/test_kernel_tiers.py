@@ -58,7 +58,8 @@ def test_every_primitive_in_every_tier(name, design):
     with forced(tier, team):
         case.verify(layout="mixed", out="mixed")
         # Scaling takes branches of its own.
-        case.verify(case.make(scale=case.routine.scales[0]), layout="mixed", out="mixed")
+        for scale in case.routine.scales[:1]:
+            case.verify(case.make(scale=scale), layout="mixed", out="mixed")
 
 
 IN_ROWS = [
