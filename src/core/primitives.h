@@ -105,7 +105,7 @@ typedef struct lw_primitive {
 /* Right-hand sides, with room for how each of them, and the matrix, was scaled. */
 #define RHS_(shape) S_(B, shape), S_(E, r), S_(SCALE, 1)
 #define EIGEN_ A_(nn), S_(U, nk), S_(TAU, n), S_(WORK, 2n), S_(D, n), S_(REALS, 3n)
-#define SVD_ A_(mn), S_(U, mk), S_(V, nv), S_(WORK, 2n), S_(D, n), S_(REALS, 5n)
+#define SVD_ A_(mn), S_(V, nv), S_(WORK, 2n), S_(D, n), S_(REALS, 5n)
 
 /* In the comments, "inputs -> results" name slots. Pivots in a slot count from 1. */
 static const lw_primitive lw_primitives[LW_PRIMITIVE_COUNT] = {
@@ -146,7 +146,7 @@ static const lw_primitive lw_primitives[LW_PRIMITIVE_COUNT] = {
     /* A, B -> B, with m >= n */
     [LW_GELS] = {"gels", true, true, 0.67f, {A_(mn), S_(TAU, n), RHS_(mr)}},
     /* A, B -> B, D, PIV (the rank), with m >= n */
-    [LW_GELSD] = {"gelsd", true, true, 16, {SVD_, S_(PIV, 1), RHS_(mr), S_(C, nr)}},
+    [LW_GELSD] = {"gelsd", true, true, 16, {SVD_, S_(U, nn), S_(PIV, 1), RHS_(mr), S_(C, nr)}},
     /* lower A -> D, U */
     [LW_SYEVD] = {"syevd", true, false, 8, {EIGEN_}},
     /* lower A, lower V -> D, U */
@@ -161,7 +161,7 @@ static const lw_primitive lw_primitives[LW_PRIMITIVE_COUNT] = {
     /* A, TAU -> U */
     [LW_ORGHR] = {"orghr", true, false, 0.67f, {A_(nn), S_(TAU, n), S_(U, nn)}},
     /* A -> U, D, V with A = U D V^H and m >= n; k is m, n or 0 */
-    [LW_SVD] = {"svd", true, false, 16, {SVD_}},
+    [LW_SVD] = {"svd", true, false, 16, {SVD_, S_(U, mk)}},
     /* A, B, C -> C = alpha A B + beta C */
     [LW_GEMM] = {"gemm", true, true, 0, {A_(mn), S_(B, nr), S_(C, mr)}},
     /* A, U -> U = alpha A A^T + beta U */

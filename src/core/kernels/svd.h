@@ -1,16 +1,12 @@
 /* The SVD of a tall matrix, by reduction to bidiagonal form and QR iteration. Unlike Jacobi's
  * method it gives orthonormal vectors whatever the rank. */
 
-LW_FUNCTION integer decompose(const slots *s) {
-    matrix a = s->a, v = s->v;
-    extent n = a.cols;
-    matrix u = block(s->u, 0, 0, a.rows, least(s->u.cols, n));
+/* Diagonalizes what bidiagonalize left in D and REALS, and rotates u and V to match. */
+LW_FUNCTION integer bidiagonal_svd(const slots *s, matrix u) {
+    matrix v = s->v;
+    extent n = s->a.cols;
     real *d = s->d, *e = s->reals;
-    scalar *left_tau = s->work, *right_tau = s->work + n;
-
-    bidiagonalize(a, d, e, left_tau, right_tau);
-    form_q(a, left_tau, s->u);
-    form_shifted_q(transposed(a), right_tau, 1, n, v);
+    form_shifted_q(transposed(s->a), s->work + n, 1, n, v);
     integer info = iterate_qr(d, e, n, true, u, v, e + n);
 
     EACH (j, 0, n) {
@@ -22,25 +18,44 @@ LW_FUNCTION integer decompose(const slots *s) {
     }
     team_sync();
     sort_spectrum(d, n, true, u, v);
-    if (s->options & LW_OPTION_WIDE)
-        fix_signs(v, s->u, a.rows);
-    else
-        fix_signs(s->u, v, a.rows);
     return info;
 }
 
-LW_FUNCTION integer svd_factor(const slots *s) {
+/* Leaves the scalars of the left reflectors in WORK, and then those of the right ones. */
+LW_INLINE screening screen_and_bidiagonalize(const slots *s) {
     screening screened = screen(s->a, WHOLE, SQUARING_CEILING);
-    integer info = decompose(s);
-    scale_reals(s->d, s->a.cols, -screened.shift);
+    bidiagonalize(s->a, s->d, s->reals, s->work, s->work + s->a.cols);
+    return screened;
+}
+
+LW_FUNCTION integer svd_factor(const slots *s) {
+    matrix a = s->a, u = s->u;
+    extent n = a.cols;
+    screening screened = screen_and_bidiagonalize(s);
+    /* Rotating long columns costs more than reflecting short ones afterwards. */
+    bool reflects_last = 2 * a.rows > 3 * n;
+    if (reflects_last)
+        set_diagonal_matrix(u, one());
+    else
+        form_q(a, s->work, u);
+    integer info = bidiagonal_svd(s, block(u, 0, 0, reflects_last ? n : a.rows, least(u.cols, n)));
+    if (reflects_last) reflect(a, s->work, BY_Q, u);
+
+    if (s->options & LW_OPTION_WIDE)
+        fix_signs(s->v, u, a.rows);
+    else
+        fix_signs(u, s->v, a.rows);
+    scale_reals(s->d, n, -screened.shift);
     return info_after(screened, info);
 }
 
-/* Leaves in REALS what to divide by: the scaled singular values, with Inf for those cut off. */
+/* A = Q U S V^H, with Q kept as reflectors. Leaves in REALS what to divide by: the scaled singular
+ * values, with Inf for those cut off. */
 LW_FUNCTION integer gelsd_factor(const slots *s) {
     extent n = s->a.cols;
-    screening screened = screen(s->a, WHOLE, SQUARING_CEILING);
-    integer info = decompose(s);
+    screening screened = screen_and_bidiagonalize(s);
+    set_diagonal_matrix(s->u, one());
+    integer info = bidiagonal_svd(s, s->u);
     if (team_leads()) {
         integer rank = splat_integer(0);
         FOR (i, 0, n) {
@@ -55,24 +70,30 @@ LW_FUNCTION integer gelsd_factor(const slots *s) {
     return info_after(screened, info);
 }
 
-/* x = to diag(1 / s) from^H b, where the two subtractions cancel. */
-LW_INLINE void solve_by_svd(const slots *s, matrix from, matrix to) {
-    matrix b = block(s->b, 0, 0, from.rows, s->b.cols), x = block(s->b, 0, 0, to.rows, s->b.cols),
-           c = s->c;
-    scale_columns(b, s->e);
+/* b = to diag(1 / s) from^H b, where the two subtractions cancel. */
+LW_INLINE void solve_by_svd(const slots *s, matrix from, matrix to, matrix b) {
+    matrix c = s->c;
     set_diagonal_matrix(c, zero());
     subtract_product(c, transposed(from), true, b, false);
     EACH (i, 0, c.rows)
         FOR (j, 0, c.cols)
             AT(c, i, j) = over(AT(c, i, j), s->reals[i]);
-    set_diagonal_matrix(x, zero());
-    subtract_product(x, to, false, c, false);
-    unscale_columns(x, s->e, s->scale[0]);
+    set_diagonal_matrix(b, zero());
+    subtract_product(b, to, false, c, false);
 }
 
 LW_FUNCTION void gelsd_apply(const slots *s) {
-    if (s->options & LW_OPTION_WIDE)
-        solve_by_svd(s, s->v, s->u);
-    else
-        solve_by_svd(s, s->u, s->v);
+    matrix b = s->b, top = block(b, 0, 0, s->a.cols, b.cols);
+    if (s->options & LW_OPTION_WIDE) {
+        scale_columns(top, s->e);
+        solve_by_svd(s, s->v, s->u, top);
+        set_diagonal_matrix(corner(b, top.rows, 0), zero());
+        reflect(s->a, s->work, BY_Q, b);
+        unscale_columns(b, s->e, s->scale[0]);
+    } else {
+        scale_columns(b, s->e);
+        reflect(s->a, s->work, BY_Q_ADJOINT, b);
+        solve_by_svd(s, s->u, s->v, top);
+        unscale_columns(top, s->e, s->scale[0]);
+    }
 }

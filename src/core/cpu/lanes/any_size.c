@@ -56,7 +56,7 @@ PRIMITIVES(DEFINE_FACTOR, DEFINE_BOTH)
 
 #if LW_VECTOR_BYTES == 0
 #  define LONE(X) X(POTRF, potrf) X(POSV, posv) X(GESV, gesv) X(SYEVD, syevd) X(SVD, svd)
-#  define DEFINE_LONE(ID, name) DEFINE_PORTED(lone_##name, name, (int)problem->sizes.n)
+#  define DEFINE_LONE(ID, name) DEFINE_PORTED(lone_##name, ID, name, (int)problem->sizes.n)
 #  define LIST_LONE(ID, name) [LW_##ID] = lone_##name,
 LONE(DEFINE_LONE)
 #endif

@@ -98,13 +98,17 @@ static bool run_stages(const lane_job *job, lw_tile *tile, span items, held_fact
 
 /* ---- Kernels of fixed size, which reach into the caller's memory where they can ---- */
 
-static lw_port slot_port(const lane_job *job, const lw_tile *tile, int slot) {
+static bool is_transposed_port(const lw_view *view) {
+    return view->is_result && view->slot == LW_SLOT_V;
+}
+
+static lw_port slot_port(const lane_job *job, const lw_tile *tile, int slot, bool is_flipped) {
     int64_t element = job->cell_bytes << (lw_is_complex(tile->problem->dtype) && slot < LW_SLOT_D);
     int64_t row = element * lw_row_step(&job->layout, slot);
     return (lw_port){.data = (char *)tile->cells + job->layout.offsets[slot] * job->cell_bytes,
                      .group_stride = job->layout.cells * job->cell_bytes,
-                     .row_stride = slot == LW_SLOT_V ? element : row,
-                     .col_stride = slot == LW_SLOT_V ? row : element};
+                     .row_stride = is_flipped ? element : row,
+                     .col_stride = is_flipped ? row : element};
 }
 
 static bool open_port(const lane_job *job, const lw_view *view, span items, lw_port *port) {
@@ -113,10 +117,11 @@ static bool open_port(const lane_job *job, const lw_view *view, span items, lw_p
     int64_t length = problem->batch_shape[inner], itemsize = lw_itemsize(view->dtype);
     bool is_regular =
         !(items.count & (lanes - 1)) && (!inner || items.first % length + items.count <= length);
-    if (!is_regular || view->conjugated || view->dtype == LW_INT32 || lw_is_half(view->dtype))
+    if (!is_regular || view->rows == 0 || view->cols == 0 || view->conjugated ||
+        view->dtype == LW_INT32 || lw_is_half(view->dtype))
         return false;
 
-    bool is_flipped = view->slot == LW_SLOT_V;
+    bool is_flipped = is_transposed_port(view);
     *port = (lw_port){.data = lw_item_data(problem, view, items.first),
                       .group_stride = view->batch_strides[inner] * lanes,
                       .lane_stride = view->batch_strides[inner],
@@ -135,12 +140,12 @@ static bool run_fixed(const lane_job *job, lw_tile *tile, span items) {
     const lw_problem *problem = tile->problem;
     lw_ports ports;
     bool is_open[LW_MAX_OPERANDS];
-    ports.results[LW_SLOT_INFO] = slot_port(job, tile, LW_SLOT_INFO);
+    ports.results[LW_SLOT_INFO] = slot_port(job, tile, LW_SLOT_INFO, false);
     for (int v = 0; v < problem->view_count; v++) {
         const lw_view *view = &problem->views[v];
         lw_port *port = &(view->is_result ? ports.results : ports.inputs)[view->slot];
         if ((is_open[v] = open_port(job, view, items, port))) continue;
-        *port = slot_port(job, tile, view->slot);
+        *port = slot_port(job, tile, view->slot, is_transposed_port(view));
         if (!view->is_result) move_operand(job, tile, items, view);
     }
     bool has_failed = job->fixed(problem, &ports, tile->groups);
@@ -152,9 +157,10 @@ static bool run_fixed(const lane_job *job, lw_tile *tile, span items) {
 
 static lw_ported_kernel *choose_fixed(const lane_job *job, const lw_problem *problem) {
     lw_sizes sizes = problem->sizes;
+    lw_primitive_id id = problem->primitive;
     bool lacks_vectors =
-        lw_primitives[problem->primitive].slots[LW_SLOT_U][0] && !lw_result(problem, LW_SLOT_U);
-    if (problem->primitive == LW_SVD) lacks_vectors |= !lw_result(problem, LW_SLOT_V);
+        (lw_primitives[id].slots[LW_SLOT_U][1] == 'k' && !lw_result(problem, LW_SLOT_U)) ||
+        (id == LW_SVD && !lw_result(problem, LW_SLOT_V));
     /* The very smallest are factored again sooner than their shared factors are loaded. */
     bool reuses_factors = job->shared_run > 1 && sizes.n > 4;
     if (sizes.m != sizes.n || sizes.nrhs > MIN_PANEL_COLS || lacks_vectors || reuses_factors ||

@@ -63,11 +63,11 @@ typedef struct lw_port {
 } lw_port;
 
 typedef struct lw_ports {
-    lw_port inputs[LW_SLOT_B + 1], results[LW_SLOT_COUNT];
+    lw_port inputs[LW_SLOT_V + 1], results[LW_SLOT_COUNT];
 } lw_ports;
 
-/* Both stages for square matrices with k == n; V's port is that of its transpose. Of the problem it
- * reads only the options, n, nrhs and alpha. Tells whether any info is not 0. */
+/* Both stages for square matrices with k == n; a result V's port is that of its transpose. Of the
+ * problem it reads only the options, n, nrhs and alpha. Tells whether any info is not 0. */
 typedef bool lw_ported_kernel(const lw_problem *problem, const lw_ports *ports, int64_t groups);
 
 /* c = alpha a b for one problem whose b and c have dense rows at least a row vector long. */

@@ -63,9 +63,7 @@ typedef struct registers {
     integer *piv;
 } registers;
 
-LW_INLINE slots load_group(const lw_problem *problem, const lw_ports *ports, int64_t group, int n,
-                           registers r) {
-    move_port(true, &ports->inputs[LW_SLOT_A], group, 0, (real *)r.a, n, n, PARTS);
+LW_INLINE slots local_slots(const lw_problem *problem, int n, registers r) {
     return (slots){
         .options = (int)problem->options & ~LW_OPTION_ADDEND & ~LW_OPTION_WIDE,
         .a = make_matrix(r.a, n, n, n, 1),
@@ -89,9 +87,22 @@ LW_INLINE void store(const lw_ports *ports, lw_slot slot, int64_t group, int64_t
               PARTS);
 }
 
-LW_INLINE void load_panel(const lw_ports *ports, int64_t group, int64_t col, matrix b) {
-    move_port(true, &ports->inputs[LW_SLOT_B], group, col, (real *)b.data, (int)b.rows, (int)b.cols,
+LW_INLINE void load(const lw_ports *ports, lw_slot slot, int64_t group, int64_t col, matrix a) {
+    move_port(true, &ports->inputs[slot], group, col, (real *)a.data, (int)a.rows, (int)a.cols,
               PARTS);
+}
+
+LW_INLINE slots load_inputs(lw_primitive_id id, const lw_ports *ports, int64_t group, slots s) {
+    if (id == LW_GTSV) {
+        extent n = s.a.rows;
+        s.a = make_matrix(s.a.data, n, 1, 1, 1);
+        s.u = make_matrix(s.u.data, n, 1, 1, 1);
+        s.v = make_matrix(s.v.data, n, 1, 1, 1);
+        load(ports, LW_SLOT_U, group, 0, block(s.u, 0, 0, n - 1, 1));
+        load(ports, LW_SLOT_V, group, 0, block(s.v, 0, 0, n - 1, 1));
+    }
+    load(ports, LW_SLOT_A, group, 0, s.a);
+    return s;
 }
 
 /* What follows each factor stage. */
@@ -118,24 +129,21 @@ FINISH(svd) {
     store(ports, LW_SLOT_V, group, 0, s.v);
 }
 
-FINISH(posv) {
-    for (int64_t col = 0; col < nrhs; col++) {
-        load_panel(ports, group, col, s.b);
-        posv_apply(&s);
-        store(ports, LW_SLOT_B, group, col, s.b);
+#define FINISH_BY_SOLVING(name)                                                                    \
+    FINISH(name) {                                                                                 \
+        for (int64_t col = 0; col < nrhs; col++) {                                                 \
+            load(ports, LW_SLOT_B, group, col, s.b);                                               \
+            name##_apply(&s);                                                                      \
+            store(ports, LW_SLOT_B, group, col, s.b);                                              \
+        }                                                                                          \
     }
-}
 
-FINISH(gesv) {
-    for (int64_t col = 0; col < nrhs; col++) {
-        load_panel(ports, group, col, s.b);
-        gesv_apply(&s);
-        store(ports, LW_SLOT_B, group, col, s.b);
-    }
-}
+FINISH_BY_SOLVING(posv)
+FINISH_BY_SOLVING(gesv)
+FINISH_BY_SOLVING(gtsv)
 
 LW_INLINE void multiply_panel(const lw_ports *ports, int64_t group, int64_t col, slots s) {
-    load_panel(ports, group, col, s.b);
+    load(ports, LW_SLOT_B, group, col, s.b);
     gemm_apply(&s);
     store(ports, LW_SLOT_C, group, col, s.c);
 }
@@ -154,7 +162,7 @@ FINISH(gemm) {
 /* clang-format off */
 /* The stages are named here, not passed as pointers: GCC unrolls early enough to keep the arrays in
  * registers only if it has inlined them by then. */
-#define DEFINE_PORTED(function, name, n)                                                           \
+#define DEFINE_PORTED(function, ID, name, n)                                                       \
     static bool function(const lw_problem *problem, const lw_ports *ports, int64_t groups) {       \
         const lw_port *infos = &ports->results[LW_SLOT_INFO];                                      \
         integer failures = splat_integer(0);                                                       \
@@ -163,8 +171,8 @@ FINISH(gemm) {
             real d[n], e[1], reals[5 * n], scale[1];                                               \
             integer piv[n];                                                                        \
             FOR (i, 0, n) piv[i] = splat_integer(0);                                               \
-            slots s = load_group(problem, ports, group, n,                                         \
-                                 (registers){a, b, c, u, v, tau, work, d, e, reals, scale, piv});  \
+            registers r = {a, b, c, u, v, tau, work, d, e, reals, scale, piv};                     \
+            slots s = load_inputs(LW_##ID, ports, group, local_slots(problem, n, r));              \
             failures |= *(integer *)(infos->data + group * infos->group_stride) = name##_factor(&s); \
             finish_##name(ports, group, s, problem->sizes.nrhs);                                   \
         }                                                                                          \
