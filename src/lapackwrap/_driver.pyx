@@ -27,12 +27,15 @@ cdef extern from "Python.h":
 cdef enum:
     MAX_BATCH_DIMS = LW_MAX_DIMS - 2
     QUICK_ELEMENTS = 1024  # the shortcut is for operands up to this size
+    QUICK_PRODUCT_ELEMENTS = 1 << 20  # products never fail, and these end before Ctrl-C matters
     GIL_ELEMENTS = 64  # up to this size, releasing the GIL costs a good part of the call
 
 cdef dict PATHS = {"auto": 0, "vendor": LW_PATH_VENDOR, "kernel": LW_PATH_KERNEL}
 cdef dict INFO_MODES = {"always": INFO_ALWAYS, "failed": INFO_IF_FAILED, "never": INFO_NEVER}
 cdef tuple COMPLEX_SCALARS = (complex, np.complexfloating)
 cdef object AUTO = "auto"
+cdef object ZERO = 0
+cdef object ONE = 1
 
 
 @cython.auto_pickle(False)
@@ -62,6 +65,15 @@ cdef class Driver(Signature):
         `info` is "always", "never", or "failed" to make it on the CPU only if a matrix fails.
         `dtype` sets the type of the arithmetic, and `name` the routine's name in messages.
         """
+        cdef bint has_defaults = (
+            out is None and copy is None and threads is None and stream is None and path is AUTO
+            and dtype is None and (alpha is None or alpha is ONE) and (beta is None or beta is ZERO)
+        )
+        if has_defaults and self.is_product:
+            product = self.quick_product(inputs, flags)
+            if product is not None:
+                return (product,)
+
         cdef Call call = Call.__new__(Call)
         call.signature = self
         call.name = name or self.name
@@ -80,6 +92,9 @@ cdef class Driver(Signature):
                 raise ValueError(f"{call.name}: threads must be at least 1, not {threads}")
             call.context.threads = min(index(threads), INT32_MAX)
         return perform(call, inputs, out, stream)
+
+    cdef object quick_product(self, tuple inputs, uint32_t flags):
+        return None
 
 
 cdef uint32_t path_flags(Call call, object path) except? 0:
@@ -198,6 +213,11 @@ cdef class Routine(Driver):
             raise TypeError(f"{cls} is not a tuple type")
         return self.shortcut(cls, a, b, flags, skip)
 
+    cdef object quick_product(self, tuple inputs, uint32_t flags):
+        if len(inputs) > 2 and inputs[2] is not None:
+            return None
+        return self.shortcut(tuple, inputs[0], inputs[1], flags, 0)
+
     cdef object shortcut(self, type cls, object a, object b, uint32_t flags, unsigned skip):
         cdef lw_array arrays[LW_MAX_OPERANDS]
         cdef const lw_array *pointers[LW_MAX_OPERANDS]
@@ -220,7 +240,7 @@ cdef class Routine(Driver):
         for i in range(self.input_count + count):
             if pointers[i]:
                 largest = max(largest, element_bound(pointers[i]))
-        if largest > QUICK_ELEMENTS:
+        if largest > (QUICK_PRODUCT_ELEMENTS if self.is_product else QUICK_ELEMENTS):
             return None
 
         if count == 1:
