@@ -89,7 +89,8 @@ static inline int lw_one_lane_limit(lw_primitive_id primitive, lw_dtype dtype) {
 #define LW_VENDOR_WORK_FOR_A_CALL 2e7
 #define LW_VENDOR_CHUNK_BYTES (512 << 20)
 
-/* ---- Our GPU kernels, from `tools/tune_gpu` on an NVIDIA H100 ---- */
+/* ---- Our GPU kernels. These are estimates from the registers, instructions and shared memory
+ * that each design takes on sm_90; `tools/tune_gpu` times the alternatives on a card. ---- */
 
 /* Primitives that are shaped alike. */
 typedef enum lw_gpu_family {
@@ -129,34 +130,34 @@ typedef struct lw_gpu_step {
 /* For float32, float64, complex64 and complex128. */
 static const lw_gpu_step lw_gpu_steps[LW_GPU_FAMILY_COUNT][4][12] = {
     [LW_GPU_ELIMINATION] = {
-        {ONE_(5), TEAM_(8, 4), TEAM_(16, 8), TEAM_(24, 16), TEAM_(64, 32), TEAM_(0, 128)},
-        {ONE_(4), TEAM_(8, 4), TEAM_(16, 8), TEAM_(24, 16), TEAM_(64, 32), TEAM_(0, 128)},
-        {ONE_(4), TEAM_(8, 4), TEAM_(16, 8), TEAM_(24, 16), TEAM_(64, 32), TEAM_(0, 128)},
-        {ONE_(3), TEAM_(8, 4), TEAM_(16, 8), TEAM_(24, 16), TEAM_(64, 32), TEAM_(0, 128)},
+        {ONE_(5), TEAM_(8, 4), TEAM_(16, 8), TEAM_(24, 16), TEAM_(48, 32), TEAM_(96, 64), TEAM_(0, 128)},
+        {ONE_(4), TEAM_(8, 4), TEAM_(16, 8), TEAM_(24, 16), TEAM_(48, 32), TEAM_(96, 64), TEAM_(0, 128)},
+        {ONE_(4), TEAM_(8, 4), TEAM_(16, 8), TEAM_(24, 16), TEAM_(48, 32), TEAM_(96, 64), TEAM_(0, 128)},
+        {ONE_(3), TEAM_(8, 4), TEAM_(16, 8), TEAM_(24, 16), TEAM_(48, 32), TEAM_(96, 64), TEAM_(0, 128)},
     },
     [LW_GPU_CHOLESKY] = {
-        {ONE_(6), ROWS_(8, 4), ROWS_(16, 8), ROWS_(32, 16), ROWS_(48, 32), TEAM_(0, 64)},
-        {ONE_(4), ROWS_(8, 4), ROWS_(16, 8), ROWS_(32, 16), ROWS_(48, 32), TEAM_(0, 64)},
-        {ONE_(3), ROWS_(8, 4), ROWS_(16, 16), ROWS_(32, 32), TEAM_(0, 64)},
-        {ONE_(3), ROWS_(8, 4), ROWS_(16, 16), ROWS_(32, 32), TEAM_(0, 64)},
+        {ONE_(6), ROWS_(8, 4), ROWS_(16, 8), ROWS_(32, 16), ROWS_(40, 32), TEAM_(96, 64), TEAM_(0, 128)},
+        {ONE_(4), ROWS_(8, 4), ROWS_(16, 8), ROWS_(40, 32), TEAM_(96, 64), TEAM_(0, 128)},
+        {ONE_(3), ROWS_(8, 4), ROWS_(16, 16), ROWS_(32, 32), TEAM_(96, 64), TEAM_(0, 128)},
+        {ONE_(3), ROWS_(8, 8), ROWS_(16, 16), TEAM_(48, 32), TEAM_(96, 64), TEAM_(0, 128)},
     },
     [LW_GPU_SOLVE] = {
-        {ONE_(4), ROWS_(8, 4), ROWS_(16, 8), ROWS_(32, 16), ROWS_(48, 32), TEAM_(0, 64)},
-        {ONE_(4), ROWS_(8, 4), ROWS_(16, 8), ROWS_(32, 16), ROWS_(48, 32), TEAM_(0, 64)},
-        {ONE_(3), ROWS_(8, 4), ROWS_(16, 16), ROWS_(32, 32), TEAM_(0, 64)},
-        {ONE_(3), ROWS_(8, 4), ROWS_(16, 16), ROWS_(32, 32), TEAM_(0, 64)},
+        {ONE_(4), ROWS_(8, 4), ROWS_(16, 8), ROWS_(32, 16), ROWS_(40, 32), TEAM_(96, 64), TEAM_(0, 128)},
+        {ONE_(4), ROWS_(8, 4), ROWS_(16, 8), ROWS_(40, 32), TEAM_(96, 64), TEAM_(0, 128)},
+        {ONE_(3), ROWS_(8, 4), ROWS_(16, 16), ROWS_(32, 32), TEAM_(96, 64), TEAM_(0, 128)},
+        {ONE_(3), ROWS_(8, 8), ROWS_(16, 16), TEAM_(48, 32), TEAM_(96, 64), TEAM_(0, 128)},
     },
     [LW_GPU_INVERSE] = {
-        {ONE_(4), ROWS_(8, 4), ROWS_(16, 8), ROWS_(32, 16), ROWS_(48, 32), TEAM_(0, 64)},
-        {ONE_(4), ROWS_(8, 4), ROWS_(16, 8), ROWS_(32, 16), ROWS_(48, 32), TEAM_(0, 64)},
-        {ONE_(3), ROWS_(8, 4), ROWS_(16, 16), ROWS_(32, 32), TEAM_(0, 64)},
-        {ONE_(3), ROWS_(8, 4), ROWS_(16, 16), ROWS_(32, 32), TEAM_(0, 64)},
+        {ONE_(4), ROWS_(8, 4), ROWS_(16, 8), ROWS_(32, 16), ROWS_(40, 32), TEAM_(96, 64), TEAM_(0, 128)},
+        {ONE_(4), ROWS_(8, 4), ROWS_(16, 8), ROWS_(40, 32), TEAM_(96, 64), TEAM_(0, 128)},
+        {ONE_(3), ROWS_(8, 4), ROWS_(16, 16), ROWS_(32, 32), TEAM_(96, 64), TEAM_(0, 128)},
+        {ONE_(3), ROWS_(8, 8), ROWS_(16, 16), TEAM_(48, 32), TEAM_(96, 64), TEAM_(0, 128)},
     },
     [LW_GPU_PRODUCT] = {
         {ONE_(4), ROWS_(8, 4), ROWS_(16, 16), ROWS_(32, 64), ROWS_(0, 256)},
         {ONE_(4), ROWS_(8, 4), ROWS_(16, 16), ROWS_(32, 64), ROWS_(0, 256)},
         {ONE_(4), ROWS_(8, 4), ROWS_(16, 16), ROWS_(32, 64), ROWS_(0, 256)},
-        {ONE_(4), ROWS_(8, 4), ROWS_(16, 16), ROWS_(32, 64), ROWS_(0, 256)},
+        {ONE_(3), ROWS_(8, 4), ROWS_(16, 16), ROWS_(32, 64), ROWS_(0, 256)},
     },
     [LW_GPU_TRIDIAGONAL] = {
         {TEAM_(0, 1)},
@@ -165,22 +166,22 @@ static const lw_gpu_step lw_gpu_steps[LW_GPU_FAMILY_COUNT][4][12] = {
         {TEAM_(0, 1)},
     },
     [LW_GPU_QR] = {
-        {ONE_(5), TEAM_(8, 4), TEAM_(16, 8), TEAM_(24, 16), TEAM_(64, 32), TEAM_(0, 128)},
-        {ONE_(4), TEAM_(8, 4), TEAM_(16, 8), TEAM_(24, 16), TEAM_(64, 32), TEAM_(0, 128)},
-        {ONE_(4), TEAM_(8, 4), TEAM_(16, 8), TEAM_(24, 16), TEAM_(64, 32), TEAM_(0, 128)},
-        {ONE_(3), TEAM_(8, 4), TEAM_(16, 8), TEAM_(24, 16), TEAM_(64, 32), TEAM_(0, 128)},
+        {ONE_(5), TEAM_(8, 4), TEAM_(16, 8), TEAM_(24, 16), TEAM_(48, 32), TEAM_(96, 64), TEAM_(0, 128)},
+        {ONE_(4), TEAM_(8, 4), TEAM_(16, 8), TEAM_(24, 16), TEAM_(48, 32), TEAM_(96, 64), TEAM_(0, 128)},
+        {ONE_(4), TEAM_(8, 4), TEAM_(16, 8), TEAM_(24, 16), TEAM_(48, 32), TEAM_(96, 64), TEAM_(0, 128)},
+        {ONE_(3), TEAM_(8, 4), TEAM_(16, 8), TEAM_(24, 16), TEAM_(48, 32), TEAM_(96, 64), TEAM_(0, 128)},
     },
     [LW_GPU_EIGEN] = {
-        {ONE_(4), TEAM_(8, 4), TEAM_(16, 8), TEAM_(24, 16), TEAM_(64, 32), TEAM_(0, 128)},
-        {ONE_(4), TEAM_(8, 4), TEAM_(16, 8), TEAM_(24, 16), TEAM_(64, 32), TEAM_(0, 128)},
-        {ONE_(3), TEAM_(8, 4), TEAM_(16, 8), TEAM_(24, 16), TEAM_(64, 32), TEAM_(0, 128)},
-        {ONE_(3), TEAM_(8, 4), TEAM_(16, 8), TEAM_(24, 16), TEAM_(64, 32), TEAM_(0, 128)},
+        {ONE_(4), TEAM_(8, 4), TEAM_(16, 8), TEAM_(32, 16), TEAM_(48, 32), TEAM_(96, 64), TEAM_(0, 128)},
+        {ONE_(4), TEAM_(8, 4), TEAM_(16, 8), TEAM_(24, 16), TEAM_(48, 32), TEAM_(96, 64), TEAM_(0, 128)},
+        {ONE_(3), TEAM_(8, 4), TEAM_(16, 8), TEAM_(24, 16), TEAM_(48, 32), TEAM_(96, 64), TEAM_(0, 128)},
+        {ONE_(3), TEAM_(8, 4), TEAM_(16, 8), TEAM_(24, 16), TEAM_(48, 32), TEAM_(96, 64), TEAM_(0, 128)},
     },
     [LW_GPU_SVD] = {
-        {ONE_(4), TEAM_(8, 4), TEAM_(16, 8), TEAM_(24, 16), TEAM_(64, 32), TEAM_(0, 128)},
-        {ONE_(4), TEAM_(8, 4), TEAM_(16, 8), TEAM_(24, 16), TEAM_(64, 32), TEAM_(0, 128)},
-        {ONE_(3), TEAM_(8, 4), TEAM_(16, 8), TEAM_(24, 16), TEAM_(64, 32), TEAM_(0, 128)},
-        {ONE_(3), TEAM_(8, 4), TEAM_(16, 8), TEAM_(24, 16), TEAM_(64, 32), TEAM_(0, 128)},
+        {ONE_(4), TEAM_(8, 4), TEAM_(16, 8), TEAM_(32, 16), TEAM_(48, 32), TEAM_(96, 64), TEAM_(0, 128)},
+        {ONE_(4), TEAM_(8, 4), TEAM_(16, 8), TEAM_(24, 16), TEAM_(48, 32), TEAM_(96, 64), TEAM_(0, 128)},
+        {ONE_(3), TEAM_(8, 4), TEAM_(16, 8), TEAM_(24, 16), TEAM_(48, 32), TEAM_(96, 64), TEAM_(0, 128)},
+        {ONE_(3), TEAM_(8, 4), TEAM_(16, 8), TEAM_(24, 16), TEAM_(48, 32), TEAM_(96, 64), TEAM_(0, 128)},
     },
 };
 
@@ -191,10 +192,10 @@ static const uint16_t lw_gpu_kernel_orders[LW_GPU_FAMILY_COUNT][4] = {
     [LW_GPU_CHOLESKY] = {128, 128, 128, 128},
     [LW_GPU_SOLVE] = {128, 128, 128, 128},
     [LW_GPU_INVERSE] = {128, 128, 128, 128},
-    [LW_GPU_PRODUCT] = {32, 32, 32, 32},
-    [LW_GPU_QR] = {255, 255, 255, 255},
-    [LW_GPU_EIGEN] = {255, 255, 255, 255},
-    [LW_GPU_SVD] = {255, 255, 255, 255},
+    [LW_GPU_PRODUCT] = {64, 64, 32, 32},
+    [LW_GPU_QR] = {192, 192, 192, 192},
+    [LW_GPU_EIGEN] = {96, 96, 96, 96},
+    [LW_GPU_SVD] = {64, 64, 64, 64},
 };
 /* clang-format on */
 

@@ -22,5 +22,5 @@
 /* A range within [0, limit) that depends on data. Registers cannot be indexed by data, so there it
  * is the whole range with a test. */
 #define SPAN(i, begin, end, limit)                                                                 \
-    FOR (i, IN_REGISTERS ? 0 : (begin), IN_REGISTERS ? (limit) : (end))                            \
+    INNER (i, IN_REGISTERS ? 0 : (begin), IN_REGISTERS ? (limit) : (end))                          \
         if (!IN_REGISTERS || (i >= (begin) && i < (end)))

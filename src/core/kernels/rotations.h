@@ -56,6 +56,8 @@ LW_INLINE unreduced deflate(const real *d, real *e, extent n, extent end, real t
 }
 
 LW_INLINE mask is_inside(const unreduced *block, extent i) {
+    /* A lone lane sweeps only its own block. */
+    if (LANES == 1 && !IN_REGISTERS) return splat(0) == 0;
     return inverted(block->top > splat_integer(i)) & (block->bottom > splat_integer(i));
 }
 
