@@ -58,7 +58,7 @@ def extrapolate(
     def time_part(size: int) -> float:
         call = bind(peer, function, [array[:size] for array in inputs])
         peer.wait(call())
-        return time_run(call, peer.wait)
+        return min(time_run(call, peer.wait) for _ in range(3))
 
     few = time_part(count)
     if few * batch / count < settings.patience:

@@ -81,8 +81,15 @@ def time_copy(record: Record, arrays: list[Any], settings: Settings, allocate: b
     """A copy that moves as many bytes, read and written together, as the arrays hold."""
     owner = home(record.job.device)
     source = owner.module.ones(sum(array.nbytes for array in arrays) // 8, np.float32)
-    call = source.copy if allocate else functools.partial(np.copyto, source.copy(), source)
-    record.seconds[COPY] = time_call(call, owner, settings)
+    target = source.copy()
+
+    def copy() -> Any:
+        # CuPy's own `copy` is a kernel that takes twice as long as this.
+        result = owner.module.empty_like(source) if allocate else target
+        owner.module.copyto(result, source)
+        return result
+
+    record.seconds[COPY] = time_call(copy, owner, settings)
 
 
 def measure(job: Job, settings: Settings) -> Record:
