@@ -70,6 +70,13 @@ def test_the_report():
         assert fact in report
 
 
+@pytest.mark.parametrize("module", [lapackwrap, lapack, blas, linalg])
+def test_a_module_shows_only_its_public_names(module):
+    imported_on_request = {"batched", "core", "device", "single"}
+    shown = {name for name in dir(module) if not name.startswith("_")}
+    assert shown - imported_on_request == set(module.__all__)
+
+
 def public_objects():
     for module in (lapackwrap, lapack, blas, linalg):
         for name in module.__all__:

@@ -1,10 +1,4 @@
-"""Batched products, by BLAS's names.
-
-Leading axes are the batch, and broadcast. Each function returns the array, and takes the keywords
-that `lapackwrap.lapack` describes. `y`, `a` and `c` are inputs: pass them as `out` too to update
-them in place. With `beta=0` they are not read. `dot`, `gemv`, `ger`, `gemm` and `dot_general` also
-take float16 and bfloat16, which they sum in float32.
-"""
+"""Products, and the triangular solve that BLAS counts among them."""
 
 from lapackwrap import _flags
 from lapackwrap._contraction import DimensionNumbers
@@ -12,8 +6,6 @@ from lapackwrap._driver import Routine
 from lapackwrap._dtypes import name_of
 from lapackwrap._options import Array, Out, Path, Side, Stream, Trans, choice, switch, triangular
 from lapackwrap._special import DotGeneral
-
-__all__ = ["dot", "dot_general", "gemm", "gemv", "ger", "herk", "syrk", "trsm"]
 
 _DOT = Routine("dot")
 _GEMV = Routine("gemv")
