@@ -143,6 +143,13 @@ def test_lstsq_reads_rcond_as_numpy_does(rcond):
     assert linalg.lstsq(a, np.ones(4), rcond)[2] == np.linalg.lstsq(a, np.ones(4), rcond)[2]
 
 
+@pytest.mark.parametrize("name", ["svd", "pinv", "matrix_rank"])
+def test_a_hermitian_matrix_must_be_square(name):
+    for module in (np.linalg, linalg):
+        with pytest.raises(np.linalg.LinAlgError, match="must be square"):
+            getattr(module, name)(np.ones((2, 4, 3)), hermitian=True)
+
+
 @pytest.mark.parametrize("name", ["det", "slogdet", "inv", "solve", "qr"])
 @pytest.mark.parametrize("bad", [np.nan, np.inf])
 def test_nonfinite_input_gives_nan(name, bad):

@@ -180,4 +180,5 @@ def gesvd(
 
 def _svd_options(routine: str, full_matrices: bool, vectors: bool) -> tuple[int, int]:
     flags = 0 if switch(routine, "full_matrices", full_matrices) else _flags.REDUCED
-    return flags, 0 if switch(routine, "vectors", vectors) else 0b101
+    # Unwanted vectors are still sized, and the size of full ones could overflow.
+    return (flags, 0) if switch(routine, "vectors", vectors) else (_flags.REDUCED, 0b101)

@@ -25,7 +25,7 @@ from lapackwrap.linalg._arrays import (
 from lapackwrap.linalg._call import Call
 from lapackwrap.linalg._eigen import hermitian_eigen
 from lapackwrap.linalg._failures import Failures
-from lapackwrap.linalg._operands import Core
+from lapackwrap.linalg._operands import Core, check_matrices
 from lapackwrap.linalg._operation import composite, operation
 from lapackwrap.linalg._outputs import store
 from lapackwrap.linalg._types import Array, Options, Results, SVDResult
@@ -106,13 +106,13 @@ def svdvals(x: Array, /, **options: Unpack[Options]) -> Array:
     >>> svdvals([[3, 0], [4, 0], [0, 2]])
     array([5., 2.])
     """
-    if not options and (result := _GESDD.quick(x, None, 0, _SKIP_U_AND_VH)) is not None:
+    if not options and (result := _GESDD.quick(x, None, REDUCED, _SKIP_U_AND_VH)) is not None:
         return result[1]
     return _svdvals("svdvals", options, x)[0]
 
 
 def _singular_values(call: Call, a: Array, out: Results | None = None) -> Array:
-    return call.run(_GESDD, (a,), 0, _SKIP_U_AND_VH, out, _NO_SVD)[1]
+    return call.run(_GESDD, (a,), REDUCED, _SKIP_U_AND_VH, out, _NO_SVD)[1]
 
 
 @operation(Core.MATRIX)
@@ -147,7 +147,7 @@ def cond(x: Array, p: float | str | None = None, **options: Unpack[Options]) -> 
 
 @composite(Core.MATRIX)
 def _spectral_cond(call: Call, a: Array, reciprocal: bool) -> Results:
-    s = call.run(_GESDD, (a,), 0, _SKIP_U_AND_VH, failures=Failures(_NO_SVD.positive))[1]
+    s = call.run(_GESDD, (a,), REDUCED, _SKIP_U_AND_VH, failures=Failures(_NO_SVD.positive))[1]
     ratio = s[..., -1] / s[..., 0] if reciprocal else s[..., 0] / s[..., -1]
     return (_infinite_unless_nan_given(ratio, beside(a, s)),)
 
@@ -200,6 +200,8 @@ def matrix_rank(
     if ndim_of(A) < 2:
         (rank,) = _vector_rank("matrix_rank", options, A)
         return int(rank) if isinstance(rank, np.integer) else rank
+    if hermitian:
+        check_matrices("matrix_rank", (Core.SQUARE,), (A,))
     return _matrix_rank("matrix_rank", options, A, tol, rtol, hermitian)[0]
 
 
@@ -256,6 +258,8 @@ def pinv(
     """
     if rcond is not None and rtol is not _Default.RTOL:
         raise ValueError("`rtol` and `rcond` can't be both set.")
+    if hermitian:
+        check_matrices("pinv", (Core.SQUARE,), (a,))
     (inverse,) = _pinv("pinv", options, a, rtol if rcond is None else rcond, hermitian)
     return wrap_like(a, inverse, options)
 
