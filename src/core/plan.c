@@ -81,9 +81,44 @@ static bool can_merge(const lw_problem *problem, int outer, int inner, int64_t i
     return true;
 }
 
+/* A solver with no right-hand sides is not empty, since its matrix may still fail. */
+static bool is_empty(const lw_problem *problem) {
+    lw_sizes sizes = problem->sizes;
+    return sizes.m == 0 || sizes.n == 0 || (problem->primitive == LW_GEMM && sizes.nrhs == 0);
+}
+
+/* The longest side of any result that has entries, or 0 if none has. */
+static int64_t longest_result(const lw_problem *problem) {
+    int64_t longest = 0;
+    for (int i = 0; i < problem->view_count; i++) {
+        const lw_view *view = &problem->views[i];
+        if (view->is_result && view->rows > 0 && view->cols > 0)
+            longest = lw_max(longest, lw_max(view->rows, view->cols));
+    }
+    return longest;
+}
+
+/* Beside an axis of length 0 the others cost no memory and may have any length. Engines would walk
+ * them, so they are cut to what the results need. */
+static void trim_empty_problem(lw_problem *problem) {
+    int64_t limit = longest_result(problem);
+    lw_sizes sizes = problem->sizes;
+    problem->sizes = (lw_sizes){.m = lw_min(sizes.m, limit),
+                                .n = lw_min(sizes.n, limit),
+                                .nrhs = lw_min(sizes.nrhs, limit),
+                                .k = lw_min(sizes.k, limit)};
+    for (int i = 0; i < problem->view_count; i++) {
+        lw_view *view = &problem->views[i];
+        view->rows = lw_min(view->rows, limit);
+        view->cols = lw_min(view->cols, limit);
+        if (view->rows == 1) view->row_stride = 0;
+        if (view->cols == 1) view->col_stride = 0;
+    }
+    if (limit == 0) problem->count = 0;
+}
+
 static void arrange_batch(const lw_call *call, lw_problem *problem) {
     int source[LW_MAX_DIMS], rank = 0;
-    problem->count = 1;
     for (int shared = 0; shared < 2; shared++) {
         for (int axis = 0; axis < call->batch_rank; axis++) {
             int64_t length = call->batch_shape[axis];
@@ -128,8 +163,11 @@ static int make_problem(const lw_call *call, const lw_scalars *scalars, lw_probl
                        routine->operands[0].name,
                        lw_format_shape(call->arrays[0]->ndim, call->arrays[0]->shape).text);
     int error = routine->lower ? routine->lower(problem) : 0;
-    if (!error) arrange_batch(call, problem);
-    return error;
+    if (error) return error;
+    problem->count = 1;
+    if (is_empty(problem)) trim_empty_problem(problem);
+    arrange_batch(call, problem);
+    return 0;
 }
 
 int lw_plan_and_run(const lw_routine *routine, lw_context *context, const lw_array *const *operands,

@@ -2,6 +2,7 @@
 
 import functools
 import itertools
+from operator import attrgetter
 
 import numpy as np
 import pytest
@@ -166,6 +167,33 @@ def empty_cases():
 def test_empty(case):
     case.verify()
     case.verify(out="padded")
+
+
+LONG = 2_000_000_000
+VAST = 10**15
+
+
+@pytest.mark.parametrize("path", ["auto", "vendor"])
+@pytest.mark.parametrize(
+    ("name", "shapes", "options", "expected"),
+    [
+        ("linalg.inv", [(VAST, 0, 0)], {}, [(VAST, 0, 0)]),
+        ("linalg.eigvals", [(VAST, 0, 0)], {}, [(VAST, 0)]),
+        ("linalg.matmul", [(VAST, 0, 3), (3, 3)], {}, [(VAST, 0, 3)]),
+        ("linalg.matmul", [(0, 0), (0, VAST)], {}, [(0, VAST)]),
+        ("linalg.qr", [(LONG, 0)], {}, [(LONG, 0), (0, 0)]),
+        ("linalg.svdvals", [(2, LONG, 0)], {}, [(2, 0)]),
+        ("lapack.gesv", [(2, 0, 0), (0, VAST)], {}, [(2, 0, VAST), (2,)]),
+        ("lapack.getrf", [(2, 0, LONG)], {}, [(2, 0, LONG), (2, 0), (2,)]),
+        ("lapack.gesdd", [(2, 0, LONG)], {"vectors": False}, [(2, 0), (2,)]),
+        ("lapack.gelsd", [(2, LONG, 0), (LONG, 0)], {}, [(2, 0, 0), (2, 0), (2,), (2,)]),
+    ],
+)
+def test_an_empty_array_may_have_axes_too_long_to_walk(name, shapes, options, expected, path):
+    results = attrgetter(name)(lapackwrap)(*map(np.empty, shapes), **options, path=path)
+    arrays = [a for a in results if a is not None] if isinstance(results, tuple) else [results]
+    assert [a.shape for a in arrays] == expected
+    assert not any(a.any() for a in arrays)
 
 
 @parametrize("case", (c for c in on(CPU, samples()) if c.m == c.n == 3))
