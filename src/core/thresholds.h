@@ -89,8 +89,11 @@ static inline int lw_one_lane_limit(lw_primitive_id primitive, lw_dtype dtype) {
 #define LW_VENDOR_WORK_FOR_A_CALL 2e7
 #define LW_VENDOR_CHUNK_BYTES (512 << 20)
 
-/* ---- Our GPU kernels. These are estimates from the registers, instructions and shared memory
- * that each design takes on sm_90; `tools/tune_gpu` times the alternatives on a card. ---- */
+/* ---- Our GPU kernels ---- */
+
+/* These follow from the registers, instructions and shared memory that each design takes on sm_90,
+ * and `tools/bench real steps matmul` on an H200 bears out the real types up to order 66. They are
+ * not the result of a search: `tools/tune_gpu` times the alternatives. */
 
 /* Primitives that are shaped alike. */
 typedef enum lw_gpu_family {
