@@ -54,23 +54,25 @@ static inline int lw_one_lane_limit(lw_primitive_id primitive, lw_dtype dtype) {
     return lw_cpu_thresholds[primitive].one_lane >> lw_is_complex(dtype);
 }
 
-/* ---- The GPU's vendor path, from `tools/bench large` with either value, on an NVIDIA H200 ---- */
+/* ---- The GPU's vendor path ----
+ * From timing both methods on an NVIDIA H200, but for those marked as estimates. To check one, run
+ * `tools/bench large` with it on either side of the size. */
 
 /* Working on a batch together beats a call for each matrix while there are at most so many rows
  * for each matrix of the batch. */
-#define LW_VENDOR_BATCHED_LU_ROWS 128
+#define LW_VENDOR_BATCHED_LU_ROWS 128 /* estimate */
 #define LW_VENDOR_BATCHED_CHOLESKY_ROWS 256
 #define LW_VENDOR_BATCHED_CHOLESKY_COUNT 4 /* and there are at least so many matrices */
 #define LW_VENDOR_BATCHED_TRSM_ROWS 512
-#define LW_VENDOR_BATCHED_QR_ROWS 128
+#define LW_VENDOR_BATCHED_QR_ROWS 128 /* estimate */
 #define LW_VENDOR_BATCHED_SINGLE_EIGEN_ROWS 64
 #define LW_VENDOR_BATCHED_DOUBLE_EIGEN_ROWS 32
 
-/* Our substitution beats cuBLAS's up to so many rows and entries in all right-hand sides, or,
+/* We substitute without cuBLAS up to so many rows and entries in all right-hand sides, or,
  * with one right-hand side, up to so many rows for each matrix of the batch. */
-#define LW_VENDOR_FEW_COLUMNS_ROWS 4096
-#define LW_VENDOR_FEW_COLUMNS_ENTRIES 262144
-#define LW_VENDOR_FEW_COLUMNS_VECTOR_ROWS 512
+#define LW_VENDOR_FEW_COLUMNS_ROWS 4096       /* estimate */
+#define LW_VENDOR_FEW_COLUMNS_ENTRIES 262144  /* estimate */
+#define LW_VENDOR_FEW_COLUMNS_VECTOR_ROWS 512 /* estimate */
 
 /* Where the Jacobi SVD wins, with vectors and without. */
 #define LW_VENDOR_JACOBI_SVD_COLS 2048
@@ -82,11 +84,11 @@ static inline int lw_one_lane_limit(lw_primitive_id primitive, lw_dtype dtype) {
 
 /* Reflectors applied together, and columns factored together in a batch. */
 #define LW_VENDOR_REFLECTOR_BLOCK 256
-#define LW_VENDOR_PANEL_COLS 32
-#define LW_VENDOR_LEAST_PANEL_COLS 8
+#define LW_VENDOR_PANEL_COLS 32      /* estimate */
+#define LW_VENDOR_LEAST_PANEL_COLS 8 /* estimate */
 
 /* The multiply-adds that make a cuBLAS call worth its launch, and the workspace of a chunk. */
-#define LW_VENDOR_WORK_FOR_A_CALL 2e7
+#define LW_VENDOR_WORK_FOR_A_CALL 2e7 /* estimate */
 #define LW_VENDOR_CHUNK_BYTES (512 << 20)
 
 /* ---- Our GPU kernels ---- */
