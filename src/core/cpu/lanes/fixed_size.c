@@ -13,7 +13,7 @@
 
 #define KERNELS(X)                                                            \
     UP_TO_8(X, POTRF, potrf) UP_TO_8(X, POSV, posv)   UP_TO_8(X, GESV, gesv)  \
-    UP_TO_4(X, INV, inv)     UP_TO_4(X, DET, det)     UP_TO_4(X, QR, qr)      \
+    UP_TO_8(X, INV, inv)     UP_TO_4(X, DET, det)     UP_TO_4(X, QR, qr)      \
     UP_TO_4(X, SVD, svd)     UP_TO_4(X, SYEVD, syevd) UP_TO_4(X, GEMM, gemm)  \
     UP_TO_8(X, GTSV, gtsv)
 
