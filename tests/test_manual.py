@@ -8,6 +8,7 @@ import pytest
 
 DOCS = Path(__file__).parents[1] / "docs"
 PACKAGES_NEEDED = {
+    "../README.md": [],
     "differences.md": [],
     "ecosystem.md": ["numba", "dask.array"],
     "failures.md": [],
