@@ -28,7 +28,7 @@ def cases(variants, sizes):
             yield Case(ROUTINES[name], dtype, n, n, 3, batch, options, GPU, "vendor")
 
 
-@parametrize("case", cases(REFLECTING, [(40, 1), (150, 1), (66, 3)]))
+@parametrize("case", cases(REFLECTING, [(40, 1), (150, 1), (66, 3), (66, 24)]))
 def test_a_column_whose_squares_are_subnormal(case):
     """As an outlier makes in a matrix of Gaussian kernels."""
     limits, inputs = np.finfo(case.dtype), case.make()
