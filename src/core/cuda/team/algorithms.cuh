@@ -48,6 +48,11 @@ template <class Number, class Team> struct algorithms<Number, false, Team, false
 };
 #undef LW_COMPLEX
 
+/* No more than BLOCK. Otherwise a blocked loop has a remainder, across whose exits the compiler
+ * merges loads; the unused half may be another thread's to write, and racecheck reports it. */
+#undef LW_UNROLL_INNER
+#define LW_UNROLL_INNER _Pragma("unroll 2")
+
 #define LW_COMPLEX 1
 template <class Number, class Team> struct algorithms<Number, true, Team, false> {
 #include "vocabulary.cuh"
