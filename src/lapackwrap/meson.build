@@ -96,7 +96,7 @@ foreach name, template : {'core': 'core', 'single': 'views', 'batched': 'views'}
     link_with: name == 'core' ? core : [],
     # The bodies only forward their arguments, and there are hundreds of them.
     override_options: ['optimization=1'],
-    c_args: ['-foptimize-sibling-calls', '-fno-plt'],
+    c_args: cc.get_supported_arguments('-foptimize-sibling-calls', '-fstore-merging', '-fno-plt'),
     install: true,
     install_rpath: name == 'core' ? '$ORIGIN/lib' : '',
     subdir: 'lapackwrap',

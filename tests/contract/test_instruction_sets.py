@@ -6,12 +6,13 @@ import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 from devices import CPU
 from table.design import on, samples
 
-from . import test_failures
+from . import test_failures, test_ordinary
 
 NEEDED_FLAGS = {
     "baseline": set(),
@@ -34,6 +35,10 @@ def run_slice():
             if sample.routine.spoil:
                 inputs, expected = test_failures.spoil(sample)
                 test_failures.check_spoilt(sample, inputs, sample.run(inputs), expected)
+    for case in test_ordinary.cases(sizes=(3, 4, 7)):
+        print(case, flush=True)
+        test_ordinary.test_scales_mixed_in_a_batch(case, np.random.default_rng(0))
+        test_ordinary.test_failures_in_a_batch(case)
 
 
 @pytest.mark.parametrize("name", NEEDED_FLAGS)

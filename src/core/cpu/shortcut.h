@@ -30,10 +30,16 @@ SHORT bool measure(const lw_array *array, int64_t itemsize, int64_t alignment, b
                    footprint *f) {
     f->row_stride = f->rows > 1 ? array->strides[0] : 0;
     f->col_stride = f->cols > 1 ? array->strides[1] : 0;
-    uint64_t strides = (uint64_t)(f->row_stride | f->col_stride);
     f->first = (uintptr_t)array->data;
-    if (strides >= MAX_STRIDE || ((strides | f->first) & (uint64_t)(alignment - 1))) return false;
+    if (f->first & (uint64_t)(alignment - 1)) return false;
+    int64_t row_bytes = f->cols * itemsize;
+    if (f->row_stride == row_bytes && f->col_stride == (f->cols > 1 ? itemsize : 0)) {
+        f->end = f->first + (uintptr_t)(f->rows * row_bytes);
+        return true;
+    }
 
+    uint64_t strides = (uint64_t)(f->row_stride | f->col_stride);
+    if (strides >= MAX_STRIDE || (strides & (uint64_t)(alignment - 1))) return false;
     int64_t height = (f->rows - 1) * f->row_stride, width = (f->cols - 1) * f->col_stride;
     f->end = f->first + (uintptr_t)(height + width + itemsize);
     bool rows_are_apart = f->rows == 1 || f->row_stride >= width + itemsize;
@@ -62,18 +68,15 @@ SHORT lw_ported_kernel *find_kernel(lw_primitive_id primitive, lw_dtype dtype, i
     return is_small ? kernels->lone[primitive] : NULL;
 }
 
-/* Returns false, having done nothing, for any call that is not plainly valid and small. */
-SHORT bool lw_take_shortcut(const lw_routine *routine, const lw_array *const *arrays,
+SHORT bool take_shortcut_in(lw_dtype type, const lw_routine *routine, const lw_array *const *arrays,
                             uint32_t flags, int *status) {
     const lw_array *a = arrays[0], *rhs = arrays[1];
-    if (!a || a->ndim != 2 || a->dtype < LW_FLOAT32 || a->dtype > LW_COMPLEX128) return false;
     int64_t n = a->shape[0];
-    lw_ported_kernel *kernel = find_kernel(routine->primitive, a->dtype, n);
+    lw_ported_kernel *kernel = find_kernel(routine->primitive, type, n);
     /* Complex calls with these options need conjugations, which are the planner's work. */
-    uint32_t allowed =
-        routine->flags & (lw_is_complex(a->dtype) ? LW_REDUCED : LW_REDUCED | LW_UPPER);
+    uint32_t allowed = routine->flags & (lw_is_complex(type) ? LW_REDUCED : LW_REDUCED | LW_UPPER);
     if (!kernel || (flags & ~(allowed | LW_PATH_KERNEL | LW_NO_COPY)) ||
-        (lw_is_complex(a->dtype) && routine->primitive == LW_SVD))
+        (lw_is_complex(type) && routine->primitive == LW_SVD))
         return false;
 
     lw_problem problem;
@@ -88,7 +91,7 @@ SHORT bool lw_take_shortcut(const lw_routine *routine, const lw_array *const *ar
     lw_ports ports;
     footprint seen[LW_MAX_OPERANDS];
     int32_t *info = NULL;
-    int64_t real_size = lw_itemsize(lw_real_dtype(a->dtype));
+    int64_t real_size = lw_itemsize(lw_real_dtype(type));
 #pragma GCC unroll 6
     for (int i = 0; i < LW_MAX_OPERANDS; i++) {
         const lw_operand *operand = &routine->operands[i];
@@ -96,8 +99,8 @@ SHORT bool lw_take_shortcut(const lw_routine *routine, const lw_array *const *ar
         bool is_info = operand->slot == LW_SLOT_INFO, is_result = operand->traits & LW_IS_RESULT;
         if (!array && is_info) break;
         int dtype = is_info                      ? LW_INT32
-                    : operand->slot == LW_SLOT_D ? (int)lw_real_dtype(a->dtype)
-                                                 : a->dtype;
+                    : operand->slot == LW_SLOT_D ? (int)lw_real_dtype(type)
+                                                 : (int)type;
         footprint *f = &seen[i];
         if (!array || !is_plain(array, dtype, is_result) || !has_shape(array, operand, n, rhs, f) ||
             !measure(array, lw_itemsize(dtype), is_info ? 4 : real_size, is_result, f))
@@ -126,10 +129,24 @@ SHORT bool lw_take_shortcut(const lw_routine *routine, const lw_array *const *ar
         int32_t of_single;
         int64_t of_double;
     } code;
-    ports.results[LW_SLOT_INFO] = (lw_port){.data = (char *)&code};
+    /* Field by field, since GCC clears a structure with a slow string instruction. */
+    ports.results[LW_SLOT_INFO].data = (char *)&code;
+    ports.results[LW_SLOT_INFO].group_stride = 0;
     *status = kernel(&problem, &ports, 1);
     if (info) *info = real_size == 4 ? code.of_single : (int32_t)code.of_double;
     for (int i = 0; *status && routine->operands[i].slot != LW_SLOT_INFO; i++)
         if (routine->operands[i].traits & LW_IS_RESULT) lw_void_array(arrays[i]);
     return true;
+}
+
+/* Returns false, having done nothing, for any call that is not plainly valid and small. */
+SHORT bool lw_take_shortcut(const lw_routine *routine, const lw_array *const *arrays,
+                            uint32_t flags, int *status) {
+    const lw_array *a = arrays[0];
+    if (!a || a->ndim != 2) return false;
+    /* The real types are cheap enough to repay a copy each, in which sizes are constants. */
+    if (a->dtype == LW_FLOAT64) return take_shortcut_in(LW_FLOAT64, routine, arrays, flags, status);
+    if (a->dtype == LW_FLOAT32) return take_shortcut_in(LW_FLOAT32, routine, arrays, flags, status);
+    return (a->dtype == LW_COMPLEX64 || a->dtype == LW_COMPLEX128) &&
+           take_shortcut_in(a->dtype, routine, arrays, flags, status);
 }

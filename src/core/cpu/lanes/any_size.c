@@ -4,6 +4,9 @@
 
 #include "packing.h"
 #include "ports.h"
+#ifdef LW_HAS_QUADS
+#include "lone_cholesky.h"
+#endif
 
 LW_INLINE slots group_slots(const lw_tile *tile, int group) {
     const lw_problem *problem = tile->problem;
@@ -55,10 +58,14 @@ __attribute__((noinline)) static void apply_tile(const lw_tile *tile,
 PRIMITIVES(DEFINE_FACTOR, DEFINE_BOTH)
 
 #if LW_VECTOR_BYTES == 0
-#  define LONE(X) X(POTRF, potrf) X(POSV, posv) X(GESV, gesv) X(SYEVD, syevd) X(SVD, svd)
+#  define LONE(CHOLESKY, X) \
+    CHOLESKY(POTRF, potrf) CHOLESKY(POSV, posv) X(GESV, gesv) X(SYEVD, syevd) X(SVD, svd)
 #  define DEFINE_LONE(ID, name) DEFINE_PORTED(lone_##name, ID, name, (int)problem->sizes.n)
+#  ifndef LW_HAS_QUADS
+#    define DEFINE_LONE_CHOLESKY DEFINE_LONE
+#  endif
 #  define LIST_LONE(ID, name) [LW_##ID] = lone_##name,
-LONE(DEFINE_LONE)
+LONE(DEFINE_LONE_CHOLESKY, DEFINE_LONE)
 #endif
 
 #define LIST_FACTOR(ID, name) [LW_##ID] = {factor_##name, NULL},
@@ -72,7 +79,7 @@ const lw_kernels LW_BUILT(kernels) = {
     .unpack = unpack,
     .stages = {PRIMITIVES(LIST_FACTOR, LIST_BOTH)},
 #if LW_VECTOR_BYTES == 0
-    .lone = {LONE(LIST_LONE)},
+    .lone = {LONE(LIST_LONE, LIST_LONE)},
     .multiply_rows = multiply_rows,
     .row_vector_bytes = sizeof(row_vector),
 #endif

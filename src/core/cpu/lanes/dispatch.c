@@ -25,10 +25,7 @@ DECLARE(avx2_one);
 DECLARE(avx512);
 #endif
 
-static struct instruction_set {
-    const char *name;
-    const lw_kernels *const *lanes, *const *one_lane;
-} chosen = {
+struct lw_instruction_set lw_chosen_set = {
 #if defined(__aarch64__)
     "neon",
 #else
@@ -42,17 +39,13 @@ __attribute__((constructor)) static void choose_instruction_set(void) {
     __builtin_cpu_init();
     if (limit && strcmp(limit, "baseline") == 0) return;
     if (!__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("fma")) return;
-    chosen = (struct instruction_set){"avx2", avx2, avx2_one};
+    lw_chosen_set = (struct lw_instruction_set){"avx2", avx2, avx2_one};
 #if LW_HAS_AVX512
     if (limit && strcmp(limit, "avx2") == 0) return;
     if (!__builtin_cpu_supports("avx512dq") || !__builtin_cpu_supports("avx512vl")) return;
-    chosen = (struct instruction_set){"avx512", avx512, avx2_one};
+    lw_chosen_set = (struct lw_instruction_set){"avx512", avx512, avx2_one};
 #endif
 #endif
 }
 
-const char *lw_private_instruction_set(void) { return chosen.name; }
-
-const lw_kernels *lw_kernels_for(lw_dtype dtype, bool one_lane) {
-    return (one_lane ? chosen.one_lane : chosen.lanes)[dtype];
-}
+const char *lw_private_instruction_set(void) { return lw_chosen_set.name; }

@@ -86,7 +86,7 @@ typedef struct lw_kernels {
     lw_ported_kernel *const (*fixed)[LW_MAX_FIXED_SIZE + 1]; /* by primitive and order, or null */
 
     /* Only in the builds with one lane. */
-    lw_ported_kernel *lone[LW_PRIMITIVE_COUNT]; /* any order, on the stack; may be null */
+    lw_ported_kernel *lone[LW_PRIMITIVE_COUNT]; /* one matrix of any order, on the stack, or null */
     lw_row_product *multiply_rows;
     int row_vector_bytes;
 } lw_kernels;
@@ -95,8 +95,15 @@ static inline lw_ported_kernel *lw_find_fixed(const lw_kernels *kernels, int pri
     return kernels->fixed && (uint64_t)n <= LW_MAX_FIXED_SIZE ? kernels->fixed[primitive][n] : NULL;
 }
 
-/* For the best instruction set that the machine has and LAPACKWRAP_SIMD allows. */
-const lw_kernels *lw_kernels_for(lw_dtype dtype, bool one_lane);
+/* Of the best instruction set that the machine has and LAPACKWRAP_SIMD allows, by dtype. */
+extern __attribute__((visibility("hidden"))) struct lw_instruction_set {
+    const char *name;
+    const lw_kernels *const *lanes, *const *one_lane;
+} lw_chosen_set;
+
+static inline const lw_kernels *lw_kernels_for(lw_dtype dtype, bool one_lane) {
+    return (one_lane ? lw_chosen_set.one_lane : lw_chosen_set.lanes)[dtype];
+}
 
 #define LW_JOIN_(a, b) a##_##b
 #define LW_JOIN(a, b) LW_JOIN_(a, b)

@@ -15,6 +15,12 @@ LW_INLINE void move_dense(bool loads, const lw_port *port, char *data, real *cel
     char *items[LANES];
     TILE (lane, LANES)
         items[lane] = data + lane * port->lane_stride;
+#ifdef LW_HAS_TRIPLES
+    if (count == 3 && port->lane_stride == 3 * sizeof(number)) {
+        move_triples(loads, items, cells);
+        return;
+    }
+#endif
     if (count < CHUNK) {
         TILE (i, count)
             move_number(loads, items, i * (int64_t)sizeof(number), &cells[i]);
@@ -54,6 +60,15 @@ LW_INLINE void move_port(bool loads, const lw_port *port, int64_t group, int64_t
             }
         }
     }
+}
+
+LW_INLINE lw_port from_group(lw_port port, int64_t group) {
+    port.data += group * port.group_stride;
+    return port;
+}
+
+LW_INLINE integer *info_cell(const lw_ports *ports, int64_t group) {
+    return (integer *)from_group(ports->results[LW_SLOT_INFO], group).data;
 }
 
 /* The slots of one group. They are separate arrays of known size, so they can live in registers. */
@@ -164,7 +179,6 @@ FINISH(gemm) {
  * registers only if it has inlined them by then. */
 #define DEFINE_PORTED(function, ID, name, n)                                                       \
     static bool function(const lw_problem *problem, const lw_ports *ports, int64_t groups) {       \
-        const lw_port *infos = &ports->results[LW_SLOT_INFO];                                      \
         integer failures = splat_integer(0);                                                       \
         for (int64_t group = 0; group < groups; group++) {                                         \
             scalar a[n * n], b[n], c[n], u[n * n], v[n * n], tau[n], work[2 * n];                  \
@@ -173,7 +187,7 @@ FINISH(gemm) {
             FOR (i, 0, n) piv[i] = splat_integer(0);                                               \
             registers r = {a, b, c, u, v, tau, work, d, e, reals, scale, piv};                     \
             slots s = load_inputs(LW_##ID, ports, group, local_slots(problem, n, r));              \
-            failures |= *(integer *)(infos->data + group * infos->group_stride) = name##_factor(&s); \
+            failures |= *info_cell(ports, group) = name##_factor(&s);                              \
             finish_##name(ports, group, s, problem->sizes.nrhs);                                   \
         }                                                                                          \
         return any(failures != 0);                                                                 \

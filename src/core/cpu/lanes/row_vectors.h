@@ -31,6 +31,7 @@ LW_INLINE row_vector fused_rows(row_vector a, row_vector b, row_vector c) {
 LW_INLINE row_vector broadcast(number x) { return x - (row_vector){0}; }
 
 #if defined(__FMA__) && !LW_COMPLEX && !LW_FIXED_SIZE
+#define LW_HAS_QUADS
 #define LW_HAS_DOT_PRODUCTS
 #if LW_BITS == 32
 #define QUAD(name) _mm_##name##_ps

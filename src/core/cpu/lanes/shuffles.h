@@ -62,6 +62,31 @@ LW_INLINE void transpose_parts(real *x) {
     }
 }
 
+#if defined(X86) && LW_BITS == 32
+#define LW_HAS_TRIPLES
+/* In each part, two numbers of a and then two of b. */
+#define PAIRS(a, i, j, b, k, l) X86(shuffle)(a, b, _MM_SHUFFLE(l, k, j, i))
+
+/* Three numbers in each lane are less than a chunk, but with no gaps four lanes make three. */
+LW_INLINE void move_triples(bool loads, char *const *items, real *cells) {
+    if (loads) {
+        real first = load_parts(items, 0), second = load_parts(items, 16),
+             third = load_parts(items, 32);
+        real early = PAIRS(first, 1, 2, second, 0, 1), late = PAIRS(second, 2, 3, third, 1, 2);
+        cells[0] = PAIRS(first, 0, 3, late, 0, 2);
+        cells[1] = PAIRS(early, 0, 2, late, 1, 3);
+        cells[2] = PAIRS(early, 1, 3, third, 0, 3);
+    } else {
+        real xy = PAIRS(cells[0], 0, 2, cells[1], 0, 2), yz = PAIRS(cells[1], 1, 3, cells[2], 1, 3),
+             zx = PAIRS(cells[2], 0, 2, cells[0], 1, 3);
+        store_parts(items, 0, PAIRS(xy, 0, 2, zx, 0, 2));
+        store_parts(items, 16, PAIRS(yz, 0, 2, xy, 1, 3));
+        store_parts(items, 32, PAIRS(zx, 1, 3, yz, 1, 3));
+    }
+}
+#undef PAIRS
+#endif
+
 #else
 
 #define LANE(x, lane) (x)

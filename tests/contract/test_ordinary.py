@@ -1,0 +1,127 @@
+"""The CPU's eliminations for ordinary matrices, and where they hand over to the general ones.
+
+They take one right-hand side, or one matrix with no batch axis, which the samples do not have.
+"""
+
+import itertools
+
+import numpy as np
+
+from table import ROUTINES, Case
+from table.case import present, select
+from table.design import parametrize
+from table.layouts import same_bits
+
+from .test_failures import check_spoilt, spoil
+
+REAL = ("float32", "float64")
+# More groups of the widest lanes than make one run, and a ragged tail.
+BATCH = 16 * 5 + 3
+
+
+def cases(names=("potrf", "posv", "gesv"), sizes=range(1, 9)):
+    for name, dtype, n in itertools.product(names, REAL, sizes):
+        options = {"lower": n % 2 == 1} if name != "gesv" else {}
+        yield Case(ROUTINES[name], dtype, n, n, 1, BATCH, options)
+
+
+def lone_cases():
+    return itertools.chain(cases(), cases(("potrf", "posv"), (9, 10, 11, 12, 21, 32)))
+
+
+def run_one_by_one(case, inputs, **how):
+    lone = case.but(batch=1)
+    each = [lone.run(select(inputs, [i]), batch_shape=(), **how) for i in range(case.batch)]
+    return {name: np.concatenate([results[name] for results in each]) for name in each[0]}
+
+
+def at_all_scales(case, rng):
+    """From subnormal to near overflow in no order, with solutions that stay in range."""
+    limits, inputs = np.finfo(case.dtype), case.make(garbage=np.nan)
+    low, high = limits.minexp - 6, limits.maxexp - 10
+    exponents = rng.permutation(np.linspace(low, high, case.batch).astype(int))
+    inputs["a"] = np.ldexp(inputs["a"], exponents[:, None, None])
+    if "b" in inputs:
+        apart = rng.integers(low * 3 // 4, high * 3 // 4, case.batch)
+        inputs["b"] = np.ldexp(inputs["b"], np.clip(exponents + apart, low, high)[:, None, None])
+        inputs["b"][::7] = 0
+    return inputs
+
+
+def with_each_entry_poisoned(case):
+    """Every other matrix has NaN or Inf in another entry that is read."""
+    readable = np.argwhere(np.isfinite(case.make(garbage=np.nan)["a"][0]))
+    readable = readable[:: 1 + len(readable) // 65]
+    case = case.but(batch=6 * len(readable))
+    inputs, expected = case.make(), np.zeros(case.batch, int)
+    for i, (at, value) in enumerate(itertools.product(readable, (np.nan, np.inf, -np.inf))):
+        inputs["a"][2 * i, *at], expected[2 * i] = value, -1
+    return case, inputs, expected
+
+
+@parametrize("case", cases())
+def test_scales_mixed_in_a_batch(case, rng):
+    inputs = at_all_scales(case, rng)
+    together = case.verify(inputs)
+    for how in ({"in_place": True}, {"layout": "batch_last", "out": "batch_last"}):
+        assert all(map(same_bits, case.run(inputs, **how).values(), together.values()))
+    for i in range(0, case.batch, 3):
+        among_its_own = case.run(select(inputs, [i] * case.batch))
+        assert all(same_bits(a[i], among_its_own[name][0]) for name, a in present(together).items())
+
+
+@parametrize("case", lone_cases())
+def test_scales_of_a_lone_matrix(case, rng):
+    inputs = at_all_scales(case, rng)
+    for how in ({}, {"in_place": True}, {"layout": "padded_F", "out": "sliced"}):
+        case.check(inputs, run_one_by_one(case, inputs, **how))
+
+
+@parametrize("case", cases(("posv", "gesv")))
+def test_extreme_right_hand_sides_of_ordinary_matrices(case):
+    limits, inputs = np.finfo(case.dtype), case.make()
+    is_tiny = (np.arange(case.batch) % 2 == 0)[:, None, None]
+    inputs["a"] = np.ldexp(inputs["a"], np.where(is_tiny, -40, 40))
+    inputs["b"] = np.ldexp(inputs["b"], np.where(is_tiny, limits.minexp - 16, limits.maxexp - 1))
+    case.verify(inputs)
+    case.check(inputs, run_one_by_one(case, inputs))
+
+
+@parametrize("case", cases())
+def test_failures_in_a_batch(case):
+    for sized, inputs, expected in ((case, *spoil(case)), with_each_entry_poisoned(case)):
+        for how in ({"out": "C"}, {"in_place": True}):
+            check_spoilt(sized, inputs, sized.run(inputs, **how), expected)
+
+
+@parametrize("case", lone_cases())
+def test_failures_of_a_lone_matrix(case):
+    few = case.but(batch=5)
+    for sized, inputs, expected in ((few, *spoil(few)), with_each_entry_poisoned(few)):
+        check_spoilt(sized, inputs, run_one_by_one(sized, inputs, in_place=True), expected)
+
+
+@parametrize("case", cases(["gesv"], range(2, 9)))
+def test_equal_rows_are_exactly_singular(case, rng):
+    inputs = case.make()
+    for a in inputs["a"]:
+        original, copy = rng.permutation(case.n)[:2]
+        a[copy] = a[original]
+    assert (case.run(inputs)["info"] == case.n).all()
+
+
+@parametrize("case", cases(("potrf", "posv"), (2, 3, 4, 8, 13)))
+def test_semidefinite_matrices_fail_as_with_several_right_hand_sides(case, rng):
+    """Those take the general kernel, in which many of these pivots cancel to exactly zero."""
+    inputs = case.make()
+    diagonal = np.eye(case.n) * rng.integers(3, 8, (case.batch, 1, case.n))
+    factor = (diagonal + np.tril(rng.integers(-3, 4, inputs["a"].shape), -1))[:, :, :-1]
+    inputs["a"][...] = factor @ factor.mT
+    general = case.but(routine=ROUTINES["posv"], nrhs=2)
+    wide = general.make() | {"a": inputs["a"]}
+    expected = general.run(wide)["info"]
+    assert expected.any()
+    assert case.run(inputs)["info"].tolist() == expected.tolist()
+    # One lane sums in another order. A batch axis keeps the call from the lone kernels.
+    expected = [general.but(batch=1).run(select(wide, [i]))["info"][0] for i in range(case.batch)]
+    assert run_one_by_one(case, inputs)["info"].tolist() == expected
