@@ -1,7 +1,8 @@
 /* The SVD of a tall matrix, by reduction to bidiagonal form and QR iteration. Unlike Jacobi's
  * method it gives orthonormal vectors whatever the rank. */
 
-/* Diagonalizes what bidiagonalize left in D and REALS, and rotates u and V to match. */
+/* Diagonalizes what bidiagonalize left in D and REALS, and rotates u and V to match. The values
+ * come in no order. */
 LW_FUNCTION integer bidiagonal_svd(const slots *s, matrix u) {
     matrix v = s->v;
     extent n = s->a.cols;
@@ -17,7 +18,6 @@ LW_FUNCTION integer bidiagonal_svd(const slots *s, matrix u) {
                 AT(v, i, j) = times(conjugate(AT(v, i, j)), sign);
     }
     team_sync();
-    sort_spectrum(d, n, true, u, v);
     return info;
 }
 
@@ -38,7 +38,9 @@ LW_FUNCTION integer svd_factor(const slots *s) {
         set_diagonal_matrix(u, one());
     else
         form_q(a, s->work, u);
-    integer info = bidiagonal_svd(s, block(u, 0, 0, reflects_last ? n : a.rows, least(u.cols, n)));
+    matrix rotated = block(u, 0, 0, reflects_last ? n : a.rows, least(u.cols, n));
+    integer info = bidiagonal_svd(s, rotated);
+    sort_spectrum(s->d, n, true, rotated, s->v);
     if (reflects_last) reflect(a, s->work, BY_Q, u);
 
     if (s->options & LW_OPTION_WIDE)
@@ -50,7 +52,7 @@ LW_FUNCTION integer svd_factor(const slots *s) {
 }
 
 /* A = Q U S V^H, with Q kept as reflectors. Leaves in REALS what to divide by: the scaled singular
- * values, with Inf for those cut off. */
+ * values, with Inf for those cut off. Only D is sorted, since a solution needs no order. */
 LW_FUNCTION integer gelsd_factor(const slots *s) {
     extent n = s->a.cols;
     screening screened = screen_and_bidiagonalize(s);
@@ -58,14 +60,18 @@ LW_FUNCTION integer gelsd_factor(const slots *s) {
     integer info = bidiagonal_svd(s, s->u);
     if (team_leads()) {
         integer rank = splat_integer(0);
+        real largest = splat(0);
+        FOR (i, 0, n)
+            largest = larger(largest, s->d[i]);
         FOR (i, 0, n) {
-            mask counts = s->d[i] > s->rcond * s->d[0];
+            mask counts = s->d[i] > s->rcond * largest;
             rank = pick_integer(counts, rank + 1, rank);
             s->reals[i] = pick_real(counts, s->d[i], two_to(MAX_EXPONENT) * 2);
         }
         s->piv[0] = rank;
     }
     remember_shift(s, screened.shift);
+    sort_spectrum(s->d, n, true, no_columns(s->u), no_columns(s->v));
     scale_reals(s->d, n, -screened.shift);
     return info_after(screened, info);
 }

@@ -169,6 +169,8 @@ def _cutoff(a: Array, b: Array, rcond: float | None) -> float:
 def _residuals(call: Call, a: Array, b: Array, x: Array, rank: Array) -> Results:
     xp = namespace_of(x)
     m, n = shape_of(a)[-2:]
+    if 0 < m <= n:
+        return (xp.real(x[..., :1] if ndim_of(b) == 1 else x[..., 0, :]) * math.nan,)
     scalars: dict[str, Any] = {"alpha": -1, "beta": 1, "dtype": dtype_name_of(x)}
     if ndim_of(b) == 1:
         rows = call.assist(_GEMV, (a, x, b), **scalars)[0][..., None, :]
