@@ -2,10 +2,10 @@
 
 #include <math.h>
 #include <stdatomic.h>
-#include <stdlib.h>
 
 #include "arena.h"
 #include "error.h"
+#include "heap.h"
 #include "pool.h"
 
 #define STACK_SCRATCH_BYTES 24576
@@ -99,8 +99,8 @@ int lw_run_job(lw_context *context, const lw_job *job, int threads) {
     }
     if (bytes <= STACK_SCRATCH_BYTES) return run_on_stack(context, job, threads);
 
-    char *memory =
-        context->allocate ? context->allocate(context->allocator_user, bytes) : malloc(bytes);
+    char *memory = context->allocate ? context->allocate(context->allocator_user, bytes)
+                                     : lw_borrow_heap(bytes);
     if (!memory)
         return lw_fail(LW_ERROR_MEMORY, problem->name, "could not allocate %zu bytes of workspace",
                        bytes);
@@ -108,6 +108,6 @@ int lw_run_job(lw_context *context, const lw_job *job, int threads) {
     if (context->release)
         context->release(context->allocator_user, memory, bytes);
     else
-        free(memory);
+        lw_return_heap(memory);
     return status;
 }
