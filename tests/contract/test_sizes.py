@@ -100,7 +100,7 @@ def threaded_cases():
         if device is CPU:
             dtypes, variants = spread(routine.dtypes, path), spread(routine.every_variant(), path)
             threads = spread((2, 3, 16), routine, path)
-            for n, batch in [(3, 3001), (12, 130)] + [(110, 1)] * (path != "kernel"):
+            for n, batch in [(3, 3001), (12, 130)] + [(150, 1)] * (path != "kernel"):
                 yield Case(
                     routine, next(dtypes), n, n, 2, batch, next(variants), CPU, path, next(threads)
                 )

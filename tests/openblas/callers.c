@@ -38,7 +38,7 @@ int main(void) {
     if (count_threads() != 1) puts("a small call started a thread");
 
     /* One small matrix, a batch for each engine, and one for OpenBLAS's own threads. */
-    static const int counts[] = {1, 5000, 16, 1}, orders[] = {3, 4, 70, 200};
+    static const int counts[] = {1, 5000, 16, 1}, orders[] = {3, 4, 70, 400};
 #pragma omp parallel for num_threads(8) schedule(dynamic)
     for (int i = 0; i < 160; i++)
         if (!solves(counts[i % 4], orders[i % 4], 0)) printf("call %d failed\n", i);

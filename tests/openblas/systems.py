@@ -4,6 +4,9 @@ import numpy as np
 
 from lapackwrap import lapack
 
+# An order at which one system is given to OpenBLAS's own threads.
+THREADED = 400
+
 
 def system(n, batch=(), dtype=np.float64):
     a = np.random.default_rng(n).uniform(-1, 1, (*batch, n, n)) + n * np.eye(n)

@@ -16,7 +16,7 @@ import pytest
 from lapackwrap import blas, lapack
 
 from .processes import isolated, memory_bytes
-from .systems import overlapping, solve, system
+from .systems import THREADED, overlapping, solve, system
 
 MIB = 2**20
 MAP_NORESERVE = 0x4000
@@ -33,10 +33,21 @@ def capped(field, spare_bytes):
         resource.setrlimit(LIMITS[field], before)
 
 
+@isolated
+def test_repeated_calls_touch_no_new_pages():
+    """In a young process, glibc gives a workspace and a result that are freed together back."""
+    a = np.ones((256, 256))
+    faults = []
+    for _ in range(20):
+        lapack.getrf(a, threads=1)
+        faults.append(resource.getrusage(resource.RUSAGE_SELF).ru_minflt)
+    assert faults[-1] - faults[-11] < a.nbytes // mmap.PAGESIZE
+
+
 @pytest.mark.parametrize("field", LIMITS)
 @isolated
 def test_openblas_is_refused_until_there_is_room_for_it(field):
-    a, b = system(200)
+    a, b = system(THREADED)
     refusals = 0
     for spare in range(4, 400, 12):
         try:
@@ -50,7 +61,7 @@ def test_openblas_is_refused_until_there_is_room_for_it(field):
 @pytest.mark.parametrize("field", LIMITS)
 @isolated
 def test_without_room_for_more_buffers_calls_take_turns(field):
-    operands = [system(300), system(150, (8,))] * 3
+    operands = [system(THREADED), system(150, (8,))] * 3
     solve(*operands[0], threads=1)
     started = threading.Barrier(len(operands))
     with ThreadPoolExecutor(len(operands)) as pool:

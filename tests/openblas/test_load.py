@@ -23,13 +23,17 @@ from .processes import (
     run_python,
     thread_count,
 )
-from .systems import overlapping, solve, system
+from .systems import THREADED, overlapping, solve, system
+
+
+def test_the_systems_meant_for_the_threads_of_openblas_get_them():
+    assert lapackwrap.explain(lapack.gesv, *system(THREADED), threads=2).threads == 2
 
 
 @isolated
 def test_500_threads_at_once():
     lapackwrap.set_num_threads(2)
-    mixed = [system(3, (2000,)), system(60, (4,)), system(30), system(200)]
+    mixed = [system(3, (2000,)), system(60, (4,)), system(30), system(THREADED)]
     paths = ["auto", "vendor", "vendor", "vendor"]
     wants = [solve(*operands, path) for operands, path in zip(mixed, paths, strict=True)]
     barrier = threading.Barrier(500)
@@ -84,7 +88,7 @@ def solves_in_a_child(operands):
 
 @isolated
 def test_fork_during_calls():
-    operands = [system(256), system(64, (40,)), system(20)]
+    operands = [system(THREADED), system(64, (40,)), system(20)]
     stop = threading.Event()
 
     def keep_busy(a, b):
@@ -120,7 +124,7 @@ def test_nothing_spins_when_idle():
     cpus = os.sched_getaffinity(0)
     solve(*system(20))
     assert thread_count() == 1
-    solve(*system(300), threads=2)
+    solve(*system(THREADED), threads=2)
     solve(*system(64, (40,)), threads=2)
     assert thread_count() == 3
     start = time.process_time()
@@ -133,7 +137,7 @@ def test_nothing_spins_when_idle():
 @isolated
 def test_threadpoolctl_limits_openblas_too():
     lapackwrap.set_num_threads(3)
-    a, b = system(300)
+    a, b = system(THREADED)
     our_openblas()
     with threadpoolctl.threadpool_limits(1):
         before = thread_count()
@@ -145,7 +149,7 @@ def test_threadpoolctl_limits_openblas_too():
 
 @isolated
 def test_a_thread_count_set_behind_our_back_changes_no_bit():
-    a, b = system(300)
+    a, b = system(THREADED)
     want = solve(a, b, threads=1)
     openblas = our_openblas()
     openblas.scipy_openblas_set_num_threads64_(2)
@@ -170,8 +174,8 @@ def theirs():
     return [pool["num_threads"] for pool in found if "numpy" in pool["filepath"]]
 expected = [min(len(os.sched_getaffinity(0)), 2)]
 assert theirs() == expected, theirs()
-from openblas.systems import solve, system
-a, b = system(200)
+from openblas.systems import THREADED, solve, system
+a, b = system(THREADED)
 for threads in (1, 3):
     solve(a, b, threads=threads)
     assert theirs() == expected, theirs()

@@ -10,7 +10,7 @@ enum {
     PANEL_BYTES = 256 << 10, /* a panel has at least this much, */
     PANEL_COLS = 1024,       /* or as many columns as the matrix, up to this */
     LEAST_THREADED_WORK = 1 << 20,
-    LEAST_THREADED_SIZE = 129 /* below which LAPACK's threaded calls are too short */
+    SERIAL_SIZE = 128 /* up to which LAPACK's threaded calls are too short */
 };
 
 typedef struct call {
@@ -147,7 +147,8 @@ int ob_drive(lw_context *context, const lw_problem *problem, const ob_adapter *a
     carve(adapter, &self.measured, &counter);
 
     double work = lw_item_work(problem);
-    bool is_large = lw_max(lw_max(sizes.m, sizes.n), sizes.nrhs) >= LEAST_THREADED_SIZE;
+    bool is_large = sizes.nrhs > SERIAL_SIZE ||
+                    lw_max(sizes.m, sizes.n) > lw_max(SERIAL_SIZE, adapter->serial_order);
     double share = ob_share_at(adapter->parallel_share, work, LEAST_THREADED_WORK);
     self.job = (ob_job){.job = {.problem = problem,
                                 .nanoseconds = 300 + 0.2 * work,
