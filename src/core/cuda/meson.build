@@ -42,6 +42,7 @@ team_sources = files(
 gpu_sources = team_sources + files(
   '../half.h',
   '../include/lapackwrap.h',
+  '../kernels/stage_list.h',
   '../primitives.h',
   'batch/batch.cu',
   'batch/batch.h',

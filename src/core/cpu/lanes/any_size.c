@@ -2,6 +2,7 @@
 #define LW_FIXED_SIZE 0
 #include "stages.h"
 
+#include "kernels/stage_list.h"
 #include "packing.h"
 #include "ports.h"
 #ifdef LW_HAS_QUADS
@@ -37,19 +38,10 @@ __attribute__((noinline)) static void apply_tile(const lw_tile *tile,
 
 /* clang-format off */
 #if LW_COMPLEX
-#  define IF_REAL(entry)
+#  define PRIMITIVES LW_STAGES_FOR_ANY_TYPE
 #else
-#  define IF_REAL(entry) entry
+#  define PRIMITIVES LW_STAGES
 #endif
-
-#define PRIMITIVES(FACTOR, BOTH)                                                              \
-    FACTOR(GETRF, getrf) BOTH(GETRS, getrs) BOTH(GESV, gesv) FACTOR(GETRI, getri)             \
-    FACTOR(INV, inv) FACTOR(DET, det) FACTOR(SLOGDET, slogdet) FACTOR(POTRF, potrf)           \
-    BOTH(POTRS, potrs) BOTH(POSV, posv) BOTH(TRSM, trsm) BOTH(GTSV, gtsv)                     \
-    FACTOR(GEQRF, geqrf) FACTOR(GEQP3, geqp3) FACTOR(ORGQR, orgqr) BOTH(ORMQR, ormqr)         \
-    FACTOR(QR, qr) BOTH(GELS, gels) BOTH(GELSD, gelsd) FACTOR(SYEVD, syevd)                   \
-    FACTOR(SYGVD, sygvd) IF_REAL(FACTOR(STEVD, stevd)) FACTOR(SYTRD, sytrd)                   \
-    FACTOR(GEHRD, gehrd) FACTOR(ORGHR, orghr) FACTOR(SVD, svd) BOTH(GEMM, gemm) FACTOR(SYRK, syrk)
 
 #define DEFINE_FACTOR(ID, name) \
     static bool factor_##name(const lw_tile *tile) { return factor_tile(tile, name##_factor); }

@@ -1,32 +1,27 @@
 /* A team's work on its matrix, from the inputs in its slots to the results in its slots. */
 #pragma once
 
+#include "../../kernels/stage_list.h"
 #include "design.cuh"
 #include "rows.cuh"
 
 namespace lw {
 
 /* clang-format off */
-#define LW_FACTOR_ONLY(X) X(GETRF, getrf) X(GETRI, getri) X(INV, inv) X(DET, det) \
-    X(SLOGDET, slogdet) X(POTRF, potrf) X(GEQRF, geqrf) X(GEQP3, geqp3) X(ORGQR, orgqr) X(QR, qr) \
-    X(SYEVD, syevd) X(SYGVD, sygvd) X(STEVD, stevd) X(SYTRD, sytrd) X(GEHRD, gehrd) \
-    X(ORGHR, orghr) X(SVD, svd) X(SYRK, syrk)
-#define LW_WITH_PANELS(X) X(GETRS, getrs) X(GESV, gesv) X(POTRS, potrs) X(POSV, posv) \
-    X(TRSM, trsm) X(GTSV, gtsv) X(ORMQR, ormqr) X(GELS, gels) X(GELSD, gelsd) X(GEMM, gemm)
-
+#define LW_SKIP(id, name)
 #define LW_CALL_FACTOR(id, name) if constexpr (primitive == LW_##id) return Math::name##_factor(s);
 #define LW_CALL_APPLY(id, name) if constexpr (primitive == LW_##id) Math::name##_apply(s);
 #define LW_OR_IS(id, name) || design.primitive == LW_##id
 
 template <int primitive, class Math = math> LW_DEVICE int factor_stage(const math::slots *s) {
-    LW_FACTOR_ONLY(LW_CALL_FACTOR) LW_WITH_PANELS(LW_CALL_FACTOR)
+    LW_STAGES(LW_CALL_FACTOR, LW_CALL_FACTOR)
 }
 
 template <int primitive, class Math = math> LW_DEVICE void apply_stage(const math::slots *s) {
-    LW_WITH_PANELS(LW_CALL_APPLY)
+    LW_STAGES(LW_SKIP, LW_CALL_APPLY)
 }
 
-constexpr bool has_panels = false LW_WITH_PANELS(LW_OR_IS);
+constexpr bool has_panels = false LW_STAGES(LW_SKIP, LW_OR_IS);
 /* clang-format on */
 
 template <int slot> struct slot_registers {
