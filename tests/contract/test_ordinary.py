@@ -87,6 +87,16 @@ def test_extreme_right_hand_sides_of_ordinary_matrices(case):
     case.check(inputs, run_one_by_one(case, inputs))
 
 
+@parametrize("case", cases(("posv", "gesv")))
+def test_solutions_near_overflow(case):
+    limits, inputs = np.finfo(case.dtype), case.make()
+    a = np.ldexp(np.eye(case.n) + 1, limits.minexp // 3)
+    inputs["a"][...] = a
+    inputs["b"][...] = a.sum(axis=1, keepdims=True) * (0.9 * float(limits.max))
+    case.verify(inputs)
+    case.check(inputs, run_one_by_one(case, inputs))
+
+
 @parametrize("case", cases())
 def test_failures_in_a_batch(case):
     for sized, inputs, expected in ((case, *spoil(case)), with_each_entry_poisoned(case)):
@@ -110,9 +120,22 @@ def test_equal_rows_are_exactly_singular(case, rng):
     assert (case.run(inputs)["info"] == case.n).all()
 
 
+@parametrize("case", cases(["gesv"], range(2, 9)))
+def test_ties_between_pivots_are_broken_as_with_several_right_hand_sides(case, rng):
+    case = case.but(batch=2000)
+    a = rng.integers(-1, 2, (case.batch, case.n, case.n)).astype(case.dtype)
+    b = rng.standard_normal((case.batch, case.n, 2)).astype(case.dtype)
+    general = case.but(nrhs=2).run({"a": a, "b": b})
+    quick = case.run({"a": a, "b": b[..., :1]})
+    assert general["info"].any()
+    np.testing.assert_equal(quick, general | {"x": general["x"][..., :1]})
+
+
 @parametrize("case", cases(("potrf", "posv"), (2, 3, 4, 8, 13)))
 def test_semidefinite_matrices_fail_as_with_several_right_hand_sides(case, rng):
-    """Those take the general kernel, in which many of these pivots cancel to exactly zero."""
+    """Those take the general kernel, in which many of these pivots cancel to exactly zero.
+
+    The leading minors are well conditioned; otherwise rounding could decide either way."""
     inputs = case.make()
     diagonal = np.eye(case.n) * rng.integers(3, 8, (case.batch, 1, case.n))
     factor = (diagonal + np.tril(rng.integers(-3, 4, inputs["a"].shape), -1))[:, :, :-1]

@@ -1,7 +1,7 @@
 /* Real eliminations for ordinary matrices, where precautions would take most of the time.
  *
- * Nothing is screened or scaled here. Any NaN, Inf, failure or extreme scale shows in a pivot, and
- * the mask of sound lanes then leaves that matrix out. */
+ * Nothing is screened or scaled here. NaN, Inf, failures and whatever would need scaling show in
+ * the pivots or the right-hand side, and the mask of sound lanes then leaves that matrix out. */
 #pragma once
 
 #include "group.h"
@@ -36,7 +36,7 @@ LW_INLINE mask is_ordinary_column(const real *b, extent n) {
 #define UNROLLED(i, begin, end) LW_UNROLL_TILE for (extent i = (begin); i < (end); i++)
 
 /* A pivot that has lost most of its digits is not ordinary. The general kernel rounds as LAPACK
- * does, and so finds an exact zero in a semidefinite matrix of small integers. */
+ * does, so it more often finds the exact zero in a semidefinite matrix of small integers. */
 LW_INLINE real beyond_rounding(real pivot, real diagonal) {
     return fused(diagonal, -two_to(-DIGITS * 2 / 3), pivot);
 }
@@ -76,7 +76,8 @@ LW_INLINE mask factor_definite(matrix a, bool takes_roots) {
     return has_ordinary_pivots(range);
 }
 
-LW_INLINE void solve_without_roots(matrix a, real *b) {
+/* L^T x can overflow where x would not. Returns the lanes in which nothing did. */
+LW_INLINE mask solve_without_roots(matrix a, real *b) {
     FOR (i, 0, a.rows)
         FOR (k, 0, i)
             b[i] = mul_sub(AT(a, k, i), b[k], b[i]);
@@ -85,11 +86,12 @@ LW_INLINE void solve_without_roots(matrix a, real *b) {
         FOR_DOWN (k, i + 1, a.rows)
             b[i] = mul_sub(AT(a, i, k), b[k], b[i]);
     }
+    return absolute(b[0]) < two_to(MAX_EXPONENT);
 }
 
 /* ---- General matrices ---- */
 
-/* At step k, row k trades places with each later row i that would be a better pivot. */
+/* At step k, row k trades places with the row i that has the pivot. */
 typedef struct eliminations {
     mask trades[LW_MAX_FIXED_SIZE][LW_MAX_FIXED_SIZE];
     real multipliers[LW_MAX_FIXED_SIZE][LW_MAX_FIXED_SIZE];
@@ -104,15 +106,28 @@ LW_INLINE void replay(const eliminations *done, extent steps, matrix x) {
     }
 }
 
+/* The first of the largest, as in LAPACK, so that the same matrices turn out exactly singular. */
+LW_INLINE void choose_trade(matrix a, extent k, mask *trades) {
+    real best = absolute(AT(a, k, k));
+    FOR (i, k + 1, a.rows) {
+        trades[i] = absolute(AT(a, i, k)) > best;
+        best = larger(absolute(AT(a, i, k)), best);
+    }
+    mask is_taken = trades[a.rows - 1];
+    FOR_DOWN (i, k + 1, a.rows - 1) {
+        trades[i] &= inverted(is_taken);
+        is_taken |= trades[i];
+    }
+}
+
 /* Leaves U in a, and L^-1 P b in b. Going a column at a time takes the fewest registers. */
 LW_INLINE void eliminate_together(matrix a, matrix b) {
     eliminations done;
     FOR (k, 0, a.rows) {
         replay(&done, k, column(a, 0, k));
-        FOR (i, k + 1, a.rows) {
-            done.trades[k][i] = absolute(AT(a, i, k)) > absolute(AT(a, k, k));
+        if (k + 1 < a.rows) choose_trade(a, k, done.trades[k]);
+        FOR (i, k + 1, a.rows)
             exchange(done.trades[k][i], &AT(a, k, k), &AT(a, i, k));
-        }
         /* True divisions, so that equal rows cancel exactly. */
         FOR (i, k + 1, a.rows)
             done.multipliers[k][i] = AT(a, i, k) / AT(a, k, k);

@@ -16,7 +16,7 @@ LW_INLINE lw_slot result_slot(lw_primitive_id id) { return id == LW_POTRF ? LW_S
 LW_INLINE matrix matrix_of(real *system, int n) { return make_matrix(system, n, n, n, 1); }
 LW_INLINE matrix column_of(real *system, int n) { return make_matrix(system + n * n, n, 1, 1, 1); }
 
-/* Copies what the second stage needs. */
+/* Copies what the second stage needs: for a solution, the upper triangle and b, which is row n. */
 LW_INLINE void copy_system(lw_primitive_id id, real *to, const real *from, int n) {
     FOR (i, 0, id == LW_POTRF ? n : n + 1)
         FOR (j, 0, n)
@@ -44,7 +44,7 @@ LW_INLINE matrix finish_quickly(lw_primitive_id id, int n, real *system, mask *i
     if (id == LW_GESV)
         solve_upper(a, b, false, false);
     else
-        solve_without_roots(a, b.data);
+        *is_sound &= solve_without_roots(a, b.data);
     return b;
 }
 

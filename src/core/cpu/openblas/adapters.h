@@ -12,7 +12,7 @@ typedef struct ob_adapter {
     /* Overwrites a column-major panel of right-hand sides. Returns info. May be null. */
     int (*apply)(ob_work *work, ob_block b);
     double parallel_share; /* see ob_job */
-    int64_t serial_order;  /* up to which threads would only slow the factor stage */
+    int64_t serial_order;  /* up to which only many right-hand sides are worth threads */
     bool mixes_columns;    /* a NaN in one right-hand side would reach the others */
 } ob_adapter;
 

@@ -165,11 +165,12 @@ static int factor_det(ob_work *work) {
 enum { SERIAL_ORDER = 384 };
 
 const ob_adapter ob_getrf = {carve_factors, factor_getrf, .parallel_share = OB_PARTLY_SERIAL,
-                             SERIAL_ORDER};
+                             .serial_order = SERIAL_ORDER};
 const ob_adapter ob_getrs = {carve_getrs, load_factors, solve,
                              .parallel_share = OB_MOSTLY_PRODUCTS};
 const ob_adapter ob_gesv = {carve_gesv, factor, solve, .parallel_share = OB_PARTLY_SERIAL,
-                            SERIAL_ORDER};
+                            .serial_order = SERIAL_ORDER};
 const ob_adapter ob_getri = {carve_getri, factor_getri, .parallel_share = OB_MOSTLY_PRODUCTS};
 const ob_adapter ob_inv = {carve_inv, factor_inv, .parallel_share = OB_MOSTLY_PRODUCTS};
-const ob_adapter ob_det = {carve_det, factor_det, .parallel_share = OB_PARTLY_SERIAL, SERIAL_ORDER};
+const ob_adapter ob_det = {carve_det, factor_det, .parallel_share = OB_PARTLY_SERIAL,
+                           .serial_order = SERIAL_ORDER};
