@@ -13,8 +13,10 @@ from .report import Run, cell, describe_machine, print_report, ratio
 MODULES = (small, large, calls, one_matrix, fused, mkl)
 SUITES = {suite.name: suite for module in MODULES for suite in module.SUITES}
 # Seconds of repeats, and the longest call of a peer that is waited for.
-BUDGET = {"cpu": 0.15, "gpu": 0.02}
+BUDGET = {"cpu": 0.05, "gpu": 0.02}
 PATIENCE = {"cpu": float("inf"), "gpu": 0.25}
+# A shared CPU is slow for seconds at a time, so each library gets turns that are far apart.
+ROUNDS = {"cpu": 3, "gpu": 1}
 
 DESCRIPTION = """\
 Times lapackwrap beside its peers and beside a copy that moves the same bytes. Every call is warm
@@ -39,6 +41,7 @@ def parse() -> argparse.Namespace:
     add("--peers", nargs="*", help="only these peers; with no names, only us and the copy")
     add("--against", type=Path, metavar="JSON", help="take peers' times from an earlier run")
     add("--budget", type=float, metavar="S", help="time spent repeating each call")
+    add("--rounds", type=int, metavar="N", help="times that the whole list of cases is run")
     add(
         "--patience",
         type=float,
@@ -95,14 +98,17 @@ def measure(arguments: argparse.Namespace) -> Run:
     if gpu:
         print("Compiling kernels", file=sys.stderr)
         warmup.compile_ahead(jobs, settings)
-    for done, job in enumerate(jobs, 1):
-        record = SUITES[job.suite].measure(job, settings)
+    turns = jobs * (arguments.rounds or ROUNDS[device])
+    records = {job: Record(job) for job in jobs}
+    for done, job in enumerate(turns, 1):
+        record = records[job]
+        record.keep_best(SUITES[job.suite].measure(job, settings))
         borrow_peers(record, earlier)
-        run.records.append(record)
+        run.records = list(records.values())[:done]
         run.save(arguments.json)
         outcome = record.fault or f"{cell(record, 'lapackwrap')} {ratio(record.lead)}"
         elapsed = time.monotonic() - start
-        print(f"[{done}/{len(jobs)}, {elapsed:.0f} s] {job}: {outcome}", file=sys.stderr)
+        print(f"[{done}/{len(turns)}, {elapsed:.0f} s] {job}: {outcome}", file=sys.stderr)
     return run
 
 

@@ -52,6 +52,15 @@ class Record:
         """Our time in units of the copy's."""
         return self.seconds[US] / self.seconds[COPY] if {US, COPY} <= self.seconds.keys() else None
 
+    def keep_best(self, other: "Record") -> None:
+        """Takes in another round of the same job. A fault in any round stands."""
+        self.path, self.fault = other.path, self.fault or other.fault
+        self.notes |= other.notes
+        for name, seconds in other.seconds.items():
+            self.seconds[name] = min(seconds, self.seconds.get(name, seconds))
+        if self.fault:
+            self.seconds.pop(US, None)
+
     @classmethod
     def from_json(cls, fields: dict[str, Any]) -> "Record":
         return cls(**fields | {"job": Job(**fields["job"])})
