@@ -6,7 +6,9 @@
 
 /* ---- The largest orders at which our CPU kernels beat OpenBLAS, from `tools/tune_cpu` ---- */
 
+/* Products along rows: always, and in long batches, for each lane of float32 (half if complex). */
 #define LW_CPU_ROW_PRODUCT_ORDER 64
+#define LW_CPU_ROW_PRODUCT_ORDER_PER_LANE 16
 
 typedef struct lw_cpu_threshold {
     int16_t lanes[4]; /* for full groups of float32, float64, complex64 and complex128 */

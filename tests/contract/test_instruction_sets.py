@@ -12,7 +12,7 @@ import pytest
 from devices import CPU
 from table.design import on, samples
 
-from . import test_failures, test_ordinary
+from . import test_failures, test_ordinary, test_row_products
 
 NEEDED_FLAGS = {
     "baseline": set(),
@@ -39,6 +39,9 @@ def run_slice():
         print(case, flush=True)
         test_ordinary.test_scales_mixed_in_a_batch(case, np.random.default_rng(0))
         test_ordinary.test_failures_in_a_batch(case)
+    for case in test_row_products.cases():
+        print(case, flush=True)
+        test_row_products.test_every_length_of_row(case)
 
 
 @pytest.mark.parametrize("name", NEEDED_FLAGS)

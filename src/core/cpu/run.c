@@ -39,8 +39,19 @@ static bool fills_lanes(const lw_problem *problem) {
     return problem->count > 1 && 2 * problem->count >= lw_kernels_for(problem->dtype, false)->lanes;
 }
 
-static bool suits_row_product(const lw_problem *problem) {
-    return problem->primitive == LW_GEMM && is_within(problem, LW_CPU_ROW_PRODUCT_ORDER) &&
+/* OpenBLAS can split a large product among threads, and halves the work of a symmetric one. */
+static int64_t row_product_order(const lw_context *context, const lw_problem *problem) {
+    const lw_view *a = lw_input(problem, LW_SLOT_A), *b = lw_input(problem, LW_SLOT_B);
+    bool is_symmetric = a->data == b->data && a->row_stride == b->col_stride;
+    if (is_symmetric || problem->count < 4 * lw_thread_limit(context)) return 0;
+    int order = LW_CPU_ROW_PRODUCT_ORDER_PER_LANE * lw_kernels_for(LW_FLOAT32, false)->lanes;
+    return order >> lw_is_complex(problem->dtype);
+}
+
+static bool suits_row_product(const lw_context *context, const lw_problem *problem) {
+    return problem->primitive == LW_GEMM &&
+           (is_within(problem, LW_CPU_ROW_PRODUCT_ORDER) ||
+            is_within(problem, row_product_order(context, problem))) &&
            lw_suits_row_product(problem);
 }
 
@@ -52,7 +63,7 @@ static int run_kernel_path(lw_context *context, const lw_problem *problem) {
         return lw_fail(LW_ERROR_UNSUPPORTED, problem->name,
                        "the kernel path takes up to %d entries, not %" PRId64 " x %" PRId64,
                        MAX_KERNEL_ENTRIES, problem->sizes.m, problem->sizes.n);
-    if (suits_row_product(problem)) return lw_run_row_product(context, problem);
+    if (suits_row_product(context, problem)) return lw_run_row_product(context, problem);
     return fits && fills_lanes(problem) ? lw_run_lanes(context, problem)
                                         : lw_run_one_lane(context, problem, LW_KERNEL);
 }
@@ -64,7 +75,7 @@ int lw_cpu_run(lw_context *context, const lw_problem *problem) {
     if ((problem->flags & LW_PATH_VENDOR) || !lw_primitives[primitive].has_kernel)
         return lw_run_openblas(context, problem);
 
-    if (suits_row_product(problem)) return lw_run_row_product(context, problem);
+    if (suits_row_product(context, problem)) return lw_run_row_product(context, problem);
     if (fills_lanes(problem) && is_within(problem, lanes_order(context, problem)))
         return lw_run_lanes(context, problem);
     if (is_within(problem, lw_one_lane_limit(primitive, problem->dtype)))

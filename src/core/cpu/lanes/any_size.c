@@ -64,6 +64,7 @@ LONE(DEFINE_LONE_CHOLESKY, DEFINE_LONE)
 #define LIST_BOTH(ID, name) [LW_##ID] = {factor_##name, apply_##name},
 
 extern lw_ported_kernel *const LW_BUILT(fixed)[LW_PRIMITIVE_COUNT][LW_MAX_FIXED_SIZE + 1];
+lw_row_product LW_BUILT(multiply_rows);
 
 const lw_kernels LW_BUILT(kernels) = {
     .lanes = LANES,
@@ -72,8 +73,8 @@ const lw_kernels LW_BUILT(kernels) = {
     .stages = {PRIMITIVES(LIST_FACTOR, LIST_BOTH)},
 #if LW_VECTOR_BYTES == 0
     .lone = {LONE(LIST_LONE, LIST_LONE)},
-    .multiply_rows = multiply_rows,
-    .row_vector_bytes = sizeof(row_vector),
+#else
+    .multiply_rows = LW_BUILT(multiply_rows),
 #endif
 #if LW_HAS_FIXED_SIZES
     .fixed = LW_BUILT(fixed),

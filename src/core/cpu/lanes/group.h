@@ -70,13 +70,9 @@ typedef struct lw_ports {
  * problem it reads only the options, n, nrhs and alpha. Tells whether any info is not 0. */
 typedef bool lw_ported_kernel(const lw_problem *problem, const lw_ports *ports, int64_t groups);
 
-/* c = alpha a b for one problem whose b and c have dense rows at least a row vector long. */
-typedef struct lw_row_operands {
-    int64_t m, k, n;
-    int64_t a_row_stride, a_col_stride, b_row_stride, c_row_stride;
-    lw_scalar alpha;
-} lw_row_operands;
-typedef void lw_row_product(const lw_row_operands *shape, const char *a, const char *b, char *c);
+/* See row_product.h. */
+struct lw_row_operands;
+typedef void lw_row_product(const struct lw_row_operands *operands);
 
 /* One build of the kernels: an instruction set, a vector width and a dtype. */
 typedef struct lw_kernels {
@@ -85,10 +81,9 @@ typedef struct lw_kernels {
     lw_stages stages[LW_PRIMITIVE_COUNT];
     lw_ported_kernel *const (*fixed)[LW_MAX_FIXED_SIZE + 1]; /* by primitive and order, or null */
 
-    /* Only in the builds with one lane. */
-    lw_ported_kernel *lone[LW_PRIMITIVE_COUNT]; /* one matrix of any order, on the stack, or null */
-    lw_row_product *multiply_rows;
-    int row_vector_bytes;
+    /* Only with one lane: one matrix of any order, on the stack, or null. */
+    lw_ported_kernel *lone[LW_PRIMITIVE_COUNT];
+    lw_row_product *multiply_rows; /* only with several */
 } lw_kernels;
 
 static inline lw_ported_kernel *lw_find_fixed(const lw_kernels *kernels, int primitive, int64_t n) {
@@ -99,6 +94,7 @@ static inline lw_ported_kernel *lw_find_fixed(const lw_kernels *kernels, int pri
 extern __attribute__((visibility("hidden"))) struct lw_instruction_set {
     const char *name;
     const lw_kernels *const *lanes, *const *one_lane;
+    const lw_kernels *const *narrow; /* for rows that are shorter than a vector of `lanes` */
 } lw_chosen_set;
 
 static inline const lw_kernels *lw_kernels_for(lw_dtype dtype, bool one_lane) {

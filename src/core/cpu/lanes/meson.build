@@ -27,6 +27,7 @@ foreach name, build : builds
       f'@name@_@letter@',
       'any_size.c',
       has_fixed_sizes ? 'fixed_size.c' : [],
+      build[0] > 0 ? 'row_tiles.c' : [],
       c_args: [
         '-fno-math-errno',
         '-fno-trapping-math',

@@ -7,9 +7,6 @@
 #include "shuffles.h"
 #include "stages.h"
 
-enum { PARTS = LW_COMPLEX ? 2 : 1 };
-typedef real unaligned_real __attribute__((aligned(sizeof(number)), may_alias));
-
 /* `count` numbers that are adjacent in each lane's matrix. The last chunk steps back. */
 LW_INLINE void move_dense(bool loads, const lw_port *port, char *data, real *cells, int count) {
     char *items[LANES];

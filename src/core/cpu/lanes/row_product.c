@@ -1,6 +1,7 @@
 /* Small products straight from the caller's memory. */
+#include "row_product.h"
+
 #include "cpu/engines.h"
-#include "group.h"
 
 typedef struct row_job {
     lw_job job;
@@ -20,6 +21,14 @@ static void orient(const lw_problem *problem, row_job *job) {
     lw_transpose(&job->c);
 }
 
+static lw_row_product *find_kernel(lw_dtype dtype, int64_t cols) {
+    const lw_kernels *wide = lw_chosen_set.lanes[dtype], *narrow = lw_chosen_set.narrow[dtype];
+    int64_t numbers = cols << lw_is_complex(dtype);
+    return numbers >= wide->lanes     ? wide->multiply_rows
+           : numbers >= narrow->lanes ? narrow->multiply_rows
+                                      : NULL;
+}
+
 bool lw_suits_row_product(const lw_problem *problem) {
     /* The unrolled kernels are better for the very smallest. */
     if (problem->sizes.m <= 4 && problem->sizes.n <= 4) return false;
@@ -29,21 +38,35 @@ bool lw_suits_row_product(const lw_problem *problem) {
     orient(problem, &job);
     int64_t itemsize = lw_itemsize(problem->dtype);
     return !(problem->options & LW_OPTION_ADDEND) && job.b.col_stride == itemsize &&
-           job.c.col_stride == itemsize && job.c.rows >= 4 &&
-           job.c.cols * itemsize >= lw_kernels_for(problem->dtype, true)->row_vector_bytes;
+           job.c.col_stride == itemsize && job.c.rows >= LW_LEAST_PRODUCT_ROWS &&
+           find_kernel(problem->dtype, job.c.cols);
 }
 
 static bool compute(const lw_job *base, void *scratch, int64_t begin, int64_t end) {
-    (void)scratch;
     const row_job *job = (const row_job *)base;
     const lw_problem *problem = base->problem;
-    lw_row_product *multiply = lw_kernels_for(problem->dtype, true)->multiply_rows;
-    lw_row_operands shape = {job->c.rows,       job->a.cols,           job->c.cols,
-                             job->a.row_stride, job->a.col_stride,     job->b.row_stride,
-                             job->c.row_stride, problem->scalars.alpha};
-    for (int64_t item = begin; item < end; item++)
-        multiply(&shape, lw_item_data(problem, &job->a, item), lw_item_data(problem, &job->b, item),
-                 lw_item_data(problem, &job->c, item));
+    int inner = problem->batch_rank - 1;
+    int64_t length = problem->batch_shape[inner];
+    for (int64_t item = begin; item < end;) {
+        lw_row_operands run = {.a = lw_item_data(problem, &job->a, item),
+                               .b = lw_item_data(problem, &job->b, item),
+                               .c = lw_item_data(problem, &job->c, item),
+                               .count = lw_min(end - item, length - item % length),
+                               .m = job->c.rows,
+                               .k = job->a.cols,
+                               .n = job->c.cols,
+                               .a_stride = job->a.batch_strides[inner],
+                               .b_stride = job->b.batch_strides[inner],
+                               .c_stride = job->c.batch_strides[inner],
+                               .a_row_stride = job->a.row_stride,
+                               .a_col_stride = job->a.col_stride,
+                               .b_row_stride = job->b.row_stride,
+                               .c_row_stride = job->c.row_stride,
+                               .alpha = problem->scalars.alpha,
+                               .room = scratch};
+        find_kernel(problem->dtype, run.n)(&run);
+        item += run.count;
+    }
     return false;
 }
 
@@ -52,6 +75,7 @@ int lw_run_row_product(lw_context *context, const lw_problem *problem) {
                            .path = LW_KERNEL,
                            .grain = 1,
                            .nanoseconds = 10 + 0.05 * lw_item_work(problem),
+                           .scratch_bytes = (size_t)problem->sizes.n * LW_WIDEST_STRIP_BYTES,
                            .compute = compute}};
     orient(problem, &job);
     return lw_run_job(context, &job.job, lw_useful_threads(context, &job.job));

@@ -37,8 +37,11 @@ typedef ptrdiff_t extent;
 #include "simd.h"
 #else
 #include "one_lane.h"
-#include "row_vectors.h"
+#include "quads.h"
 #endif
+
+enum { PARTS = LW_COMPLEX ? 2 : 1 };
+typedef real unaligned_real __attribute__((aligned(sizeof(number)), may_alias));
 
 /* A tile's sums fill half the registers: eight hide the latency of two multiply-add units. */
 enum {
