@@ -4,6 +4,12 @@
 #include "cuda/batch/tier.h"
 #include "problem.h"
 
+/* ---- The sizes of matrix for which lanes gain by prefetching, timed on an Ice Lake Xeon ---- */
+
+#define LW_CPU_PREFETCH_RESULT_BYTES 144
+#define LW_CPU_PREFETCH_INPUT_BYTES 256
+#define LW_CPU_PREFETCH_MOST_BYTES 3072
+
 /* ---- The largest orders at which our CPU kernels beat OpenBLAS, from `tools/tune_cpu` ---- */
 
 /* Products along rows: always, and in long batches, for each lane of float32 (half if complex). */

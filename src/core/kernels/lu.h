@@ -54,13 +54,17 @@ LW_FUNCTION integer lu(matrix a, integer *piv, bool pivots) {
 
 LW_INLINE bool has_pivots(const slots *s) { return !(s->options & LW_OPTION_NO_PIVOT); }
 
+LW_INLINE void solve_with_triangles(matrix factors, matrix b) {
+    solve_lower(factors, b, true, false);
+    solve_upper(factors, b, false, false);
+}
+
 /* A caller's pivots may point upwards too, which ours never do. */
 LW_INLINE void lu_solve(const slots *s, matrix b, bool has_own_pivots) {
     if (has_pivots(s))
         FOR (k, 0, b.rows - has_own_pivots)
             swap_rows(b, k, s->piv[k] - 1, has_own_pivots ? k + 1 : 0);
-    solve_lower(s->a, b, true, false);
-    solve_upper(s->a, b, false, false);
+    solve_with_triangles(s->a, b);
 }
 
 LW_INLINE void lu_solve_transposed(const slots *s, matrix b) {
@@ -127,11 +131,30 @@ LW_FUNCTION integer getri_factor(const slots *s) {
     return info;
 }
 
+/* Follows each column's 1 through the swaps. With lanes, that is far cheaper than making them. */
+LW_INLINE void set_permuted_identity(matrix p, const integer *piv) {
+    EACH (j, 0, p.cols) {
+        integer row = splat_integer(j + 1);
+        FOR (k, 0, p.rows - 1) {
+            integer here = splat_integer(k + 1);
+            row = pick_integer(row == here, piv[k], pick_integer(row == piv[k], here, row));
+        }
+        FOR (i, 0, p.rows)
+            AT(p, i, j) = pick(row == splat_integer(i + 1), one(), zero());
+    }
+    team_sync();
+}
+
 LW_FUNCTION integer inv_factor(const slots *s) {
     screening screened = screen(s->a, WHOLE, ELIMINATING_CEILING);
     integer info = lu(s->a, s->piv, true);
-    set_diagonal_matrix(s->u, one());
-    lu_solve(s, s->u, true);
+    if (LANES > 1) {
+        set_permuted_identity(s->u, s->piv);
+        solve_with_triangles(s->a, s->u);
+    } else {
+        set_diagonal_matrix(s->u, one());
+        lu_solve(s, s->u, true);
+    }
     scale_all(s->u, screened.shift);
     return info_after(screened, info);
 }

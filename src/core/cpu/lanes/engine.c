@@ -3,6 +3,7 @@
 
 #include "cpu/engines.h"
 #include "group.h"
+#include "thresholds.h"
 
 #define TILE_BYTES 16384 /* a tile stays in the first-level cache beside the caller's data */
 #define MAX_TILE_ITEMS 256
@@ -183,6 +184,23 @@ static void void_failures(const lane_job *job, const lw_tile *tile, span items) 
     }
 }
 
+/* Lanes that share a page take turns at it, in an order that the processor cannot predict, so ask
+ * for it all first. Inlined, because GCC drops a call that does nothing but prefetch. */
+static inline __attribute__((always_inline)) void prefetch(const lw_problem *problem, span items) {
+    for (int v = 0; v < problem->view_count; v++) {
+        const lw_view *view = &problem->views[v];
+        int64_t stride = view->batch_strides[problem->batch_rank - 1];
+        int64_t least =
+            view->is_result ? LW_CPU_PREFETCH_RESULT_BYTES : LW_CPU_PREFETCH_INPUT_BYTES;
+        if (stride < least || stride > LW_CPU_PREFETCH_MOST_BYTES ||
+            stride > 2 * view->rows * view->cols * lw_itemsize(view->dtype))
+            continue;
+        const char *data = lw_item_data(problem, view, items.first);
+        for (int64_t at = 0; at < stride * items.count; at += LW_CACHE_LINE_BYTES)
+            __builtin_prefetch(data + at);
+    }
+}
+
 static bool compute(const lw_job *base, void *scratch, int64_t begin, int64_t end) {
     const lane_job *job = (const lane_job *)base;
     bool has_failed = false;
@@ -190,6 +208,7 @@ static bool compute(const lw_job *base, void *scratch, int64_t begin, int64_t en
         span items = {first, lw_min(base->grain, end - first)};
         int groups = ((int)items.count - 1) / job->kernels->lanes + 1;
         lw_tile tile = {base->problem, &job->layout, (char *)scratch + LW_ALIGNMENT, groups, 0};
+        if (items.count > 1) prefetch(base->problem, items);
         if (job->fixed ? run_fixed(job, &tile, items) : run_stages(job, &tile, items, scratch)) {
             void_failures(job, &tile, items);
             has_failed = true;

@@ -6,6 +6,7 @@
 #include "problem.h"
 
 #define LW_MAX_FIXED_SIZE 8
+#define LW_CACHE_LINE_BYTES 64
 
 /* Slots are row-major. Offsets count cells. */
 typedef struct lw_layout {

@@ -12,7 +12,7 @@
 #define MOST_VECTORS 2
 #endif
 
-enum { ROWS = LW_LEAST_PRODUCT_ROWS / PARTS, LINE_BYTES = 64 };
+enum { ROWS = LW_LEAST_PRODUCT_ROWS / PARTS };
 _Static_assert(sizeof(real[MOST_VECTORS]) <= LW_WIDEST_STRIP_BYTES, "a strip fits its room");
 
 /* The last vector of a row steps back over the one before, so none is ragged. */
@@ -37,7 +37,7 @@ LW_INLINE void look_ahead(lookahead *l) {
     __builtin_prefetch(l->a + l->asked);
     __builtin_prefetch(l->b + l->asked);
     __builtin_prefetch(l->c + l->asked);
-    l->asked += LINE_BYTES;
+    l->asked += LW_CACHE_LINE_BYTES;
 }
 
 /* A complex row times i. */
