@@ -56,8 +56,19 @@ enum {
                              : 2
 };
 
-/* The root and the division run side by side. */
-LW_INLINE real inverse_root(real x) { return square_root(x) * (1 / x); }
+LW_INLINE real inverse_root(real x) {
+#if LW_VECTOR_BYTES == 64
+    /* The divider takes these vectors in halves. An estimate y is good to 14 bits, and the series
+     * for (1 - r)^(-1/2) supplies the rest. */
+    real y = X86(rsqrt14)(x), r = fused(-x * y, y, splat(1));
+    real series =
+        LW_BITS == 32 ? splat(0.5) : fused(fused(r, splat(0.3125), splat(0.375)), r, splat(0.5));
+    return fused(y * r, series, y);
+#else
+    /* The root and the division run side by side. */
+    return square_root(x) * (1 / x);
+#endif
+}
 
 LW_INLINE extent team_rank(void) { return 0; }
 LW_INLINE extent team_size(void) { return 1; }
