@@ -4,17 +4,19 @@
 #include "cuda/batch/tier.h"
 #include "problem.h"
 
-/* ---- The sizes of matrix for which lanes gain by prefetching, timed on an Ice Lake Xeon ---- */
+/* ---- The CPU's use of memory, from timing both ways on an Ice Lake Xeon ---- */
 
+/* The sizes of matrix for which lanes gain by prefetching. */
 #define LW_CPU_PREFETCH_RESULT_BYTES 144
 #define LW_CPU_PREFETCH_INPUT_BYTES 256
 #define LW_CPU_PREFETCH_MOST_BYTES 3072
 
-/* ---- The largest orders at which our CPU kernels beat OpenBLAS, from `tools/tune_cpu` ---- */
-
-/* Products along rows: always, and in long batches, for each lane of float32 (half if complex). */
+/* Products run along rows up to the first order. In long batches they do so up to the second for
+ * each lane of float32, or half of that if they are complex. */
 #define LW_CPU_ROW_PRODUCT_ORDER 64
 #define LW_CPU_ROW_PRODUCT_ORDER_PER_LANE 16
+
+/* ---- The largest orders at which our CPU kernels beat OpenBLAS, from `tools/tune_cpu` ---- */
 
 typedef struct lw_cpu_threshold {
     int16_t lanes[4]; /* for full groups of float32, float64, complex64 and complex128 */

@@ -2,17 +2,19 @@
 
 import numpy as np
 
+import lapackwrap
+from lapackwrap import blas
 from table import DTYPES, ROUTINES, Case
 from table.design import parametrize, spread
 from table.products import ALPHAS
 
 WIDEST_STRIP_BYTES = 256
-GEMM = ROUTINES["gemm"]
 
 
 def cases():
+    """Four matrices for each thread count as a long batch, in which larger products run so too."""
     for dtype in DTYPES:
-        yield Case(GEMM, dtype, 4, 5, batch=3, path="kernel")
+        yield Case(ROUTINES["gemm"], dtype, 5, 5, batch=4, path="kernel", threads=1)
 
 
 @parametrize("case", cases())
@@ -30,5 +32,13 @@ def test_batch_axes_that_cannot_be_merged(case):
 
 
 @parametrize("case", cases())
-def test_a_long_batch_of_larger_products(case):
-    case.but(m=70, n=101, nrhs=67, batch=9, path="auto", threads=2).verify(out="C")
+def test_long_sums_on_several_threads(case):
+    case.but(m=70, n=101, nrhs=67, batch=9, threads=2).verify(out="C")
+
+
+@parametrize("case", cases())
+def test_the_plan_does_not_depend_on_where_the_factors_are(case):
+    """Or a workspace would not serve the next call, and a matrix's bits would move with it."""
+    x = np.ones((8, 100, 100), case.dtype)
+    first, other = (lapackwrap.explain(blas.gemm, x.mT, x[i], threads=1) for i in (0, 3))
+    assert (first.path, first.workspace_bytes) == (other.path, other.workspace_bytes)

@@ -1,6 +1,7 @@
 """What is measured, and the marks that the measurements are held to."""
 
 import dataclasses
+import math
 import statistics
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
@@ -55,9 +56,13 @@ class Record:
     def keep_best(self, other: "Record") -> None:
         """Takes in another round of the same job. A fault in any round stands."""
         self.path, self.fault = other.path, self.fault or other.fault
-        self.notes |= other.notes
         for name, seconds in other.seconds.items():
-            self.seconds[name] = min(seconds, self.seconds.get(name, seconds))
+            if seconds < self.seconds.get(name, math.inf):
+                self.seconds[name] = seconds
+                self.notes.pop(name, None)
+        for name, note in other.notes.items():
+            if self.seconds.get(name) == other.seconds.get(name):
+                self.notes[name] = note
         if self.fault:
             self.seconds.pop(US, None)
 

@@ -7,7 +7,8 @@
 #include "thresholds.h"
 
 /* Past this a group outgrows every cache, and the kernels are not offered. */
-#define MAX_KERNEL_ENTRIES (160 * 160)
+#define MAX_KERNEL_ORDER 160
+#define MAX_KERNEL_ENTRIES (MAX_KERNEL_ORDER * MAX_KERNEL_ORDER)
 
 static int64_t entries(const lw_problem *problem) {
     lw_sizes sizes = problem->sizes;
@@ -39,13 +40,11 @@ static bool fills_lanes(const lw_problem *problem) {
     return problem->count > 1 && 2 * problem->count >= lw_kernels_for(problem->dtype, false)->lanes;
 }
 
-/* OpenBLAS can split a large product among threads, and halves the work of a symmetric one. */
+/* In a short batch, OpenBLAS does better by splitting each large product among the threads. */
 static int64_t row_product_order(const lw_context *context, const lw_problem *problem) {
-    const lw_view *a = lw_input(problem, LW_SLOT_A), *b = lw_input(problem, LW_SLOT_B);
-    bool is_symmetric = a->data == b->data && a->row_stride == b->col_stride;
-    if (is_symmetric || problem->count < 4 * lw_thread_limit(context)) return 0;
+    if (problem->count < 4 * lw_thread_limit(context)) return 0;
     int order = LW_CPU_ROW_PRODUCT_ORDER_PER_LANE * lw_kernels_for(LW_FLOAT32, false)->lanes;
-    return order >> lw_is_complex(problem->dtype);
+    return lw_min(order >> lw_is_complex(problem->dtype), MAX_KERNEL_ORDER);
 }
 
 static bool suits_row_product(const lw_context *context, const lw_problem *problem) {
