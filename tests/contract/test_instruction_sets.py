@@ -35,7 +35,7 @@ def run_slice():
             if sample.routine.spoil:
                 inputs, expected = test_failures.spoil(sample)
                 test_failures.check_spoilt(sample, inputs, sample.run(inputs), expected)
-    for case in test_ordinary.cases(sizes=(3, 4, 7)):
+    for case in test_ordinary.cases(sizes=(3, 4, 7, 13)):
         print(case, flush=True)
         test_ordinary.test_scales_mixed_in_a_batch(case, np.random.default_rng(0))
         test_ordinary.test_failures_in_a_batch(case)

@@ -131,6 +131,20 @@ def test_ties_between_pivots_are_broken_as_with_several_right_hand_sides(case, r
     np.testing.assert_equal(quick, general | {"x": general["x"][..., :1]})
 
 
+@parametrize("case", cases(["gesv"], range(5, 18)))
+def test_short_columns_give_the_bits_of_several_right_hand_sides(case, rng):
+    scaled, sparse = at_all_scales(case, rng), case.make()
+    sparse["a"][...] = rng.choice([-1, 0, 0, 0, 0, 1], sparse["a"].shape)
+    shared = {"a": case.make()["a"][0], "b": case.make()["b"]}
+    # Up to order 8, only a shared matrix goes past the unrolled kernels.
+    crowds = [(scaled, False), (sparse, True), (with_each_entry_poisoned(case)[1], True)]
+    for inputs, has_failures in [(shared, False), *crowds * (case.n > 8)]:
+        x, info = case.call(inputs)
+        general = case.call(inputs | {"b": inputs["b"].repeat(2, axis=-1)})
+        assert info.any() == has_failures
+        np.testing.assert_equal((x, info), (general.x[..., :1], general.info))
+
+
 @parametrize("case", cases(("potrf", "posv"), (2, 3, 4, 8, 13)))
 def test_semidefinite_matrices_fail_as_with_several_right_hand_sides(case, rng):
     """Those take the general kernel, in which many of these pivots cancel to exactly zero.

@@ -8,6 +8,11 @@
 #ifdef LW_HAS_QUADS
 #include "lone_cholesky.h"
 #endif
+/* With fewer than eight lanes, swapping rows in memory is cheap enough. */
+#define HAS_SHORT_GESV (!LW_COMPLEX && LW_VECTOR_BYTES >= LW_BITS)
+#if HAS_SHORT_GESV
+#include "short_columns.h"
+#endif
 
 LW_INLINE slots group_slots(const lw_tile *tile, int group) {
     const lw_problem *problem = tile->problem;
@@ -48,6 +53,9 @@ __attribute__((noinline)) static void apply_tile(const lw_tile *tile,
 #define DEFINE_BOTH(ID, name) DEFINE_FACTOR(ID, name) \
     static void apply_##name(const lw_tile *tile) { apply_tile(tile, name##_apply); }
 PRIMITIVES(DEFINE_FACTOR, DEFINE_BOTH)
+#if HAS_SHORT_GESV
+DEFINE_BOTH(GESV, short_gesv)
+#endif
 
 #if LW_VECTOR_BYTES == 0
 #  define LONE(CHOLESKY, X) \
@@ -71,6 +79,9 @@ const lw_kernels LW_BUILT(kernels) = {
     .pack = pack,
     .unpack = unpack,
     .stages = {PRIMITIVES(LIST_FACTOR, LIST_BOTH)},
+#if HAS_SHORT_GESV
+    .short_gesv = {factor_short_gesv, apply_short_gesv},
+#endif
 #if LW_VECTOR_BYTES == 0
     .lone = {LONE(LIST_LONE, LIST_LONE)},
 #else

@@ -14,6 +14,7 @@
 typedef struct lane_job {
     lw_job job;
     const lw_kernels *kernels;
+    const lw_stages *stages;
     lw_ported_kernel *fixed;
     lw_layout layout;
     int64_t cell_bytes, shared_run;
@@ -80,21 +81,27 @@ static int64_t shared_run_of(const lane_job *job, span items) {
 
 static bool run_stages(const lane_job *job, lw_tile *tile, span items, held_factors *held) {
     const lw_problem *problem = tile->problem;
-    const lw_stages *stages = &job->kernels->stages[problem->primitive];
     int64_t run = shared_run_of(job, items), width = job->layout.cols[LW_SLOT_B];
     if (run < 0 || run != held->run) {
         move_operands(job, tile, items, false, NO_PANEL);
-        held->has_failed = stages->factor(tile);
+        held->has_failed = job->stages->factor(tile);
         held->run = items.count == job->job.grain ? run : -1;
     }
     for (int64_t column = 0; column < problem->sizes.nrhs; column += width) {
         tile->panel_cols = lw_min(width, problem->sizes.nrhs - column);
         move_operands(job, tile, items, false, column);
-        stages->apply(tile);
+        job->stages->apply(tile);
         move_operands(job, tile, items, true, column);
     }
     move_operands(job, tile, items, true, NO_PANEL);
     return held->has_failed;
+}
+
+static const lw_stages *choose_stages(const lw_kernels *kernels, const lw_problem *problem) {
+    bool is_short = problem->primitive == LW_GESV && !problem->options &&
+                    problem->sizes.nrhs == 1 && problem->sizes.n <= LW_SHORT_COLUMN_ROWS &&
+                    kernels->short_gesv.factor;
+    return is_short ? &kernels->short_gesv : &kernels->stages[problem->primitive];
 }
 
 /* ---- Kernels of fixed size, which reach into the caller's memory where they can ---- */
@@ -229,6 +236,7 @@ static int run(lw_context *context, const lw_problem *problem, const lw_kernels 
     lane_job job;
     job.kernels = kernels;
     job.shared_run = lw_shared_factor_run(problem);
+    job.stages = choose_stages(kernels, problem);
     job.fixed = choose_fixed(&job, problem);
     job.cell_bytes = kernels->lanes * lw_itemsize(lw_real_dtype(problem->dtype));
     lw_sizes sizes = problem->sizes;

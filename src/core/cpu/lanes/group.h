@@ -6,6 +6,7 @@
 #include "problem.h"
 
 #define LW_MAX_FIXED_SIZE 8
+#define LW_SHORT_COLUMN_ROWS 16
 #define LW_CACHE_LINE_BYTES 64
 
 /* Slots are row-major. Offsets count cells. */
@@ -80,6 +81,7 @@ typedef struct lw_kernels {
     int lanes;
     lw_mover *pack, *unpack;
     lw_stages stages[LW_PRIMITIVE_COUNT];
+    lw_stages short_gesv; /* for short columns, pivoting and one right-hand side, or null */
     lw_ported_kernel *const (*fixed)[LW_MAX_FIXED_SIZE + 1]; /* by primitive and order, or null */
 
     /* Only with one lane: one matrix of any order, on the stack, or null. */

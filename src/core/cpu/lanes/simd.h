@@ -50,6 +50,17 @@ LW_INLINE real pick_real(mask m, real a, real b) {
 LW_INLINE integer pick_integer(mask m, integer a, integer b) {
     return (integer)pick_real(m, (real)a, (real)b);
 }
+
+LW_INLINE real pick_if_equal(integer i, integer j, real a, real b) {
+#if LW_VECTOR_BYTES == 64 && LW_BITS == 32
+    return _mm512_mask_mov_ps(b, _mm512_cmpeq_epi32_mask((__m512i)i, (__m512i)j), a);
+#elif LW_VECTOR_BYTES == 64
+    return _mm512_mask_mov_pd(b, _mm512_cmpeq_epi64_mask((__m512i)i, (__m512i)j), a);
+#else
+    return pick_real(i == j, a, b);
+#endif
+}
+
 LW_INLINE mask inverted(mask m) { return ~m; }
 
 LW_INLINE bool any(mask m) {

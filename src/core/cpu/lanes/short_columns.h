@@ -1,0 +1,72 @@
+/* gesv for real matrices whose columns fit in registers. Swapping whole rows in memory takes a
+ * store for each lane, so here each column goes through the earlier swaps and eliminations by
+ * itself, and the multipliers stay where they were computed. The results are those of lu.h, to the
+ * bit. */
+#pragma once
+
+#include "group.h"
+#include "target.h"
+
+enum { TALLEST = LW_SHORT_COLUMN_ROWS };
+
+/* Row i of the matrix is at i + TALLEST - n in the registers, so that every loop ends together. */
+typedef struct row_numbers {
+    integer of[TALLEST];
+} row_numbers;
+
+/* Comparing with these in memory is cheaper than making each where it is needed. */
+LW_INLINE void number_rows(row_numbers *numbers, extent n) {
+    TILE (i, TALLEST)
+        numbers->of[i] = splat_integer(i + 1 - (TALLEST - n));
+}
+
+/* Takes a column through the first `steps` steps. */
+__attribute__((noinline)) static void replay_steps(const slots *s, const row_numbers *numbers,
+                                                   extent steps, matrix outside) {
+    extent skipped = TALLEST - s->a.rows;
+    real x[TALLEST];
+    TILE (i, TALLEST)
+        x[i] = i < skipped ? zero() : AT(outside, i - skipped, 0);
+    TILE (top, TALLEST - 1) {
+        extent k = top - skipped;
+        if (k < 0 || k >= steps) continue;
+        real displaced = x[top];
+        TILE (i, TALLEST) {
+            if (i <= top) continue;
+            x[top] = pick_if_equal(s->piv[k], numbers->of[i], x[i], x[top]);
+            x[i] = pick_if_equal(s->piv[k], numbers->of[i], displaced, x[i]);
+        }
+        const real *multiplier = &AT(s->a, k, k);
+        TILE (i, TALLEST)
+            if (i > top) x[i] = mul_sub(*(multiplier += s->a.row_step), x[top], x[i]);
+    }
+    TILE (i, TALLEST)
+        if (i >= skipped) AT(outside, i - skipped, 0) = x[i];
+}
+
+LW_FUNCTION integer short_gesv_factor(const slots *s) {
+    matrix a = s->a;
+    row_numbers numbers;
+    number_rows(&numbers, a.rows);
+    screening screened = screen(a, WHOLE, ELIMINATING_CEILING);
+    remember_shift(s, screened.shift);
+    FOR (k, 0, a.rows) {
+        if (k > 0) replay_steps(s, &numbers, k, column(a, 0, k));
+        integer row = choose_pivot(a, k);
+        s->piv[k] = row + 1;
+        swap_rows(column(a, 0, k), k, row, k + 1);
+        real pivot = pick(is_zero(AT(a, k, k)), one(), AT(a, k, k));
+        FOR (i, k + 1, a.rows)
+            AT(a, i, k) /= pivot;
+    }
+    return info_after(screened, first_zero_on_diagonal(a));
+}
+
+LW_FUNCTION void short_gesv_apply(const slots *s) {
+    row_numbers numbers;
+    number_rows(&numbers, s->a.rows);
+    scale_columns(s->b, s->e);
+    replay_steps(s, &numbers, s->a.rows, s->b);
+    solve_upper(s->a, s->b, false, false);
+    unscale_columns(s->b, s->e, s->scale[0]);
+}
