@@ -1,4 +1,4 @@
-/* Small products straight from the caller's memory. */
+/* Takes a batch through the products of row_product.h. */
 #include "row_product.h"
 
 #include "cpu/engines.h"

@@ -9,18 +9,19 @@
 
 enum { TALLEST = LW_SHORT_COLUMN_ROWS };
 
-/* Row i of the matrix is at i + TALLEST - n in the registers, so that every loop ends together. */
+/* 1, 2, 3 and so on. Comparing with these in memory is cheaper than making each where it is needed.
+ */
 typedef struct row_numbers {
     integer of[TALLEST];
 } row_numbers;
 
-/* Comparing with these in memory is cheaper than making each where it is needed. */
-LW_INLINE void number_rows(row_numbers *numbers, extent n) {
+LW_INLINE void number_rows(row_numbers *numbers) {
     TILE (i, TALLEST)
-        numbers->of[i] = splat_integer(i + 1 - (TALLEST - n));
+        numbers->of[i] = splat_integer(i + 1);
 }
 
-/* Takes a column through the first `steps` steps. */
+/* Takes a column through the first `steps` steps, whose pivots count from the diagonal. It sits at
+ * the end of the registers, so that every loop ends together. */
 __attribute__((noinline)) static void replay_steps(const slots *s, const row_numbers *numbers,
                                                    extent steps, matrix outside) {
     extent skipped = TALLEST - s->a.rows;
@@ -33,8 +34,8 @@ __attribute__((noinline)) static void replay_steps(const slots *s, const row_num
         real displaced = x[top];
         TILE (i, TALLEST) {
             if (i <= top) continue;
-            x[top] = pick_if_equal(s->piv[k], numbers->of[i], x[i], x[top]);
-            x[i] = pick_if_equal(s->piv[k], numbers->of[i], displaced, x[i]);
+            x[top] = pick_if_equal(s->piv[k], numbers->of[i - top], x[i], x[top]);
+            x[i] = pick_if_equal(s->piv[k], numbers->of[i - top], displaced, x[i]);
         }
         const real *multiplier = &AT(s->a, k, k);
         TILE (i, TALLEST)
@@ -47,24 +48,19 @@ __attribute__((noinline)) static void replay_steps(const slots *s, const row_num
 LW_FUNCTION integer short_gesv_factor(const slots *s) {
     matrix a = s->a;
     row_numbers numbers;
-    number_rows(&numbers, a.rows);
+    number_rows(&numbers);
     screening screened = screen(a, WHOLE, ELIMINATING_CEILING);
     remember_shift(s, screened.shift);
     FOR (k, 0, a.rows) {
         if (k > 0) replay_steps(s, &numbers, k, column(a, 0, k));
-        integer row = choose_pivot(a, k);
-        s->piv[k] = row + 1;
-        swap_rows(column(a, 0, k), k, row, k + 1);
-        real pivot = pick(is_zero(AT(a, k, k)), one(), AT(a, k, k));
-        FOR (i, k + 1, a.rows)
-            AT(a, i, k) /= pivot;
+        lu_step(column(a, k, k), s->piv + k, true, 0, 1);
     }
     return info_after(screened, first_zero_on_diagonal(a));
 }
 
 LW_FUNCTION void short_gesv_apply(const slots *s) {
     row_numbers numbers;
-    number_rows(&numbers, s->a.rows);
+    number_rows(&numbers);
     scale_columns(s->b, s->e);
     replay_steps(s, &numbers, s->a.rows, s->b);
     solve_upper(s->a, s->b, false, false);
