@@ -1,9 +1,9 @@
 """On the CPU no temporary has the size of the batch."""
 
 import functools
-import tracemalloc
 
 import lapackwrap
+from allocations import peak_bytes
 from devices import CPU
 from table.case import present
 from table.design import on, parametrize, samples
@@ -32,10 +32,5 @@ def test_no_operand_is_copied_whole(case):
     case = case.but(batch=2000)
     inputs, out = repeated(case, 2 * case.batch), case.blank_results()
     inputs |= {name: a[::-2] for name, a in present(inputs).items()}
-    tracemalloc.start()
-    try:
-        case.call(inputs, out, copy=False)
-        peak = tracemalloc.get_traced_memory()[1]
-    finally:
-        tracemalloc.stop()
+    peak = peak_bytes(lambda: case.call(inputs, out, copy=False))
     assert peak < 4 * case.batch

@@ -2,13 +2,13 @@
 
 import importlib
 import pickle
-import tracemalloc
 
 import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
 
 import lapackwrap
+from allocations import peak_bytes
 from lapackwrap import linalg
 from lapackwrap.linalg import _slabs
 from linalg_calls import CASES, as_tuple, assert_same, operands
@@ -162,12 +162,8 @@ def test_a_read_only_memory_map_is_not_loaded(rng, monkeypatch, tmp_path, case):
         np.save(tmp_path / f"{i}.npy", array)
     maps = [np.load(tmp_path / f"{i}.npy", mmap_mode="r") for i in range(len(arrays))]
     expected = case.call(*arrays)
-    tracemalloc.start()
-    try:
-        results = case.call(*maps)
-        peak = tracemalloc.get_traced_memory()[1]
-    finally:
-        tracemalloc.stop()
+    peak = peak_bytes(lambda: case.call(*maps))
+    results = case.call(*maps)
     assert_same(results, expected)
     # The matrices have 128 bytes or more each.
     assert peak - sum(result.nbytes for result in as_tuple(results)) < 16 * count

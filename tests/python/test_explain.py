@@ -1,9 +1,8 @@
-import tracemalloc
-
 import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
 
+from allocations import peak_bytes
 from lapackwrap import blas, explain, lapack, linalg
 
 SMALL = np.broadcast_to(np.eye(3), (100_000, 3, 3))
@@ -33,14 +32,12 @@ def test_threads_follow_the_work_and_the_limit():
 def test_nothing_is_computed_converted_or_allocated():
     integers = np.ones((100_000, 3, 3), int)
     out = np.zeros(integers.shape)
-    tracemalloc.start()
-    try:
-        plans = [explain("inv", integers), explain("inv", integers, out=out)]
-        peak = tracemalloc.get_traced_memory()[1]
-    finally:
-        tracemalloc.stop()
-    assert [plan.copies for plan in plans] == [("a",)] * 2
-    assert peak < integers.nbytes / 10
+
+    def plans():
+        return [explain("inv", integers), explain("inv", integers, out=out)]
+
+    assert peak_bytes(plans) < integers.nbytes / 10
+    assert [plan.copies for plan in plans()] == [("a",)] * 2
     assert_array_equal(out, 0)
 
 
