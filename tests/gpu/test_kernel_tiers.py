@@ -62,6 +62,14 @@ def test_every_primitive_in_every_tier(name, design):
             case.verify(case.make(scale=scale), layout="mixed", out="mixed")
 
 
+@pytest.mark.parametrize("team", [8, 32, 64])
+@pytest.mark.parametrize("name", ["geqrf", "orgqr", "ormqr", "gels", "gelsd", "gesdd"])
+def test_a_team_shares_out_the_rows_of_a_tall_matrix(name, team):
+    case = case_of(name, team // 24 + len(name), (75, 4), batch=9, nrhs=2)
+    with forced(SHARED, team):
+        case.verify(layout="mixed", out="mixed")
+
+
 IN_ROWS = [
     pytest.param(name, turn, n, team, id=f"{name}-{n}-by-{team}")
     for name, (turn, (n, team)) in itertools.product(

@@ -34,6 +34,7 @@ team_sources = files(
   '../kernels/triangular.h',
   '../kernels/tridiagonal.h',
   'team/algorithms.cuh',
+  'team/estimates.cuh',
   'team/teams.cuh',
   'team/vocabulary.cuh',
 )

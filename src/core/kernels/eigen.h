@@ -12,7 +12,7 @@ LW_FUNCTION integer hermitian_eigen(const slots *s, integer shift) {
     real *e = s->reals;
     screening screened = screen_hermitian(s->a, SQUARING_CEILING);
     tridiagonalize(s->a, s->d, e, s->tau, s->work);
-    form_shifted_q(s->a, s->tau, 1, n, s->u);
+    form_bordered_q(s->a, s->tau, s->u);
     integer info = tridiagonal_eigen(s->d, e, n, s->u, e + n);
     scale_reals(s->d, n, shift - screened.shift);
     return info_after(screened, info);

@@ -79,19 +79,49 @@ typedef enum reflection {
     BY_Q_ON_IDENTITY /* whose column j the reflectors after j leave alone */
 } reflection;
 
+/* The reflector that comes at a step. */
+LW_INLINE extent in_turn(matrix v, reflection how, extent step) {
+    return how == BY_Q_ADJOINT ? step : v.cols - 1 - step;
+}
+
 LW_INLINE void reflect_strip_by_all(matrix v, const scalar *tau, reflection how, matrix c,
                                     extent col, int width) {
     FOR (step, 0, v.cols) {
-        extent k = how == BY_Q_ADJOINT ? step : v.cols - 1 - step;
+        extent k = in_turn(v, how, step);
         if (how == BY_Q_ON_IDENTITY && k >= col + width) continue;
         reflect_strip(column(v, k, k), conjugate_if(how == BY_Q_ADJOINT, tau[k]), corner(c, k, col),
                       width);
     }
 }
 
+/* A team's x = H x. Each thread keeps to its own rows, and the team is not left in step. */
+LW_INLINE void reflect_column(matrix v, scalar tau, matrix x) {
+    scalar w = zero();
+    EACH (i, 0, v.rows)
+        w = mul_add(i == 0 ? one() : conjugate(AT(v, i, 0)), AT(x, i, 0), w);
+    w = mul(tau, make_scalar(team_sum(re(w)), LW_COMPLEX ? team_sum(im(w)) : splat(0)));
+    EACH (i, 0, v.rows)
+        AT(x, i, 0) = mul_sub(i == 0 ? one() : AT(v, i, 0), w, AT(x, i, 0));
+}
+
+LW_INLINE void reflect_long_columns(matrix v, const scalar *tau, reflection how, matrix c) {
+    FOR (step, 0, v.cols) {
+        extent k = in_turn(v, how, step);
+        scalar t = conjugate_if(how == BY_Q_ADJOINT, tau[k]);
+        FOR (j, how == BY_Q_ON_IDENTITY ? k : 0, c.cols)
+            reflect_column(column(v, k, k), t, column(c, k, j));
+        team_sync();
+    }
+}
+
 /* Multiplies c from the left by Q = H_0 H_1 ..., whose vectors start on the diagonal of v. Each
  * strip of columns meets all the reflectors while it is in the cache. */
 LW_FUNCTION void reflect(matrix v, const scalar *tau, reflection how, matrix c) {
+    /* A sum over the team takes as long as one thread takes over about eight rows. */
+    if (team_size() > 1 && c.rows / 8 > c.cols) {
+        reflect_long_columns(v, tau, how, c);
+        return;
+    }
     extent strips = c.cols / STRIP, done = strips * STRIP;
     EACH (strip, 0, strips)
         reflect_strip_by_all(v, tau, how, c, strip * STRIP, STRIP);
@@ -124,4 +154,19 @@ LW_INLINE void form_shifted_q(matrix a, const scalar *tau, extent first, extent 
     if (order > 0 && q.cols > 0)
         reflect(block(a, first, first - 1, order, order), tau + first - 1, BY_Q_ON_IDENTITY,
                 block(q, first, first, order, order));
+}
+
+/* The same for all rows but the first. A team goes a reflector at a time, and writes only over
+ * those that it has applied, so its q may share the memory of a or of the transpose of a. */
+LW_INLINE void form_bordered_q(matrix a, const scalar *tau, matrix q) {
+    if (team_size() == 1) {
+        form_shifted_q(a, tau, 1, a.rows, q);
+        return;
+    }
+    FOR_DOWN (k, 0, q.cols) {
+        EACH (i, k, q.rows)
+            AT(q, i, k) = AT(q, k, i) = i == k ? one() : zero();
+        team_sync();
+        if (k > 0) reflect(column(a, k, k - 1), tau + k - 1, BY_Q, corner(q, k, k));
+    }
 }

@@ -27,14 +27,15 @@
  *   splat(number), splat_integer(extent), to_real(integer)
  *   pick_real(mask, a, b), pick_integer(mask, a, b), inverted(mask), any(mask)
  *   lane_of(integer, lane), only_lane(lane), lowest_lane(integer), highest_lane(integer)
- *   fused(a, b, c), absolute(x), with_sign_of(x, sign), square_root(x), inverse_root(x),
- *   logarithm(x), larger(a, b) and smaller(a, b), which may return either if one is NaN
+ *   fused(a, b, c), absolute(x), with_sign_of(x, sign), square_root(x), logarithm(x),
+ *   larger(a, b) and smaller(a, b), which may return either if one is NaN
+ *   inverse_root(x)        for a normal x
  *   exponent_of(x)         the unbiased exponent field of x >= 0
  *   power_of_two(integer)  for a normal exponent
  *
  *   team_rank(), team_size(), team_sync()
  *   team_sum(real), team_max(real)      the same bits for every thread
- *   team_argmax(real *, integer *)      the largest value, with the lowest index that has it
+ *   team_argmax(real *, integer *)      the largest size, or -1, with the lowest index that has it
  *   team_broadcast(extent)              the value of rank 0
  */
 

@@ -24,3 +24,8 @@
 #define SPAN(i, begin, end, limit)                                                                 \
     INNER (i, IN_REGISTERS ? 0 : (begin), IN_REGISTERS ? (limit) : (end))                          \
         if (!IN_REGISTERS || (i >= (begin) && i < (end)))
+
+/* The same, where each step waits for the last, so that unrolling in part would gain nothing. */
+#define CHAIN(i, begin, end, limit)                                                                \
+    FOR (i, IN_REGISTERS ? 0 : (begin), IN_REGISTERS ? (limit) : (end))                            \
+        if (!IN_REGISTERS || (i >= (begin) && i < (end)))

@@ -4,6 +4,9 @@
  * union of the blocks, and outside its own a lane keeps its entries and records the identity
  * rotation. */
 
+/* A lone lane sweeps just its own block, and waits for each step before it can take the next. */
+enum { IS_LONE = LANES == 1 && !IN_REGISTERS };
+
 typedef struct rotation {
     real c, s, r;
 } rotation;
@@ -31,34 +34,59 @@ typedef struct unreduced {
     real first;          /* d[top] */
 } unreduced;
 
-/* Zeroes the negligible entries among the first `end` of e, and finds the lowest block. */
-LW_INLINE unreduced deflate(const real *d, real *e, extent n, extent end, real tolerance,
-                            real floor) {
+/* Zeroes the negligible entries among the first `end` of e. */
+LW_INLINE void deflate(const real *d, real *e, extent n, extent end, real tolerance, real floor) {
+    EACH (i, 0, IN_REGISTERS ? n - 1 : end) {
+        mask counts = absolute(e[i]) > fused(tolerance, absolute(d[i]) + absolute(d[i + 1]), floor);
+        e[i] = pick_real(counts, e[i], splat(0));
+    }
+    team_sync();
+}
+
+LW_INLINE unreduced find_lowest_block(const real *d, const real *e, extent n, extent end) {
     unreduced found = {splat_integer(0), splat_integer(0), 0,        0,
                        splat(1),         splat(1),         splat(1), splat(1)};
     integer top = found.top;
     real first = d[0];
     SPAN (i, 0, end, n - 1) {
-        mask counts = absolute(e[i]) > fused(tolerance, absolute(d[i]) + absolute(d[i + 1]), floor);
+        mask counts = e[i] != 0;
         found.top = pick_integer(counts, top, found.top);
         found.bottom = pick_integer(counts, splat_integer(i + 1), found.bottom);
+        top = pick_integer(counts, top, splat_integer(i + 1));
+        if (IS_LONE) continue;
         found.first = pick_real(counts, first, found.first);
         found.a = pick_real(counts, d[i], found.a);
         found.b = pick_real(counts, e[i], found.b);
         found.c = pick_real(counts, d[i + 1], found.c);
-        e[i] = pick_real(counts, e[i], splat(0));
-        top = pick_integer(counts, top, splat_integer(i + 1));
         first = pick_real(counts, first, d[i + 1]);
     }
     found.begin = lowest_lane(pick_integer(found.bottom > 0, found.top, splat_integer(n)));
     found.end = highest_lane(found.bottom);
+    if (IS_LONE && found.end > 0) {
+        found.first = d[found.begin];
+        found.a = d[found.end - 1], found.b = e[found.end - 1], found.c = d[found.end];
+    }
     return found;
 }
 
 LW_INLINE mask is_inside(const unreduced *block, extent i) {
-    /* A lone lane sweeps only its own block. */
-    if (LANES == 1 && !IN_REGISTERS) return splat(0) == 0;
+    if (IS_LONE) return splat(0) == 0;
     return inverted(block->top > splat_integer(i)) & (block->bottom > splat_integer(i));
+}
+
+/* Where a lane must return to the state in which the sweep began. */
+LW_INLINE mask starts_at(const unreduced *block, extent i) {
+    return IS_LONE ? splat(0) != 0 : block->top == splat_integer(i);
+}
+
+LW_INLINE extent first_rotation(const unreduced *block) { return IN_REGISTERS ? 0 : block->begin; }
+
+/* *x, in a loop that goes on to x[step], which must exist. A GPU cannot start a load before the
+ * stores ahead of it, so a lone lane keeps the next entry in `held`. */
+LW_INLINE real read_ahead(const real *x, int step, real *held) {
+    real entry = IS_LONE ? *held : *x;
+    if (IS_LONE) *held = x[step];
+    return entry;
 }
 
 LW_INLINE void set_where(mask m, real *x, real value) { *x = pick_real(m, value, *x); }
@@ -70,19 +98,21 @@ LW_INLINE void tridiagonal_sweep(real *d, real *e, extent n, const unreduced *bl
     real root = with_sign_of(square_root(fused(half_gap, half_gap, b_square)), half_gap);
     real shifted_first = (block->first - block->c) + b_square / (half_gap + root);
 
-    real g = shifted_first;
+    real g = shifted_first, held = e[first_rotation(block)];
     rotation q = {splat(1), splat(1), splat(0)};
-    SPAN (i, block->begin, block->end, n - 1) {
-        mask starts = block->top == splat_integer(i), is_active = is_inside(block, i);
-        real off = pick_real(starts, e[i], q.c * e[i]);
-        q = make_rotation(pick_real(starts, shifted_first, g), pick_real(starts, e[i], q.s * e[i]));
-        real t = fused(d[i + 1] - d[i], q.s, (off + off) * q.c), moved = q.s * t;
+    CHAIN (i, block->begin, block->end, n - 1) {
+        mask starts = starts_at(block, i), is_active = is_inside(block, i);
+        real upper = d[i], lower = d[i + 1], entry = read_ahead(&e[i], 1, &held);
+        real off = pick_real(starts, entry, q.c * entry);
+        q = make_rotation(pick_real(starts, shifted_first, g),
+                          pick_real(starts, entry, q.s * entry));
+        real t = fused(lower - upper, q.s, (off + off) * q.c), moved = q.s * t;
         g = fused(q.c, t, -off);
 
-        if (i > 0) set_where(is_active & inverted(starts), &e[i - 1], q.r);
+        if (i > first_rotation(block)) set_where(is_active & inverted(starts), &e[i - 1], q.r);
         set_where(is_active, &e[i], g);
-        set_where(is_active, &d[i], d[i] + moved);
-        set_where(is_active, &d[i + 1], d[i + 1] - moved);
+        set_where(is_active, &d[i], upper + moved);
+        set_where(is_active, &d[i + 1], lower - moved);
         record_rotation(sequence, i, is_active, q);
     }
 }
@@ -96,18 +126,19 @@ LW_INLINE void shifted_sweep(real *d, real *e, extent n, const unreduced *block,
     real shift = (a + a) * (c / twice_largest), first = absolute(block->first);
     real first_f = first - shift, first_weight = block->first / (first + shift);
 
-    real f = first_f;
-    rotation p = {splat(1), splat(0), splat(0)};
-    SPAN (i, block->begin, block->end, n - 1) {
-        mask starts = block->top == splat_integer(i), is_active = is_inside(block, i) & takes_part;
-        real off = pick_real(starts, e[i], p.c * e[i]);
+    real f = first_f, held = e[first_rotation(block)];
+    rotation p = {splat(1), first_weight, splat(0)};
+    CHAIN (i, block->begin, block->end, n - 1) {
+        mask starts = starts_at(block, i), is_active = is_inside(block, i) & takes_part;
+        real upper = d[i], lower = d[i + 1], entry = read_ahead(&e[i], 1, &held);
+        real off = pick_real(starts, entry, p.c * entry);
         rotation q = make_rotation(pick_real(starts, first_f, f),
-                                   pick_real(starts, first_weight, p.s) * e[i]);
-        real above = fused(q.c, off, -(q.s * d[i])), below = q.c * d[i + 1];
-        p = make_rotation(fused(q.c, d[i], q.s * off), q.s * d[i + 1]);
+                                   pick_real(starts, first_weight, p.s) * entry);
+        real above = fused(q.c, off, -(q.s * upper)), below = q.c * lower;
+        p = make_rotation(fused(q.c, upper, q.s * off), q.s * lower);
         f = fused(p.c, above, p.s * below);
 
-        if (i > 0) set_where(is_active & inverted(starts), &e[i - 1], q.r);
+        if (i > first_rotation(block)) set_where(is_active & inverted(starts), &e[i - 1], q.r);
         set_where(is_active, &e[i], f);
         set_where(is_active, &d[i], p.r);
         set_where(is_active, &d[i + 1], fused(p.c, below, -(p.s * above)));
@@ -121,10 +152,11 @@ LW_INLINE void shifted_sweep(real *d, real *e, extent n, const unreduced *block,
 LW_INLINE void zero_shift_sweep(real *d, real *e, extent n, const unreduced *block, mask takes_part,
                                 real *left, real *right) {
     rotation q = {splat(1), splat(0), splat(0)}, p = q;
-    SPAN (i, block->begin, block->end, n - 1) {
-        mask starts = block->top == splat_integer(i), is_active = is_inside(block, i) & takes_part;
+    CHAIN (i, block->begin, block->end, n - 1) {
+        mask starts = starts_at(block, i), is_active = is_inside(block, i) & takes_part;
         q = make_rotation(pick_real(starts, d[i], d[i] * q.c), e[i]);
-        if (i > 0) set_where(is_active & inverted(starts), &e[i - 1], p.s * q.r);
+        if (i > first_rotation(block))
+            set_where(is_active & inverted(starts), &e[i - 1], p.s * q.r);
         p = make_rotation(pick_real(starts, q.r, p.c * q.r), d[i + 1] * q.s);
 
         real last = d[i + 1] * q.c;
@@ -148,7 +180,8 @@ LW_INLINE void bidiagonal_sweep(real *d, real *e, extent n, const unreduced *blo
         set_where(is_active, &largest, larger(largest, absolute(d[i + 1]) + absolute(e[i])));
     }
     mask is_singular = smallest < epsilon() * largest;
-    shifted_sweep(d, e, n, block, inverted(is_singular), left, right);
+    if (!IS_LONE || !any(is_singular))
+        shifted_sweep(d, e, n, block, inverted(is_singular), left, right);
     if (any(is_singular)) zero_shift_sweep(d, e, n, block, is_singular, left, right);
 }
 
@@ -158,8 +191,11 @@ LW_INLINE void rotate_strip(matrix z, const real *sequence, extent begin, extent
     if (!IN_REGISTERS)
         TILE (row, height)
             x[row] = AT(z, row, begin);
+    const real *first = sequence + (IN_REGISTERS ? 0 : 2 * begin);
+    real held[2] = {first[0], first[1]};
     SPAN (i, begin, end, z.cols - 1) {
-        real c = sequence[2 * i], s = sequence[2 * i + 1];
+        real c = read_ahead(&sequence[2 * i], 2, &held[0]);
+        real s = read_ahead(&sequence[2 * i + 1], 2, &held[1]);
         TILE (row, height) {
             scalar left = IN_REGISTERS ? AT(z, row, i) : x[row], right = AT(z, row, i + 1);
             AT(z, row, i) = times_add(left, c, times(right, s));
@@ -182,7 +218,8 @@ LW_FUNCTION void rotate_columns(matrix z, const real *sequence, extent begin, ex
 }
 
 /* Diagonalizes, rotating the columns of u, and of v if the matrix is bidiagonal; either may have
- * none. `sequences` holds 2 n for each. Returns 1 where it did not converge, else 0. */
+ * none. `sequences` holds 2 n for each, and e has room for n. Returns 1 where it did not converge,
+ * else 0. */
 LW_INLINE integer iterate_qr(real *d, real *e, extent n, bool is_bidiagonal, matrix u, matrix v,
                              real *sequences) {
     real *left = sequences, *right = sequences + (is_bidiagonal ? 2 * n : 0);
@@ -194,14 +231,17 @@ LW_INLINE integer iterate_qr(real *d, real *e, extent n, bool is_bidiagonal, mat
     integer unconverged = splat_integer(0);
 
     for (extent sweep = 0; end > 0; sweep++) {
+        if (sweep == patience) {
+            FOR (i, 0, n) {
+                real size = absolute(d[i]) + (i + 1 < n ? absolute(e[i]) : splat(0));
+                floor = larger(floor, 2 * tolerance * size);
+            }
+            team_sync();
+        }
+        deflate(d, e, n, end, tolerance, floor);
         extent begin = 0;
         if (team_leads()) {
-            if (sweep == patience)
-                FOR (i, 0, n)
-                    floor = larger(floor,
-                                   2 * tolerance *
-                                       (absolute(d[i]) + (i + 1 < n ? absolute(e[i]) : splat(0))));
-            unreduced block = deflate(d, e, n, end, tolerance, floor);
+            unreduced block = find_lowest_block(d, e, n, end);
             if (sweep == 5 * patience) {
                 unconverged = pick_integer(block.bottom > 0, splat_integer(1), unconverged);
                 block.end = 0;
@@ -217,7 +257,6 @@ LW_INLINE integer iterate_qr(real *d, real *e, extent n, bool is_bidiagonal, mat
         if (end == 0) break;
         rotate_columns(u, left, begin, end);
         if (is_bidiagonal) rotate_columns(v, right, begin, end);
-        team_sync();
     }
     return team_size() > 1 ? splat_integer(team_broadcast(highest_lane(unconverged))) : unconverged;
 }

@@ -7,7 +7,7 @@ LW_FUNCTION integer bidiagonal_svd(const slots *s, matrix u) {
     matrix v = s->v;
     extent n = s->a.cols;
     real *d = s->d, *e = s->reals;
-    form_shifted_q(transposed(s->a), s->work + n, 1, n, v);
+    form_bordered_q(transposed(s->a), s->work + n, v);
     integer info = iterate_qr(d, e, n, true, u, v, e + n);
 
     EACH (j, 0, n) {

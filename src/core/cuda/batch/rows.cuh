@@ -11,35 +11,6 @@
 
 namespace lw {
 
-/* The library's 1 / x and rsqrt branch on extreme arguments, which pivots here never are. These are
- * good to well over half the digits. */
-#if __CUDA_ARCH__ >= 800
-LW_DEVICE float rough_inverse(float x) {
-    asm("rcp.approx.ftz.f32 %0, %0;" : "+f"(x));
-    return x;
-}
-
-LW_DEVICE float rough_inverse_root(float x) {
-    asm("rsqrt.approx.ftz.f32 %0, %0;" : "+f"(x));
-    return x;
-}
-
-LW_DEVICE double rough_inverse(double x) {
-    double y;
-    asm("rcp.approx.ftz.f64 %0, %1;" : "=d"(y) : "d"(x));
-    return fma(fma(-x, y, 1.0), y, y);
-}
-
-LW_DEVICE double rough_inverse_root(double x) {
-    double y;
-    asm("rsqrt.approx.ftz.f64 %0, %1;" : "=d"(y) : "d"(x));
-    return fma(fma(-x * y, y, 1.0), y / 2, y);
-}
-#else
-LW_DEVICE real rough_inverse(real x) { return 1 / x; }
-LW_DEVICE real rough_inverse_root(real x) { return rsqrt(x); }
-#endif
-
 template <int n, int width> struct in_rows : math {
     static constexpr int held = (n + width - 1) / width;
     static constexpr unsigned whole_warp = ~0u;
@@ -68,6 +39,17 @@ template <int n, int width> struct in_rows : math {
     }
 
     LW_DEVICE real refine_inverse(real x, real y) { return fused(fused(-x, y, 1), y, y); }
+
+    /* These two are good to well over half the digits. */
+    LW_DEVICE real rough_inverse(real x) {
+        real y = estimate_inverse(x);
+        return sizeof(real) == 4 ? y : refine_inverse(x, y);
+    }
+
+    LW_DEVICE real rough_inverse_root(real x) {
+        real y = estimate_inverse_root(x);
+        return sizeof(real) == 4 ? y : fused(fused(-x * y, y, 1), y / 2, y);
+    }
 
     /* ---- Cholesky ---- */
 
@@ -220,6 +202,12 @@ template <int n, int width> struct in_rows : math {
         return lu.is_sound;
     }
 
+    /* The barrier costs nothing, and spares the compiler seconds of comparing n^2 loads. */
+    LW_DEVICE const scalar *factor_row(const slots *s, int i) {
+        asm volatile("" ::: "memory");
+        return &AT(s->a, i, 0);
+    }
+
     /* The factors go to shared memory, and each thread solves for whole columns. Those of
      * U^-1 L^-1 are the columns of the inverse in the order of the pivot rows. */
     LW_DEVICE bool inv(const slots *s, bool has_matrix) {
@@ -237,23 +225,22 @@ template <int n, int width> struct in_rows : math {
         if (!lu.is_sound) return false;
 
         scalar x[held][n];
-        TILE (r, held)
-            TILE (i, n) {
+        TILE (i, n) {
+            const scalar *row = factor_row(s, i);
+            TILE (r, held) {
                 x[r][i] = pick(i / width == r && i == row_of(r), one(), zero());
-                TILE (k, n)
-                    if (k < i && k / width >= r)
-                        x[r][i] = mul_sub(AT(s->a, i, k), x[r][k], x[r][i]);
+                TILE (k, i)
+                    if (k / width >= r) x[r][i] = mul_sub(row[k], x[r][k], x[r][i]);
             }
+        }
         TILE (back, n) {
             int i = n - 1 - back;
-            TILE (k, n) {
-                if (n - 1 - k <= i) continue;
-                scalar u = AT(s->a, i, n - 1 - k);
-                TILE (r, held)
-                    x[r][i] = mul_sub(u, x[r][n - 1 - k], x[r][i]);
+            const scalar *row = factor_row(s, i);
+            TILE (r, held) {
+                TILE (k, back)
+                    x[r][i] = mul_sub(row[n - 1 - k], x[r][n - 1 - k], x[r][i]);
+                x[r][i] = mul(x[r][i], row[i]);
             }
-            TILE (r, held)
-                x[r][i] = mul(x[r][i], AT(s->a, i, i));
         }
         TILE (r, held) {
             if (!exists(r)) continue;
@@ -274,8 +261,11 @@ template <int m, int n, int cols, int width> struct in_tiles : math {
                                          : grid_rows_from(rows, 2 * others);
     }
 
+    /* The least that takes no more passes than the largest that registers hold. */
     static constexpr int tile_for(int length, int threads) {
-        return length > 4 * threads ? 4 : (length + threads - 1) / threads;
+        constexpr int largest = 5;
+        int passes = (length + largest * threads - 1) / (largest * threads);
+        return (length + passes * threads - 1) / (passes * threads);
     }
 
     LW_DEVICE void multiply_tile(const slots *s, int top, int left) {
@@ -303,9 +293,10 @@ template <int m, int n, int cols, int width> struct in_tiles : math {
         constexpr int down = grid_rows_from(1, 1), across = width / down;
         if (!has_matrix) return true;
 #pragma unroll 1
-        for (int top = team::rank() / across; top < m; top += 4 * down)
+        for (int top = team::rank() / across; top < m; top += tile_for(m, down) * down)
 #pragma unroll 1
-            for (int left = team::rank() % across; left < cols; left += 4 * across)
+            for (int left = team::rank() % across; left < cols;
+                 left += tile_for(cols, across) * across)
                 multiply_tile(s, top, left);
         return true;
     }

@@ -10,6 +10,7 @@
 /* These two must not be first met inside the class. */
 #include "../../kernels/loops.h"
 #include "../../kernels/options.h"
+#include "estimates.cuh"
 #include "teams.cuh"
 
 namespace lw {

@@ -29,6 +29,37 @@ template <class T> LW_DEVICE T from_partner(unsigned lanes, T x, int distance) {
     return x;
 }
 
+/* An entry that may be the largest. Its value is not negative, or is -1 for none. */
+template <class Real> struct candidate {
+    Real value;
+    int index;
+};
+
+struct keep_first_largest {
+    template <class T> __device__ __forceinline__ T operator()(T a, T b) const {
+        return a.value > b.value || (a.value == b.value && a.index < b.index) ? a : b;
+    }
+};
+
+#if __CUDA_ARCH__ >= 800
+/* Such values order as their bits do, and a whole warp compares a word in one instruction. */
+template <class Real> LW_DEVICE candidate<Real> first_largest_in_warp(candidate<Real> x) {
+    constexpr int top = sizeof(Real) / sizeof(int) - 1;
+    int words[top + 1];
+    memcpy(words, &x.value, sizeof x.value);
+    bool is_largest = true;
+#pragma unroll
+    for (int i = top; i >= 0; i--) {
+        int own = words[i];
+        words[i] = i == top ? __reduce_max_sync(~0u, own)
+                            : __reduce_max_sync(~0u, is_largest ? (unsigned)own : 0u);
+        is_largest &= own == words[i];
+    }
+    memcpy(&x.value, words, sizeof x.value);
+    return {x.value, (int)__reduce_min_sync(~0u, is_largest ? (unsigned)x.index : ~0u)};
+}
+#endif
+
 /* `width` neighbouring threads of a one-dimensional block: a power of two up to 32. Teams that
  * share a warp may take different branches. */
 template <int width> struct warp_team {
@@ -54,6 +85,14 @@ template <int width> struct warp_team {
             x = combine(x, from_partner(lanes(), x, distance));
         return x;
     }
+
+#if __CUDA_ARCH__ >= 800
+    template <class Real>
+    LW_DEVICE candidate<Real> reduce(candidate<Real> x, keep_first_largest combine) {
+        return width == 32 ? first_largest_in_warp(x)
+                           : reduce<candidate<Real>, keep_first_largest>(x, combine);
+    }
+#endif
 };
 
 /* A whole one-dimensional block of `width` threads, a multiple of 32; 0 leaves it to the launch. */

@@ -38,12 +38,17 @@ LW_INLINE real logarithm(real x) { return log(x); }
 LW_INLINE real larger(real a, real b) { return fmax(a, b); }
 LW_INLINE real smaller(real a, real b) { return fmin(a, b); }
 
-/* Newton's step removes the bias of the hardware's estimate, which rotations would accumulate. */
+/* In float32, Newton's step removes a bias that rotations would accumulate. Halley's triples the
+ * digits. */
 LW_INLINE float inverse_root(float x) {
-    float estimate = rsqrtf(x);
+    float estimate = estimate_inverse_root(x);
     return fmaf(fmaf(-x * estimate, estimate, 1.0f), 0.5f * estimate, estimate);
 }
-LW_INLINE double inverse_root(double x) { return rsqrt(x); }
+
+LW_INLINE double inverse_root(double x) {
+    double estimate = estimate_inverse_root(x), error = fma(-x, estimate * estimate, 1.0);
+    return fma(fma(error, 0.375, 0.5), estimate * error, estimate);
+}
 
 LW_INLINE integer exponent_of(float x) { return (__float_as_int(x) >> 23 & 0xff) - 127; }
 LW_INLINE integer exponent_of(double x) { return (__double2hiint(x) >> 20 & 0x7ff) - 1023; }
@@ -68,17 +73,10 @@ LW_INLINE real team_max(real x) {
     return Team::reduce(x, [](real a, real b) { return larger(a, b); });
 }
 
-struct candidate {
-    real value;
-    integer index;
-};
-
 LW_INLINE void team_argmax(real *value, integer *index) {
     /* A NaN would leave the threads at odds about the winner. */
-    candidate best = {team_size() > 1 ? larger(*value, -1) : *value, *index};
-    best = Team::reduce(best, [](candidate a, candidate b) {
-        return a.value > b.value || (a.value == b.value && a.index < b.index) ? a : b;
-    });
+    candidate<real> best = {team_size() > 1 ? larger(*value, -1) : *value, *index};
+    best = Team::reduce(best, keep_first_largest());
     *value = best.value;
     *index = best.index;
 }
