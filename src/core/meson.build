@@ -1,5 +1,7 @@
 core_include = include_directories('.', 'include')
 core_args = ['-D_GNU_SOURCE', '-fno-math-errno', '-ffp-contract=off']
+# GCC would clear and copy structs with string instructions, which are slow to start.
+core_args += cc.get_supported_arguments('-mstringop-strategy=libcall')
 core_sources = files(
   'api.c',
   'array.c',

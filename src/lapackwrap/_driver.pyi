@@ -1,7 +1,8 @@
-from typing import Any, Literal, SupportsComplex, SupportsFloat, TypeVar, final
+from typing import Any, Literal, SupportsComplex, SupportsFloat, TypeVar, final, overload
 
 from lapackwrap._call import Signature
 from lapackwrap._plan import Probe as Probe
+from lapackwrap.linalg._types import Options
 
 _Results = TypeVar("_Results", bound=tuple[Any, ...])
 
@@ -16,21 +17,24 @@ class Driver(Signature):
         threads: int | None = None,
         stream: Any = None,
         path: str | Probe = "auto",
-        *,
-        info: Literal["always", "failed", "never"] = "always",
         alpha: SupportsComplex | SupportsFloat | None = None,
         beta: SupportsComplex | SupportsFloat | None = None,
+        info: Literal["always", "failed", "never"] = "always",
+        name: str | None = None,
+        dtype: str | None = None,
         rcond: float = -1.0,
         ilo: int = 1,
         ihi: int = -1,
-        dtype: str | None = None,
-        name: str | None = None,
     ) -> tuple[Any, ...]: ...
 
 @final
 class Routine(Driver):
     def __init__(self, name: str) -> None: ...
-    def quick(self, a: object, b: object = None, flags: int = 0, skip: int = 0, /) -> Any: ...
-    def quick_as(
-        self, cls: type[_Results], a: object, b: object = None, flags: int = 0, skip: int = 0, /
+    @overload
+    def quick(
+        self, options: Options, a: object, b: object = None, flags: int = 0, skip: int = 0, /
+    ) -> Any: ...
+    @overload
+    def quick(
+        self, options: Options, a: object, b: object, flags: int, skip: int, cls: type[_Results], /
     ) -> _Results | None: ...

@@ -4,6 +4,7 @@ cimport cython
 cimport numpy as cnp
 from cpython.ref cimport Py_INCREF
 from cpython.tuple cimport PyTuple_SET_ITEM
+from cpython.type cimport PyType_IsSubtype
 from libc.stdint cimport INT32_MAX, int64_t, uint32_t
 from libc.string cimport memset, strlen
 
@@ -17,6 +18,7 @@ from operator import index
 import numpy as np
 
 from lapackwrap import _folding
+from lapackwrap._libraries import library_of
 from lapackwrap._plan import Probe
 
 cnp.import_array()
@@ -34,6 +36,7 @@ cdef dict PATHS = {"auto": 0, "vendor": LW_PATH_VENDOR, "kernel": LW_PATH_KERNEL
 cdef dict INFO_MODES = {"always": INFO_ALWAYS, "failed": INFO_IF_FAILED, "never": INFO_NEVER}
 cdef tuple COMPLEX_SCALARS = (complex, np.complexfloating)
 cdef object AUTO = "auto"
+cdef object NAN = "nan"
 cdef object ZERO = 0
 cdef object ONE = 1
 
@@ -50,20 +53,20 @@ cdef class Driver(Signature):
         threads: object = None,
         stream: object = None,
         path: object = "auto",
-        *,
-        info: str = "always",
         alpha: object = None,
         beta: object = None,
+        info: str = "always",
+        name: str | None = None,
+        dtype: str | None = None,
         rcond: cython.double = -1.0,
         ilo: int64_t = 1,
         ihi: int64_t = -1,
-        dtype: str | None = None,
-        name: str | None = None,
     ) -> tuple:
         """Returns every result in the C function's order, with None for the bits of `skip`.
 
         `info` is "always", "never", or "failed" to make it on the CPU only if a matrix fails.
-        `dtype` sets the type of the arithmetic, and `name` the routine's name in messages.
+        `dtype` sets the type of the arithmetic, and `name` the routine's name in messages. Keywords
+        cost half a microsecond here, so busy callers use none.
         """
         cdef bint has_defaults = (
             out is None and copy is None and threads is None and stream is None and path is AUTO
@@ -74,15 +77,11 @@ cdef class Driver(Signature):
             if product is not None:
                 return (product,)
 
-        cdef Call call = Call.__new__(Call)
-        call.signature = self
+        cdef Call call = self.new_call(flags, skip, INFO_MODES[info])
         call.name = name or self.name
-        call.flags = flags | path_flags(call, path) | copy_flags(call, copy)
-        call.skip = skip
-        call.info_mode = INFO_MODES[info]
+        call.flags |= path_flags(call, path) | copy_flags(call, copy)
         call.dtype = dtype
         call.scalars.rcond, call.scalars.ilo, call.scalars.ihi = rcond, ilo, ihi
-        call.scalars.alpha.re = 1
         if alpha is not None:
             set_scalar(call, "alpha", &call.scalars.alpha, alpha)
         if beta is not None:
@@ -92,6 +91,13 @@ cdef class Driver(Signature):
                 raise ValueError(f"{call.name}: threads must be at least 1, not {threads}")
             call.context.threads = min(index(threads), INT32_MAX)
         return perform(call, inputs, out, stream)
+
+    cdef Call new_call(self, uint32_t flags, unsigned skip, int info_mode):
+        cdef Call call = Call.__new__(Call)
+        call.signature, call.name = self, self.name
+        call.flags, call.skip, call.info_mode = flags, skip, info_mode
+        call.scalars.alpha.re = 1
+        return call
 
     cdef object quick_product(self, tuple inputs, uint32_t flags):
         return None
@@ -196,22 +202,45 @@ cdef class Routine(Driver):
         return lw_private_call(self.routine, context, operands, scalars, flags)
 
     def quick(
-        self, a: object, b: object = None, flags: uint32_t = 0, skip: cython.uint = 0, /
+        self,
+        options: dict,
+        a: object,
+        b: object = None,
+        flags: uint32_t = 0,
+        skip: cython.uint = 0,
+        cls: type = tuple,
+        /,
     ) -> object:
-        """The shortcut for small, plain ndarrays and default keywords.
+        """The shortcut of `linalg`, for usual arrays and no options but `errors="nan"`.
 
-        Returns the result, or a tuple of several, without info. None means that something is
+        Returns the result, or a tuple `cls` of several, without info. None means that something is
         unusual, be it an operand or a failed matrix, and that the full call must be made.
         """
-        return self.shortcut(tuple, a, b, flags, skip)
-
-    def quick_as(
-        self, cls: type, a: object, b: object = None, flags: uint32_t = 0, skip: cython.uint = 0, /
-    ) -> object:
-        """Like `quick`, with the results in a named tuple."""
-        if not issubclass(cls, tuple):
+        if not PyType_IsSubtype(cls, tuple):
             raise TypeError(f"{cls} is not a tuple type")
-        return self.shortcut(cls, a, b, flags, skip)
+        if options and not (len(options) == 1 and options.get("errors") is NAN):
+            return None
+        if cnp.PyArray_CheckExact(a):
+            return self.shortcut(cls, a, b, flags, skip)
+        can_fail_quietly = options or self.is_product
+        if can_fail_quietly and (b is None or type(b) is type(a)) and library_of(a).has_pool:
+            return self.run_unchecked(cls, (a,) if b is None else (a, b), flags, skip)
+        return None
+
+    cdef object run_unchecked(self, type cls, tuple inputs, uint32_t flags, unsigned skip):
+        """Converts nothing, since `linalg` has rules of its own for that."""
+        cdef int i, count = self.result_count - self.has_info
+        cdef Call call = self.new_call(flags | LW_NO_COPY, skip, INFO_NEVER)
+        try:
+            results = perform(call, inputs, None, None)
+        except (TypeError, ValueError):
+            return None
+        if count == 1:
+            return results[0]
+        answer = new_tuple_of_type(cls, count)
+        for i in range(count):
+            fill_tuple(answer, i, results[i])
+        return answer
 
     cdef object quick_product(self, tuple inputs, uint32_t flags):
         if len(inputs) > 2 and inputs[2] is not None:
@@ -248,9 +277,7 @@ cdef class Routine(Driver):
         else:
             answer = new_tuple_of_type(cls, count)
             for i in range(count):
-                array = None if skip >> i & 1 else give_memory(&results[i])
-                Py_INCREF(array)
-                PyTuple_SET_ITEM(answer, i, array)
+                fill_tuple(answer, i, None if skip >> i & 1 else give_memory(&results[i]))
 
         if largest <= GIL_ELEMENTS:
             status = lw_private_call(self.routine, NULL, pointers, NULL, flags)
@@ -258,6 +285,11 @@ cdef class Routine(Driver):
             with nogil:
                 status = lw_private_call(self.routine, NULL, pointers, NULL, flags)
         return answer if status == 0 else None
+
+
+cdef inline void fill_tuple(object blank, int i, object item) noexcept:
+    Py_INCREF(item)
+    PyTuple_SET_ITEM(blank, i, item)
 
 
 cdef inline bint describe_plain(object operand, lw_array *description) noexcept:

@@ -129,6 +129,29 @@ def test_results_are_in_the_callers_library(rng, case, library):
 
 
 @every_case
+@pytest.mark.parametrize("flaw", ["none", "zeros", "integers", "mixed types", "shape"])
+def test_the_shortcut_for_tensors_changes_nothing(rng, case, flaw):
+    """`errors="nan"` alone takes it, and any other option does not."""
+    torch = pytest.importorskip("torch")
+    first, *others = operands(case, rng, (3,))
+    first = {
+        "zeros": first * np.array([1, 0, 1])[:, None, None] if first.ndim == 3 else first,
+        "integers": first.astype(int),
+        "mixed types": first.astype("float32"),
+        "shape": first[..., 1:],
+    }.get(flaw, first)
+
+    def outcome(**options):
+        try:
+            results = case.call(*map(torch.asarray, (first, *others)), errors="nan", **options)
+        except (TypeError, ValueError, RuntimeError) as error:
+            return repr(error)
+        return type(results), [(x.dtype, x.numpy(force=True)) for x in as_tuple(results)]
+
+    np.testing.assert_equal(outcome(), outcome(path="auto"))
+
+
+@every_case
 @pytest.mark.parametrize(
     "batch", [(4 * _slabs._LEAST_MATRICES + 1,), (2, 3 * _slabs._LEAST_MATRICES)]
 )

@@ -75,13 +75,16 @@ class CuPy(Library):
         return result, result.data.ptr
 
     def allocate(self, size: int, device: int, stream: int) -> tuple[Any, int]:
-        if not _is_capturing(device, stream):
+        if _is_capturing(device, stream):
+            # CuPy's pool would hand the block out again while the graph still uses it. This way
+            # the graph itself allocates and frees.
+            queue = Queue(device, stream)
+            workspace = DeviceMemory(size, queue, queue)
+            return workspace, workspace.pointer
+        if _current_device() != device:
             return super().allocate(size, device, stream)
-        # CuPy's pool would hand the block out again while the graph still uses it. This way the
-        # graph itself allocates and frees.
-        queue = Queue(device, stream)
-        workspace = DeviceMemory(size, queue, queue)
-        return workspace, workspace.pointer
+        memory = cupy.cuda.alloc(size)  # in a third of the time of an array
+        return memory, memory.ptr
 
     def current_stream(self, array: Any, device: int) -> int:
         handle: int = _current_stream(device).ptr

@@ -56,7 +56,7 @@ def gemv(
     array([4., 6.])
     """
     flags = choice("gemv", "trans", trans)
-    return _GEMV((a, x, y), flags, 0, out, copy, threads, stream, path, alpha=alpha, beta=beta)[0]
+    return _GEMV((a, x, y), flags, 0, out, copy, threads, stream, path, alpha, beta)[0]
 
 
 def ger(
@@ -80,7 +80,7 @@ def ger(
     [[3.0, 4.0], [6.0, 8.0]]
     """
     flags = _flags.CONJ if switch("ger", "conj", conj) else 0
-    return _GER((x, y, a), flags, 0, out, copy, threads, stream, path, alpha=alpha)[0]
+    return _GER((x, y, a), flags, 0, out, copy, threads, stream, path, alpha)[0]
 
 
 def gemm(
@@ -105,7 +105,7 @@ def gemm(
     [[4.0, 5.0], [7.0, 9.0]]
     """
     flags = choice("gemm", "trans_a", trans_a) | choice("gemm", "trans_b", trans_b)
-    return _GEMM((a, b, c), flags, 0, out, copy, threads, stream, path, alpha=alpha, beta=beta)[0]
+    return _GEMM((a, b, c), flags, 0, out, copy, threads, stream, path, alpha, beta)[0]
 
 
 def syrk(
@@ -127,7 +127,7 @@ def syrk(
     [[1.0, 2.0], [2.0, 4.0]]
     """
     flags = choice("syrk", "trans", trans)
-    return _SYRK((a, c), flags, 0, out, copy, threads, stream, path, alpha=alpha, beta=beta)[0]
+    return _SYRK((a, c), flags, 0, out, copy, threads, stream, path, alpha, beta)[0]
 
 
 def herk(
@@ -149,7 +149,7 @@ def herk(
     array([[25.+0.j]])
     """
     flags = choice("herk", "trans", trans)
-    return _HERK((a, c), flags, 0, out, copy, threads, stream, path, alpha=alpha, beta=beta)[0]
+    return _HERK((a, c), flags, 0, out, copy, threads, stream, path, alpha, beta)[0]
 
 
 def trsm(
@@ -175,7 +175,7 @@ def trsm(
     array([2., 4.])
     """
     flags = triangular("trsm", lower, trans, unit_diagonal) | choice("trsm", "side", side)
-    return _TRSM((a, b), flags, 0, out, copy, threads, stream, path, alpha=alpha)[0]
+    return _TRSM((a, b), flags, 0, out, copy, threads, stream, path, alpha)[0]
 
 
 def dot_general(

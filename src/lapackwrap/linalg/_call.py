@@ -79,7 +79,8 @@ class Call:
         skip: int = 0,
         out: Results | None = None,
         failures: Failures | None = None,
-        **scalars: Any,
+        dtype: str | None = None,
+        rcond: float = -1.0,
     ) -> Results:
         """The function's main routine. `out` and the results have a place for those skipped.
 
@@ -99,9 +100,12 @@ class Call:
             self.threads,
             self.stream,
             self.path,
-            info="always" if needs_info else "failed" if self.failures else "never",
-            name=self.name,
-            **scalars,
+            None,
+            None,
+            "always" if needs_info else "failed" if self.failures else "never",
+            self.name,
+            dtype,
+            rcond,
         )
         self.info = results[-1]
         return results[:-1]
@@ -109,7 +113,7 @@ class Call:
     def multiply(self, routine: Routine, inputs: tuple[Array, ...], flags: int = 0) -> Results:
         """A main routine that is a product, and so has no `info`."""
         common = (self.out, self.copy, self.threads, self.stream, self.path)
-        return routine(inputs, flags, 0, *common, name=self.name)
+        return routine(inputs, flags, 0, *common, None, None, "never", self.name)
 
     def assist(
         self, routine: Routine, inputs: tuple[Array, ...], flags: int = 0, **keywords: Any

@@ -49,7 +49,7 @@ def eigh(a: Array, UPLO: str = "L", **options: Unpack[Options]) -> EighResult:
            [ 0.8,  0.6]])
     """
     flags = 0 if UPLO == "L" else _triangle(UPLO)
-    if not options and (result := _SYEVD.quick_as(EighResult, a, None, flags)) is not None:
+    if (result := _SYEVD.quick(options, a, None, flags, 0, EighResult)) is not None:
         return result
     w, v = _eigh("eigh", options, a, flags)
     return EighResult(w, wrap_like(a, v, options))
@@ -69,7 +69,7 @@ def eigvalsh(a: Array, UPLO: str = "L", **options: Unpack[Options]) -> Array:
     array([1., 3.])
     """
     flags = _triangle(UPLO)
-    if not options and (result := _SYEVD.quick(a, None, flags, _SKIP_V)) is not None:
+    if (result := _SYEVD.quick(options, a, None, flags, _SKIP_V)) is not None:
         return result[0]
     return _eigvalsh("eigvalsh", options, a, flags)[0]
 

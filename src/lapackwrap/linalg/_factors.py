@@ -36,7 +36,7 @@ def lu_factor(
     >>> piv
     array([1, 1], dtype=int32)
     """
-    if options or (results := _GETRF.quick(a, None, PIVOTS_FROM_ZERO)) is None:
+    if (results := _GETRF.quick(options, a, None, PIVOTS_FROM_ZERO)) is None:
         results = _lu_factor("lu_factor", options, a, check_finite)
     lu, piv = results
     return lu, piv

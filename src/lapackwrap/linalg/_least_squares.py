@@ -65,7 +65,7 @@ def qr(a: Array, mode: str = "reduced", **options: Unpack[Options]) -> QRResult 
     if mode == "economic":
         return wrap_like(a, _economic_qr("qr", options, a)[0], options)
     flags = 0 if mode == "complete" else REDUCED
-    if not options and (result := _QR.quick_as(QRResult, a, None, flags)) is not None:
+    if (result := _QR.quick(options, a, None, flags, 0, QRResult)) is not None:
         return result
     q, r = _qr("qr", options, a, flags)
     return QRResult(wrap_like(a, q, options), wrap_like(a, r, options))

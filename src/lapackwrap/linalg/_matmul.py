@@ -38,7 +38,7 @@ def matmul(x1: Array, x2: Array, /, **options: Unpack[Options]) -> Array:
     array([[12.],
            [34.]])
     """
-    if not options and (product := _GEMM.quick(x1, x2)) is not None:
+    if (product := _GEMM.quick(options, x1, x2)) is not None:
         return product
     (product,) = _matmul("matmul", options, x1, x2)
     if type(product) is not np.ndarray:

@@ -75,7 +75,7 @@ def svd(
     flags = 0 if full_matrices else REDUCED
     if hermitian:
         u, s, vh = _hermitian_svd("svd", options, a)
-    elif not options and (result := _GESDD.quick_as(SVDResult, a, None, flags)) is not None:
+    elif (result := _GESDD.quick(options, a, None, flags, 0, SVDResult)) is not None:
         return result
     else:
         u, s, vh = _svd("svd", options, a, flags)
@@ -106,7 +106,7 @@ def svdvals(x: Array, /, **options: Unpack[Options]) -> Array:
     >>> svdvals([[3, 0], [4, 0], [0, 2]])
     array([5., 2.])
     """
-    if not options and (result := _GESDD.quick(x, None, REDUCED, _SKIP_U_AND_VH)) is not None:
+    if (result := _GESDD.quick(options, x, None, REDUCED, _SKIP_U_AND_VH)) is not None:
         return result[1]
     return _svdvals("svdvals", options, x)[0]
 

@@ -33,7 +33,7 @@ def solve(a: Array, b: Array, **options: Unpack[Options]) -> Array:
     array([[ 1.,  2.],
            [-6.,  8.]])
     """
-    if not options and (x := _GESV.quick(a, b)) is not None:
+    if (x := _GESV.quick(options, a, b)) is not None:
         return x
     return wrap_like(b, _solve("solve", options, a, b)[0], options)
 
@@ -51,7 +51,7 @@ def inv(a: Array, **options: Unpack[Options]) -> Array:
     >>> inv([[[2]], [[0]], [[4]]], errors="nan").ravel()
     array([0.5 ,  nan, 0.25])
     """
-    if not options and (inverse := _INV.quick(a)) is not None:
+    if (inverse := _INV.quick(options, a)) is not None:
         return inverse
     return wrap_like(a, _inv("inv", options, a)[0], options)
 
@@ -69,7 +69,7 @@ def det(a: Array, **options: Unpack[Options]) -> Array:
     >>> det([[[2, 1], [0, 4]], [[0, 1], [1, 0]]])
     array([ 8., -1.])
     """
-    if not options and (value := _DET.quick(a)) is not None:
+    if (value := _DET.quick(options, a)) is not None:
         return value[()]
     return _det("det", options, a)[0]
 
@@ -88,7 +88,7 @@ def slogdet(a: Array, **options: Unpack[Options]) -> SlogdetResult:
     >>> print(sign, logabsdet.round(2))
     -1.0 1381.55
     """
-    if not options and (pair := _SLOGDET.quick(a)) is not None:
+    if (pair := _SLOGDET.quick(options, a)) is not None:
         return SlogdetResult(pair[0][()], pair[1][()])
     return SlogdetResult(*_slogdet("slogdet", options, a))
 
@@ -109,7 +109,7 @@ def cholesky(a: Array, /, *, upper: bool = False, **options: Unpack[Options]) ->
            [1., 3.]])
     """
     flags = UPPER if upper else 0
-    if not options and (factor := _POTRF.quick(a, None, flags)) is not None:
+    if (factor := _POTRF.quick(options, a, None, flags)) is not None:
         return factor
     return wrap_like(a, _cholesky("cholesky", options, a, flags)[0], options)
 
