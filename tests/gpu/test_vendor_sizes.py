@@ -1,5 +1,7 @@
 """The vendor path at sizes where NVIDIA's routines, and our use of them, change method."""
 
+import itertools
+
 import numpy as np
 import pytest
 
@@ -153,6 +155,19 @@ def test_products_and_triangular_solves_copy_nothing(cupy, transposed):
     assert lapackwrap.explain(blas.gemm, a, b, path="vendor").workspace_bytes == 0
     assert lapackwrap.explain(blas.gemm, a[:, None], b, path="vendor").workspace_bytes == 0
     assert lapackwrap.explain(blas.trsm, a, b, path="vendor").workspace_bytes < 4096
+
+
+def triangle_cases():
+    for routine in named("syrk", "herk"):
+        for dtype, trans in itertools.product(routine.dtypes, "NTC"):
+            options = {"alpha": routine.options["alpha"][1], "trans": trans}
+            yield Case(routine, dtype, 1540, 3, 0, 2, options, GPU, "vendor")
+
+
+@parametrize("case", triangle_cases())
+def test_large_symmetric_products_from_one_triangle(case):
+    for layout, out in itertools.product("CF", repeat=2):
+        case.verify(layout=layout, out=out)
 
 
 def long_system(rng, dtype, n=20_000):

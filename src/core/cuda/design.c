@@ -72,14 +72,27 @@ static bool has_role(const lw_design *design, int slot) {
     return false;
 }
 
+/* A team can form these vectors over the reflectors that they come from, and so leaves room on the
+ * chip for more matrices. */
+static bool takes_over_a(const lw_design *design, lw_sizes sizes, int slot) {
+    if (sizes.k == 0 || sizes.m != sizes.n) return false;
+    if (design->primitive == LW_SVD) return slot == LW_SLOT_V;
+    return slot == LW_SLOT_U && (design->primitive == LW_SYEVD || design->primitive == LW_SYGVD);
+}
+
 /* With an odd row step, and an odd number of teams' widths from one matrix to the next, the threads
- * of a warp meet in no bank of shared memory, whether they go along rows or down columns. */
+ * of a warp meet in no bank of shared memory, whether they go along rows or down columns. The real
+ * slots are mostly for each team's leader, who takes a pair of entries at most. */
 static void lay_out(lw_design *design, lw_sizes sizes) {
     bool is_shared_by_team = design->tier != LW_TIER_GLOBAL && design->team > 1;
     size_t bytes = 0;
     for (int slot = 0; slot < LW_SLOT_COUNT; slot++) {
         const char *shape = lw_primitives[design->primitive].slots[slot];
         if (!*shape) continue;
+        if (is_shared_by_team && takes_over_a(design, sizes, slot)) {
+            design->layout.regions[slot] = design->layout.regions[LW_SLOT_A];
+            continue;
+        }
         lw_slot_region region = {.rows = lw_extent(shape[0], sizes),
                                  .cols = lw_extent(shape[1], sizes)};
         region.row_step = region.cols | (is_shared_by_team && slot <= LW_SLOT_V && region.cols);
@@ -87,6 +100,7 @@ static void lay_out(lw_design *design, lw_sizes sizes) {
             region.matrix_step = lw_bytes(region.rows, region.row_step);
         if (region.matrix_step && design->group > 1) {
             int64_t unit = design->team < WARP && region.matrix_step > 1 ? design->team : 1;
+            if (lw_slot_is_real(slot)) unit = lw_min(unit, 2);
             region.matrix_step = (lw_ceil_div(region.matrix_step, unit) | 1) * unit;
         }
         region.offset = bytes;
@@ -101,7 +115,10 @@ static void lay_out(lw_design *design, lw_sizes sizes) {
 }
 
 static int64_t widest_panel(const lw_design *design, const lw_problem *problem) {
-    if (design->primitive == LW_GEMM) return lw_min(problem->sizes.nrhs, LW_GPU_WIDE_PANEL);
+    if (design->primitive == LW_GEMM) {
+        int64_t cols = problem->sizes.nrhs;
+        return cols <= LW_GPU_WHOLE_PANEL ? cols : LW_GPU_WIDE_PANEL;
+    }
     if (design->tier == LW_TIER_REGISTERS) return lw_min(problem->sizes.nrhs, LW_GPU_NARROW_PANEL);
     return lw_min(problem->sizes.nrhs, lw_min(lw_max(2 * design->team, 8), LW_GPU_WIDE_PANEL));
 }

@@ -4,19 +4,31 @@
 #include "error.h"
 #include "thresholds.h"
 
-static bool kernel_wins(const lw_problem *problem, const lw_design *design) {
-    if (!lw_vendor_serves(problem)) return true;
+typedef enum verdict { LOSES, WINS_ON_CHIP, WINS } verdict;
+
+static bool cublas_wins(const lw_problem *problem, int64_t order) {
+    lw_sizes sizes = problem->sizes;
+    /* One thread sums each entry of a product. */
+    if (sizes.n > LW_GPU_LONGEST_SUM) return true;
+    int64_t past_tiles = (order - 1) % LW_GPU_CUBLAS_TILE;
+    return lw_min(lw_min(sizes.m, sizes.n), sizes.nrhs) >= LW_GPU_CUBLAS_SIDE &&
+           past_tiles >= (lw_is_complex(problem->dtype) ? LW_GPU_CUBLAS_COMPLEX_EDGE
+                                                        : LW_GPU_CUBLAS_REAL_EDGE);
+}
+
+static verdict judge_kernel(const lw_problem *problem) {
+    if (!lw_vendor_serves(problem)) return WINS;
     int64_t order = lw_cuda_order(problem);
     /* One thread eliminates a whole tridiagonal system. */
-    if (problem->primitive == LW_GTSV) return order / LW_GPU_TRIDIAGONAL_ROWS <= problem->count;
-    bool is_on_chip = design->tier != LW_TIER_GLOBAL;
+    if (problem->primitive == LW_GTSV)
+        return order / LW_GPU_TRIDIAGONAL_ROWS <= problem->count ? WINS : LOSES;
     if (!lw_vendor_is_batched(problem) && order <= LW_GPU_LOOPED_VENDOR_ORDER &&
         problem->count * LW_GPU_LOOPED_VENDOR_ROWS >= order)
-        return true;
+        return WINS;
     lw_gpu_family family = lw_gpu_families[problem->primitive];
-    /* One thread sums each entry of a product. */
-    if (family == LW_GPU_PRODUCT && problem->sizes.n > LW_GPU_LONGEST_SUM) return false;
-    return is_on_chip && order <= lw_gpu_kernel_orders[family][problem->dtype - LW_FLOAT32];
+    if (family == LW_GPU_PRODUCT && cublas_wins(problem, order)) return LOSES;
+    int64_t limit = lw_gpu_kernel_orders[problem->primitive][problem->dtype - LW_FLOAT32];
+    return order <= limit ? WINS_ON_CHIP : LOSES;
 }
 
 static int run(const lw_cuda_call *call, const lw_problem *problem) {
@@ -30,10 +42,16 @@ static int run(const lw_cuda_call *call, const lw_problem *problem) {
                    ? lw_cuda_run_vendor(call, problem)
                    : lw_fail(LW_ERROR_UNSUPPORTED, call->name,
                              "there is no vendor path on a GPU: NVIDIA has no such routine");
-    lw_design design;
-    lw_cuda_design(call->device, problem, &design);
-    if (must_use_kernel || lw_is_degenerate(problem) || kernel_wins(problem, &design))
-        return lw_cuda_run_kernels(call, problem, &design);
+    verdict kernel = lw_is_degenerate(problem) ? WINS : judge_kernel(problem);
+    if (kernel == LOSES && lw_is_short_product(call->device, problem))
+        return lw_cuda_run_short_product(call, problem);
+    if (must_use_kernel) kernel = WINS;
+    if (kernel != LOSES) {
+        lw_design design;
+        lw_cuda_design(call->device, problem, &design);
+        if (kernel == WINS || design.tier != LW_TIER_GLOBAL)
+            return lw_cuda_run_kernels(call, problem, &design);
+    }
     return lw_cuda_run_vendor(call, problem);
 }
 

@@ -1,0 +1,64 @@
+"""Our kernels for a few products that are too large for the batch kernel."""
+
+import numpy as np
+import pytest
+
+import lapackwrap
+from devices import GPU
+from lapackwrap import blas
+from table import ROUTINES, Case
+from table.design import parametrize, spread
+
+pytestmark = pytest.mark.gpu
+
+# (m, n, nrhs, batch). Sums for a thread, a warp and a block; whole tiles and ragged ones.
+SIZES = {
+    "dot": [(300, 300, 1, 7), (5000, 5000, 1, 2)],
+    "gemv": [(700, 9, 1, 3), (75, 101, 1, 3), (3, 2000, 1, 2)],
+    "ger": [(97, 70, 1, 3)],
+    "gemm": [(32, 32, 32, 3), (70, 101, 33, 2), (1, 90, 80, 2)],
+    "syrk": [(131, 45, 1, 2), (160, 1, 1, 2), (1, 2000, 1, 3)],
+    "herk": [(131, 45, 1, 2), (160, 1, 1, 2), (1, 2000, 1, 3)],
+}
+
+
+def cases():
+    for name, sizes in SIZES.items():
+        routine = ROUTINES[name]
+        variants = spread(routine.every_variant(), name)
+        for size in sizes:
+            for dtype in routine.dtypes:
+                yield Case(routine, dtype, *size, next(variants), GPU)
+
+
+@parametrize("case", cases())
+def test_in_any_layout(case):
+    def explain(**arguments):
+        return lapackwrap.explain(case.routine.function, **arguments)
+
+    arrays = {name: a if a is None else GPU.put(a) for name, a in case.make().items()}
+    plan = case.call(arrays, function=explain)
+    assert (plan.path, plan.workspace_bytes) == ("kernel", 0)
+    case.verify()
+    case.verify(layout="F", out="F")
+    case.verify(layout="mixed", out="mixed", batch_shape=(1, case.batch))
+    if case.fits_in_place():
+        case.verify(in_place=True)
+
+
+@pytest.mark.parametrize("n", [131, 700])
+@pytest.mark.parametrize("path", ["auto", "vendor"])
+def test_the_triangles_agree_exactly(rng, n, path):
+    a = GPU.put(rng.standard_normal((n, 2 * 77)).view(complex))
+    symmetric, hermitian = blas.syrk(a, path=path).get(), blas.herk(a, path=path).get()
+    np.testing.assert_array_equal(symmetric, symmetric.T)
+    np.testing.assert_array_equal(hermitian, hermitian.T.conj())
+
+
+def test_more_or_longer_ones_go_to_cublas(cupy):
+    def path(*shape):
+        a = cupy.broadcast_to(cupy.ones(shape[-2:]), shape)
+        return lapackwrap.explain(blas.gemm, a, a.swapaxes(-1, -2)).path
+
+    assert path(96, 96) == "kernel"
+    assert path(10_000, 96, 96) == path(96, 10_000) == path(2000, 96) == "vendor"
