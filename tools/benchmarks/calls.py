@@ -13,9 +13,11 @@ from .contest import our_turn, time_call
 from .libraries import home, library
 from .operations import OPERATIONS, check, keywords, make_inputs
 from .records import US, Job, Mark, Record, Settings, Suite, extremes, least_leads, name_of
+from .small import SIX
 from .timing import no_wait, time_run
 
 CALLED = ("solve", "cholesky", "eigh")
+QUEUED = (*SIX, "matmul")
 # Few enough that the device's queue never fills and makes the host wait.
 QUEUED_CALLS = 100
 FIRST_CALLS = [
@@ -23,6 +25,8 @@ FIRST_CALLS = [
     ("svd", "float64", 8),
     ("eigh", "complex128", 16),
     ("svd", "float64", 32),
+    ("inv", "float64", 32),
+    ("inv", "float64", 40),
     ("qr", "float32", 64),
 ]
 
@@ -50,7 +54,8 @@ def measure_host_time(job: Job, settings: Settings) -> Record:
         arrays = [owner.adopt(array) for array in inputs]
         call = functools.partial(OPERATIONS[job.operation].ours, *arrays, **keywords(job))
         times = []
-        for _ in range(10):
+        deadline = time.perf_counter() + settings.budget
+        while len(times) < 10 or time.perf_counter() < deadline:
             owner.wait(call())
             times.append(time_run(call, no_wait, QUEUED_CALLS))
         record.seconds[US] = min(times)
@@ -105,7 +110,7 @@ SUITES = [
         Suite(
             f"host-{owner}",
             f"time on the host of a warm call on arrays of {owner}",
-            only([Job(f"host-{owner}", "gpu", name, "float32", 3, 64) for name in CALLED]),
+            only([Job(f"host-{owner}", "gpu", name, "float32", 3, 64) for name in QUEUED]),
             measure_host_time,
             lambda records: ceilings(records, US, 20, "us"),
         )

@@ -22,10 +22,12 @@ from .small import COMPLEX, HEAVY, LIGHT, REAL
 
 # The values of lw_tier.
 VENDOR, REGISTERS, ROWS, SHARED = range(4)
-SIZES = (3, 4, 5, 6, 8, 12, 16, 24, 32, 48, 64, 96, 128)
+SIZES = (3, 4, 5, 6, 7, 8, 10, 12, 16, 20, 24, 32, 40, 48, 64, 96, 128)
 TEAMS = [2**power for power in range(10)]
-# Of a thread, for its share of a matrix.
-REGISTER_BYTES = 640
+# The registers of a thread for its share of a matrix, and for a whole one.
+REGISTER_BYTES, LONE_THREAD_BYTES = 640, 580
+# Rows are unrolled, and longer ones take too long to compile.
+LONGEST_ROW = 40
 
 
 class Design(NamedTuple):
@@ -43,17 +45,19 @@ def designs(job: Job) -> Iterator[Design]:
     if job.operation == "gtsv":
         yield from [Design(REGISTERS, 1)] * (n <= 8) + [Design(SHARED, 1)]
         return
-    if n * n * size <= REGISTER_BYTES // (3 if job.operation in HEAVY else 2):
+    if n * n * size <= LONE_THREAD_BYTES:
         yield Design(REGISTERS, 1)
     if job.operation == "matmul":
         yield from (Design(ROWS, t) for t in TEAMS if 4 <= n * n / t <= 64 and t > 1)
-    elif job.operation in LIGHT and n <= 64:
+    elif job.operation in LIGHT and n <= LONGEST_ROW:
         fitting = [t for t in TEAMS[1:6] if n / 4 <= t < 2 * n]
         yield from (Design(ROWS, t) for t in fitting if -(-n // t) * n * size <= REGISTER_BYTES)
-    if job.operation in (*HEAVY, "solve") or (job.operation in LIGHT and n >= 32):
-        widest = 4 * n if n > 32 else n
-        yield from (Design(SHARED, t) for t in TEAMS if widest / 8 < t <= widest)
-    if n >= 32 and job.operation != "svd":
+    if job.operation in (*HEAVY, "solve") or (job.operation in LIGHT and n >= 20):
+        widest = 4 * n if n > 32 else 3 * n // 2
+        yield from (
+            Design(SHARED, t) for t in TEAMS if widest / 8 < t <= widest or (t == 1 and n <= 10)
+        )
+    if n >= (16 if job.operation == "matmul" else 32) and job.operation != "svd":
         yield Design(VENDOR)
 
 
@@ -88,7 +92,7 @@ def microseconds(job: Job, design: Design, inputs: list[Any]) -> float:
 
 def batch_for(operation: str, n: int) -> int:
     """Enough to keep the card busy for longer than the host takes over a call."""
-    entries = 5_000_000 if operation in HEAVY else 32_000_000
+    entries = 5_000_000 if operation in HEAVY and n > 8 else 32_000_000
     return entries // (4 * n if operation == "gtsv" else n * n)
 
 

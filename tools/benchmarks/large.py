@@ -42,12 +42,20 @@ def in_double(array: Any) -> Any:
     return array.astype(np.result_type(array, float)) if is_float else array
 
 
-def measure(job: Job, settings: Settings) -> Record:
-    record, owner, routine = Record(job), home(job.device), ROUTINES[job.operation]
+@functools.cache
+def problem(job: Job) -> tuple[Case, dict[str, Any], list[Any]]:
+    """The case, its inputs by name, and those that are passed, with no batch axis for one."""
+    routine = ROUTINES[job.operation]
     nrhs = job.n if routine.module == "blas" or routine.rhs == "c" else RIGHT_HAND_SIDES
     case = Case(routine, job.dtype, job.n, job.n, nrhs, job.batch)
     inputs = case.make()
-    arrays = [owner.module.asarray(a[0] if job.batch == 1 else a) for a in present(inputs).values()]
+    return case, inputs, [a[0] if job.batch == 1 else a for a in present(inputs).values()]
+
+
+def measure(job: Job, settings: Settings) -> Record:
+    record, owner, routine = Record(job), home(job.device), ROUTINES[job.operation]
+    case, inputs, passed = problem(job)
+    arrays = [owner.module.asarray(a) for a in passed]
 
     with our_turn(record):
         call = functools.partial(routine.function, *arrays)

@@ -5,8 +5,11 @@ import contextlib
 import multiprocessing
 import os
 from types import SimpleNamespace
+from typing import Any
 
-from .contest import forms_of, probe_size
+from .contest import Forms, forms_of, probe_size
+from .large import problem
+from .large_peers import PEERS
 from .libraries import home, library, wanted_peers
 from .operations import OPERATIONS, keywords, make_inputs, shapes
 from .records import Job, Settings
@@ -19,23 +22,31 @@ def compile_ours(job: Job) -> None:
         home("gpu").wait(OPERATIONS[job.operation].ours(*make_inputs(job), **keywords(job)))
 
 
+def specialize_jax(forms: Forms, arrays: list[Any]) -> None:
+    for function in forms_of(forms, "jax"):
+        with contextlib.suppress(Exception):
+            library("jax", "gpu").specialize(function, arrays)
+
+
 def compile_jax(job: Job, settings: Settings) -> None:
+    if job.suite == "large":
+        specialize_jax(PEERS[job.operation], problem(job)[-1])
+        return
     for batch in filter(None, (job.batch, probe_size(job.batch, settings))):
         arrays = [SimpleNamespace(shape=(batch, *s[1:]), dtype=job.dtype) for s in shapes(job)]
-        for function in forms_of(OPERATIONS[job.operation].peers, "jax"):
-            with contextlib.suppress(Exception):
-                library("jax", "gpu").specialize(function, arrays)
+        specialize_jax(OPERATIONS[job.operation].peers, arrays)
 
 
 def compile_ahead(jobs: list[Job], settings: Settings) -> None:
-    jobs = [job for job in jobs if job.suite in {suite.name for suite in SUITES}]
+    small = [job for job in jobs if job.suite in {suite.name for suite in SUITES}]
+    jobs = small + [job for job in jobs if job.suite == "large"]
     workers = min(len(os.sched_getaffinity(0)), 12, len(jobs) // 2)
     if workers < 2:
         return
     spawn = multiprocessing.get_context("spawn")
     with concurrent.futures.ProcessPoolExecutor(workers, spawn) as processes:
         # The largest kernels take longest, so they go first.
-        processes.map(compile_ours, sorted(jobs, key=lambda job: -job.n))
+        processes.map(compile_ours, sorted(small, key=lambda job: -job.n))
         peers = wanted_peers("gpu", settings)
         for name in peers:
             with contextlib.suppress(Exception):
