@@ -70,6 +70,14 @@ def test_a_team_shares_out_the_rows_of_a_tall_matrix(name, team):
         case.verify(layout="mixed", out="mixed")
 
 
+@pytest.mark.parametrize("team", [4, 32, 64])
+@pytest.mark.parametrize("name", ["gesdd", "gelsd", "syevd", "sygvd"])
+def test_a_team_forms_the_vectors_of_a_square_matrix_over_it(name, team):
+    case = case_of(name, team // 24 + len(name), (11, 11), batch=9, nrhs=2)
+    with forced(SHARED, team):
+        case.verify(layout="mixed", out="mixed")
+
+
 IN_ROWS = [
     pytest.param(name, turn, n, team, id=f"{name}-{n}-by-{team}")
     for name, (turn, (n, team)) in itertools.product(

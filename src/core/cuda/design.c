@@ -34,11 +34,26 @@ int64_t lw_cuda_order(const lw_problem *problem) {
     return (int64_t)fmin(ceil(sqrt(area)), INT32_MAX);
 }
 
+static bool has_partial_range(const lw_problem *problem) {
+    return (problem->primitive == LW_GEHRD || problem->primitive == LW_ORGHR) &&
+           (problem->scalars.ilo != 1 || problem->scalars.ihi != problem->sizes.n);
+}
+
+/* A thread has registers for a matrix of its step's order, and for a narrow panel beside it. */
+static bool suits_registers(const lw_problem *problem, int64_t order) {
+    lw_sizes sizes = problem->sizes;
+    int64_t beside =
+        problem->primitive == LW_SYGVD ? sizes.n : lw_min(sizes.nrhs, LW_GPU_NARROW_PANEL);
+    int64_t entries = sizes.m * sizes.n + lw_max(sizes.m, sizes.n) * beside;
+    return entries <= order * (order + LW_GPU_NARROW_PANEL) && !has_partial_range(problem);
+}
+
 static lw_gpu_step look_up(lw_gpu_family family, const lw_problem *problem) {
     int64_t order = lw_cuda_order(problem);
     const lw_gpu_step *step = lw_gpu_steps[family][problem->dtype - LW_FLOAT32];
     while (step->up_to && step->up_to < order)
         step++;
+    if (step->tier == LW_TIER_REGISTERS && !suits_registers(problem, step->up_to)) step++;
     return *step;
 }
 
@@ -54,10 +69,6 @@ static lw_gpu_step choose_step(const lw_problem *problem) {
         (sizes.nrhs > LW_GPU_NARROW_PANEL || problem->options || lw_shared_factor_run(problem) > 1))
         family = LW_GPU_ELIMINATION;
     lw_gpu_step step = look_up(family, problem);
-
-    bool has_range = problem->primitive == LW_GEHRD || problem->primitive == LW_ORGHR;
-    if (has_range && (problem->scalars.ilo != 1 || problem->scalars.ihi != sizes.n))
-        step.tier = LW_TIER_SHARED;
     /* Many right-hand sides give a small matrix work for more threads. */
     if (family != LW_GPU_PRODUCT && sizes.nrhs > 2 * LW_GPU_NARROW_PANEL) {
         step.tier = LW_TIER_SHARED;

@@ -46,8 +46,8 @@ LW_FUNCTION integer sygvd_factor(const slots *s) {
 LW_FUNCTION integer stevd_factor(const slots *s) {
     extent n = s->n;
     if (n == 0) return splat_integer(0);
-    matrix diagonals[2] = {make_matrix(s->d, n, 1, 1, 0), make_matrix(s->e, n - 1, 1, 1, 0)};
-    screening screened = screen_together(diagonals, 2, WHOLE, SQUARING_CEILING);
+    matrix diagonal = make_matrix(s->d, n, 1, 1, 0), below = make_matrix(s->e, n - 1, 1, 1, 0);
+    screening screened = screen_together(diagonal, &below, 1, WHOLE, SQUARING_CEILING);
     set_diagonal_matrix(s->u, one());
     integer info = tridiagonal_eigen(s->d, s->e, n, s->u, s->reals);
     scale_reals(s->d, n, -screened.shift);

@@ -76,11 +76,13 @@ LW_FUNCTION extremes widen_extremes(extremes found, matrix a, part which) {
     return found;
 }
 
-/* Screens and scales `count` arrays as one matrix. */
-LW_INLINE screening screen_together(const matrix *pieces, int count, part which, int ceiling) {
-    real sum = sum_of_squares(pieces[0], which);
-    TILE (i, count - 1)
-        sum += sum_of_squares(pieces[i + 1], which);
+/* Screens and scales a matrix that is held as `a` and `count` off-diagonals. They come apart, since
+ * a loop over pieces of unlike size would keep all of them out of registers. */
+LW_INLINE screening screen_together(matrix a, const matrix *others, int count, part which,
+                                    int ceiling) {
+    real sum = sum_of_squares(a, which);
+    TILE (i, count)
+        sum += sum_of_squares(others[i], WHOLE);
     mask is_sizable = sum > by_precision(0x1p-40, 0x1p-400);
     mask is_ordinary = is_sizable & (sum < two_to(2 * SQUARING_CEILING));
     screening result = {splat(0) != 0, splat_integer(0)};
@@ -88,8 +90,9 @@ LW_INLINE screening screen_together(const matrix *pieces, int count, part which,
     if (!__builtin_expect(any(inverted(is_ordinary)), 0)) return result;
 
     extremes found = {splat(0), splat(0), splat(0)};
+    found = widen_extremes(found, a, which);
     TILE (i, count)
-        found = widen_extremes(found, pieces[i], which);
+        found = widen_extremes(found, others[i], WHOLE);
     result.nonfinite = team_sum(found.poison) != 0;
     real peak = team_max(found.peak);
     integer exponent = exponent_of(peak), none = splat_integer(0);
@@ -100,14 +103,14 @@ LW_INLINE screening screen_together(const matrix *pieces, int count, part which,
         pick_integer(is_sizable, pick_integer(is_too_large, ceiling - exponent, none), -exponent);
     result.shift = pick_integer(result.nonfinite | (peak == 0), none, clamp_exponent(shift) & ~1);
     if (any(result.shift != 0))
-        TILE (i, count)
-            scale_band(pieces[i], which == LOWER_PART ? 0 : -pieces[i].cols, pieces[i].rows,
-                       result.shift);
+        scale_band(a, which == LOWER_PART ? 0 : -a.cols, a.rows, result.shift);
+    TILE (i, count)
+        scale_all(others[i], result.shift);
     return result;
 }
 
 LW_INLINE screening screen(matrix a, part which, int ceiling) {
-    return screen_together(&a, 1, which, ceiling);
+    return screen_together(a, &a, 0, which, ceiling);
 }
 
 LW_INLINE integer info_after(screening screened, integer info) {

@@ -25,8 +25,8 @@ LW_INLINE void eliminate_tridiagonal(const slots *s) {
 LW_FUNCTION integer gtsv_factor(const slots *s) {
     extent n = s->a.rows;
     if (n == 0) return splat_integer(0);
-    matrix diagonals[3] = {s->a, block(s->u, 0, 0, n - 1, 1), block(s->v, 0, 0, n - 1, 1)};
-    screening screened = screen_together(diagonals, 3, WHOLE, ELIMINATING_CEILING);
+    matrix off_diagonals[2] = {block(s->u, 0, 0, n - 1, 1), block(s->v, 0, 0, n - 1, 1)};
+    screening screened = screen_together(s->a, off_diagonals, 2, WHOLE, ELIMINATING_CEILING);
     if (team_leads()) eliminate_tridiagonal(s);
     remember_shift(s, screened.shift);
     return info_after(screened,
