@@ -233,7 +233,7 @@ cdef class Routine(Driver):
         cdef Call call = self.new_call(flags | LW_NO_COPY, skip, INFO_NEVER)
         try:
             results = perform(call, inputs, None, None)
-        except (TypeError, ValueError):
+        except Exception:  # the full call raises it again, under the function's own name
             return None
         if count == 1:
             return results[0]

@@ -146,9 +146,16 @@ def test_the_shortcut_for_tensors_changes_nothing(rng, case, flaw):
             results = case.call(*map(torch.asarray, (first, *others)), errors="nan", **options)
         except (TypeError, ValueError, RuntimeError) as error:
             return repr(error)
-        return type(results), [(x.dtype, x.numpy(force=True)) for x in as_tuple(results)]
+        traits = [(x.dtype, x._is_view(), x.numpy(force=True)) for x in as_tuple(results)]
+        return type(results), traits
 
     np.testing.assert_equal(outcome(), outcome(path="auto"))
+
+
+def test_an_error_in_the_shortcut_names_the_function():
+    torch = pytest.importorskip("torch")
+    with pytest.raises(MemoryError, match=r"^eigvalsh: "):
+        linalg.eigvalsh(torch.ones(1).expand(10**7, 10**7), errors="nan")
 
 
 @every_case

@@ -52,6 +52,11 @@ def ndim_of(x: Array) -> int:
     return getattr(x, "ndim", None) or len(shape_of(x))
 
 
+def scalar_or_array(x: Array) -> Array:
+    """NumPy returns a scalar for an array of no dimensions, and the other libraries do not."""
+    return x[()] if type(x) is np.ndarray and not x.ndim else x
+
+
 def dtype_name_of(x: Array) -> str:
     dtype = getattr(x, "dtype", None)
     return library_of(x).dtype_name(x) if dtype is None else _name_of(dtype)

@@ -11,7 +11,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from lapackwrap._libraries import library_of
-from lapackwrap.linalg._arrays import any_lazy
+from lapackwrap.linalg._arrays import any_lazy, scalar_or_array
 from lapackwrap.linalg._call import Call
 from lapackwrap.linalg._failures import report
 from lapackwrap.linalg._operands import Core, check_matrices
@@ -49,7 +49,7 @@ class Operation:
             report(name, call.failures, call.host_info())
         for result in results:
             if type(result) is np.ndarray and not result.ndim and call.out is None:
-                return tuple([each if each.ndim else each[()] for each in results])
+                return tuple(map(scalar_or_array, results))
         return results
 
 

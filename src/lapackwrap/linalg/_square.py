@@ -4,7 +4,7 @@ from typing import Unpack
 
 from lapackwrap._driver import Routine
 from lapackwrap._flags import UPPER
-from lapackwrap.linalg._arrays import wrap_like
+from lapackwrap.linalg._arrays import scalar_or_array, wrap_like
 from lapackwrap.linalg._call import Call
 from lapackwrap.linalg._failures import Failures
 from lapackwrap.linalg._operands import Core
@@ -70,7 +70,7 @@ def det(a: Array, **options: Unpack[Options]) -> Array:
     array([ 8., -1.])
     """
     if (value := _DET.quick(options, a)) is not None:
-        return value[()]
+        return scalar_or_array(value)
     return _det("det", options, a)[0]
 
 
@@ -89,7 +89,7 @@ def slogdet(a: Array, **options: Unpack[Options]) -> SlogdetResult:
     -1.0 1381.55
     """
     if (pair := _SLOGDET.quick(options, a)) is not None:
-        return SlogdetResult(pair[0][()], pair[1][()])
+        return SlogdetResult(scalar_or_array(pair[0]), scalar_or_array(pair[1]))
     return SlogdetResult(*_slogdet("slogdet", options, a))
 
 
