@@ -37,6 +37,13 @@ def cupy():
 
 
 @pytest.fixture
+def unpooled(cupy):
+    """Each array is an allocation of its own, so that memcheck sees where it ends."""
+    with cupy.cuda.using_allocator(None):
+        yield
+
+
+@pytest.fixture
 def rng(request):
     """A generator seeded by the test's name."""
     return np.random.default_rng(zlib.crc32(request.node.name.encode()))

@@ -1,7 +1,4 @@
-"""Each way that the batch kernel holds a matrix, on few enough cases for compute-sanitizer:
-
-compute-sanitizer --tool racecheck python -m pytest tests/gpu/test_kernel_tiers.py
-"""
+"""Each way that the batch kernel holds a matrix, on few enough cases for tools/check-kernels."""
 
 import contextlib
 import ctypes
@@ -17,7 +14,7 @@ from lapackwrap._paths import LIBRARY, library_directory
 from table import ROUTINES, Case
 from table.case import select
 
-pytestmark = pytest.mark.gpu
+pytestmark = [pytest.mark.gpu, pytest.mark.usefixtures("unpooled")]
 
 # The values of lw_tier.
 REGISTERS, ROWS, SHARED, GLOBAL = range(1, 5)

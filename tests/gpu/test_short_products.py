@@ -9,7 +9,7 @@ from lapackwrap import blas
 from table import ROUTINES, Case
 from table.design import parametrize, spread
 
-pytestmark = pytest.mark.gpu
+pytestmark = [pytest.mark.gpu, pytest.mark.usefixtures("unpooled")]
 
 # (m, n, nrhs, batch). Sums for a thread, a warp and a block; whole tiles and ragged ones.
 SIZES = {

@@ -1,0 +1,49 @@
+"""Our kernels around NVIDIA's routines, on few enough cases for tools/check-kernels."""
+
+import itertools
+
+import pytest
+
+from devices import GPU
+from table import ROUTINES, Case
+from table.design import parametrize, spread
+
+pytestmark = [pytest.mark.gpu, pytest.mark.usefixtures("unpooled")]
+
+SERVED = [r for r in ROUTINES.values() if r.has_kernel and r.name != "gehrd"]
+# (m, n, batch): a lone matrix for cuSOLVER, and a batch for our panels. Both end in ragged tiles.
+SIZES = [(133, 130, 1), (37, 41, 5)]
+
+
+def cases():
+    for routine in SERVED:
+        dtypes = spread(routine.dtypes, routine.name)
+        variants = spread(routine.every_variant(), routine.name)
+        for m, n, batch in SIZES:
+            shape = routine.fit(m, n)
+            yield Case(routine, next(dtypes), *shape, 3, batch, next(variants), GPU, "vendor")
+
+
+@parametrize("case", cases())
+def test_every_routine(case):
+    case.verify(layout="mixed", out="mixed")
+    for scale in case.routine.scales[:1]:
+        case.verify(case.make(scale=scale))
+
+
+def redone_cases():
+    for name, dtype in itertools.product(["geqrf", "sytrd", "syevd"], ["float32", "complex64"]):
+        yield Case(ROUTINES[name], dtype, 131, 131, 0, 1, device=GPU, path="vendor")
+
+
+@parametrize("case", redone_cases())
+def test_columns_whose_squares_underflow(case):
+    case.verify(case.make(structure="ones"))
+
+
+def test_a_move_that_takes_large_tiles():
+    Case(ROUTINES["potrf"], "complex64", 70, 70, 0, 60, device=GPU, path="vendor").verify()
+
+
+def test_general_eigenvectors_in_conjugate_pairs():
+    Case(ROUTINES["geev"], "float64", 256, 256, 0, 1, device=GPU).verify()
