@@ -104,9 +104,10 @@ cdef extern from "cuda/bindings.h" nogil:
     int lw_private_cuda_device_of(const void *pointer, int32_t *index)
     int lw_private_cuda_allocate(lw_context *context, size_t size, void **memory)
     int lw_private_cuda_release(lw_context *context, void *memory, size_t size)
-    int lw_private_cuda_copy_bytes(lw_context *context, void *to, const void *source, size_t size)
+    int lw_private_cuda_copy_and_wait(lw_context *context, void *to, const void *source,
+                                      size_t size)
     int lw_private_cuda_copy_array(lw_context *context, const lw_array *source, const lw_array *to)
-    int lw_private_cuda_synchronize(lw_context *context)
+    int lw_private_cuda_has_nonzero(lw_context *context, const int32_t *values, int64_t count)
     int lw_private_cuda_is_capturing(lw_context *context)
     int lw_private_cuda_wait_for(lw_context *context, void *other)
     int lw_private_cuda_record_event(lw_context *context, void **event)

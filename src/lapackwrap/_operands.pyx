@@ -35,6 +35,8 @@ cdef tuple perform(Call call, tuple inputs, object out, object stream):
     _streams.find_cuda()
     current = call.library.current_stream(call.like, call.device)
     call.stream = current if stream is None else _streams.handle_of(stream)
+    if call.info_mode == INFO_IF_FAILED and not call.flags & LW_PLAN_ONLY:
+        _streams.refuse_capture(call.name, call.device, call.stream)
     if call.flags & LW_PLAN_ONLY or (call.stream == current and is_one_pool(call, libraries)):
         return compute(call, arrays, libraries, [])
     with _streams.ordered(arrays, libraries, call.device, call.stream, stream is None) as views:

@@ -1,7 +1,7 @@
 """What the core offers besides routines: threads, facts about the build, and CUDA plumbing."""
 
 cimport cython
-from libc.stdint cimport INT32_MAX, int32_t, uintptr_t
+from libc.stdint cimport INT32_MAX, int32_t, int64_t, uintptr_t
 
 from lapackwrap._bindings cimport *
 from lapackwrap._view cimport View
@@ -81,10 +81,15 @@ cdef class Queue:
     def copy_and_wait(self, to: uintptr_t, source: uintptr_t, size: cython.size_t) -> None:
         cdef int status
         with nogil:
-            status = lw_private_cuda_copy_bytes(&self.context, <void *>to, <void *>source, size)
-            if status == 0:
-                status = lw_private_cuda_synchronize(&self.context)
+            status = lw_private_cuda_copy_and_wait(&self.context, <void *>to, <void *>source, size)
         check(status)
+
+    def has_nonzero(self, integers: uintptr_t, count: int64_t) -> bool:
+        """Waits, and tells whether any of so many int32 on the device is not zero."""
+        cdef int status
+        with nogil:
+            status = lw_private_cuda_has_nonzero(&self.context, <const int32_t *>integers, count)
+        return check(status) != 0
 
     def copy_view(self, to: View, source: View) -> None:
         cdef lw_array arrays[2]

@@ -48,6 +48,15 @@ def handle_of(stream: Any) -> int:
     return DEFAULT_STREAM if number == LEGACY_STREAM else number
 
 
+def refuse_capture(name: str, device: int, stream: int) -> None:
+    """For a call that will wait to look for failures, before it queues anything."""
+    if Queue(device, stream).is_capturing():
+        raise NotImplementedError(
+            f"{name}: errors='raise' waits for the device, which cannot be captured in a CUDA "
+            "graph; pass errors='nan'"
+        )
+
+
 @contextmanager
 def ordered(
     arrays: Sequence[Any],

@@ -166,6 +166,16 @@ def test_each_family_compiles(run, cache, architecture, shared_kib, families):
     assert len(identities(cache)) == len(families)
 
 
+@needs_nvrtc
+def test_a_long_batch_is_searched_for_failures_on_the_device(run):
+    run("""
+        lapackwrap.linalg.inv(OnDevice("f4", 10**6, 1, 1), out=(
+            OnDevice("f4", 10**6, 1, 1), OnDevice("i4", 10**6)))
+        assert variable("launches").value == 2
+        assert variable("allocations_held").value == variable("contexts_pushed").value == 0
+    """)
+
+
 # ---- The cache ----
 
 

@@ -109,6 +109,22 @@ def test_equal_rows_are_exactly_singular(cupy, rng, dtype, n):
     assert (info[1::2] == 0).all()
 
 
+def test_the_kernel_that_searches_for_failures(cupy):
+    a = cupy.ones((40_001, 1, 1))
+    assert (lapackwrap.linalg.inv(a) == 1).all()
+    a[-1] = 0
+    with pytest.raises(lapackwrap.LinAlgError, match="40000"):
+        lapackwrap.linalg.inv(a)
+
+
+def test_the_kernel_that_copies_between_layouts(rng):
+    a, b = (rng.integers(-9, 9, shape).astype(float) for shape in [(9, 300, 8), (8, 400, 9)])
+    arguments = GPU.put(a), GPU.put(b), [[(0, 2), (2, 0)], [(), ()]]
+    assert lapackwrap.explain("dot_general", *arguments).copies == ("a", "b")
+    product = lapackwrap.blas.dot_general(*arguments)
+    np.testing.assert_array_equal(product.get(), np.einsum("kil,ljk->ij", a, b))
+
+
 @pytest.mark.parametrize(("n", "batch", "nrhs"), [(3, 40_000, 1), (9, 700, 70), (40, 1, 900)])
 def test_blocks_share_out_the_right_hand_sides_of_one_matrix(cupy, rng, n, batch, nrhs):
     a = rng.standard_normal((n, n)) + 2 * n**0.5 * np.eye(n)

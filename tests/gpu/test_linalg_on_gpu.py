@@ -103,6 +103,27 @@ def test_failures_are_reported(library):
         linalg.solve_triangular(library.put(a[0]), library.put(np.full(3, np.inf, "float32")))
 
 
+@pytest.mark.parametrize("place", [0, 255, 256, 270_336, 300_000])
+def test_one_failure_in_a_long_batch_is_found(library, place):
+    a = np.ones((300_001, 1, 1), "float32")
+    assert_array_equal(library.get(linalg.inv(library.put(a))), a)
+    for function, value, info in [(linalg.cholesky, 0, 1), (linalg.svd, np.nan, -1)]:
+        a[place] = value
+        with pytest.raises(lapackwrap.LinAlgError, match=rf"1 of 300001 .* \[{place}\]") as caught:
+            function(library.put(a))
+        assert caught.value.info[place] == info
+
+
+@pytest.mark.parametrize("step", [1, -1, 2])
+def test_a_long_info_of_the_callers_is_searched_where_it_lies(cupy, step):
+    a = cupy.ones((50_000, 1, 1))
+    out = None, cupy.full(abs(step) * len(a), 7, np.int32)[::step]
+    assert (linalg.inv(a, out=out) == 1).all()
+    a[-1] = 0
+    with pytest.raises(lapackwrap.LinAlgError, match=r"at \[49999\]"):
+        linalg.inv(a, out=out)
+
+
 def test_one_deficient_least_squares_problem(library):
     a, b = library.put(np.ones((3, 2), "float32")), library.put(np.ones(3, "float32"))
     assert library.get(linalg.lstsq(a, b)[1]).shape == (0,)

@@ -176,6 +176,23 @@ def test_a_cupy_graph_writes_to_no_memory_that_was_given_back(cupy):
         assert all((other == 7).all() for other in others)
 
 
+@pytest.mark.parametrize("function", [linalg.solve, linalg.solve_triangular])
+def test_a_call_that_would_wait_to_raise_refuses_capture_and_queues_nothing(cupy, function):
+    with cupy.cuda.Stream(non_blocking=True) as stream:
+        a, out = cupy.array(A), cupy.zeros(A.shape, A.dtype)
+        function(a, a)
+        out += 1
+        stream.begin_capture()
+        try:
+            with pytest.raises(NotImplementedError, match="CUDA graph; pass errors='nan'"):
+                function(a, a, out=out)
+            out += 1
+        finally:
+            graph = stream.end_capture()
+        graph.launch(stream)
+        assert (out == 2).all()
+
+
 def test_a_result_too_large_for_cupy_is_a_memory_error(cupy):
     a = cupy.array(A)
     with pytest.raises(MemoryError):

@@ -153,8 +153,16 @@ def test_products_and_triangular_solves_copy_nothing(cupy, transposed):
     a, b = cupy.ones((2, 3, 310, 310))[..., 5:305, 7:307]
     a, b = (x.swapaxes(1, 2) if transposed & bit else x for x, bit in ((a, 1), (b, 2)))
     assert lapackwrap.explain(blas.gemm, a, b, path="vendor").workspace_bytes == 0
-    assert lapackwrap.explain(blas.gemm, a[:, None], b, path="vendor").workspace_bytes == 0
     assert lapackwrap.explain(blas.trsm, a, b, path="vendor").workspace_bytes < 4096
+
+
+@pytest.mark.parametrize(("n", "is_packed"), [(300, True), (400, False)])
+def test_products_along_two_axes_are_packed_only_if_too_short_for_a_call_each(rng, n, is_packed):
+    a, b = rng.integers(-9, 9, (2, 3, n, n)).astype(float)
+    operands = GPU.put(a)[:, None], GPU.put(b)
+    plan = lapackwrap.explain(blas.gemm, *operands, path="vendor")
+    assert (plan.workspace_bytes > 0) == is_packed
+    np.testing.assert_array_equal(blas.gemm(*operands, path="vendor").get(), a[:, None] @ b)
 
 
 def triangle_cases():

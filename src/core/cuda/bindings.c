@@ -68,20 +68,20 @@ int lw_private_cuda_release(lw_context *context, void *memory, size_t bytes) {
     return leave(&call, 0);
 }
 
-int lw_private_cuda_copy_bytes(lw_context *context, void *to, const void *from, size_t bytes) {
+int lw_private_cuda_copy_and_wait(lw_context *context, void *to, const void *from, size_t bytes) {
     lw_cuda_call call;
     int status = lw_cuda_enter(&call, context, NAME);
-    return status ? status : leave(&call, lw_cuda_copy_bytes(&call, to, from, bytes));
+    return status ? status : leave(&call, lw_cuda_copy_and_wait(&call, to, from, bytes));
 }
 
 int lw_private_cuda_copy_array(lw_context *context, const lw_array *from, const lw_array *to) {
     return lw_cuda_copy_array(context, NAME, from, to);
 }
 
-int lw_private_cuda_synchronize(lw_context *context) {
+int lw_private_cuda_has_nonzero(lw_context *context, const int32_t *values, int64_t count) {
     lw_cuda_call call;
     int status = lw_cuda_enter(&call, context, NAME);
-    return status ? status : leave(&call, lw_cuda_synchronize(&call));
+    return status ? status : leave(&call, lw_cuda_has_nonzero(&call, values, count));
 }
 
 int lw_private_cuda_is_capturing(lw_context *context) {

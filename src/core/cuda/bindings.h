@@ -19,13 +19,15 @@ LW_API int lw_private_cuda_device_of(const void *pointer, int32_t *index);
 LW_API int lw_private_cuda_allocate(lw_context *context, size_t bytes, void **memory);
 LW_API int lw_private_cuda_release(lw_context *context, void *memory, size_t bytes);
 
-/* In any direction and in stream order. Synchronize before reading what went to the host. */
-LW_API int lw_private_cuda_copy_bytes(lw_context *context, void *to, const void *from,
-                                      size_t bytes);
+/* In any direction, after the work now queued. */
+LW_API int lw_private_cuda_copy_and_wait(lw_context *context, void *to, const void *from,
+                                         size_t bytes);
 /* Same shape, any strides. Converts int32 and floating-point types to floating-point ones. */
 LW_API int lw_private_cuda_copy_array(lw_context *context, const lw_array *from,
                                       const lw_array *to);
-LW_API int lw_private_cuda_synchronize(lw_context *context);
+
+/* Waits, and gives 1 if any of these integers on the device is not zero, else 0 or an lw_error. */
+LW_API int lw_private_cuda_has_nonzero(lw_context *context, const int32_t *values, int64_t count);
 
 /* 1 if the stream is being captured into a graph, else 0 or an lw_error. */
 LW_API int lw_private_cuda_is_capturing(lw_context *context);

@@ -116,19 +116,35 @@ bool lw_cuda_is_capturing(const lw_cuda_call *call) {
            state;
 }
 
-int lw_cuda_copy_bytes(const lw_cuda_call *call, void *to, const void *from, size_t bytes) {
-    if (!bytes) return 0;
-    return lw_cuda_check(
-        lw_driver.cuMemcpyAsync((uintptr_t)to, (uintptr_t)from, bytes, call->stream), call->name,
-        "copying");
+static int refuse_wait_in_capture(const lw_cuda_call *call) {
+    if (!lw_cuda_is_capturing(call)) return 0;
+    return lw_fail(LW_ERROR_UNSUPPORTED, call->name,
+                   "cannot wait for a stream that is being captured into a graph");
+}
+
+static int wait_for_stream(const lw_cuda_call *call) {
+    return lw_cuda_check(lw_driver.cuStreamSynchronize(call->stream), call->name,
+                         "waiting for the stream");
 }
 
 int lw_cuda_synchronize(const lw_cuda_call *call) {
-    if (lw_cuda_is_capturing(call))
-        return lw_fail(LW_ERROR_UNSUPPORTED, call->name,
-                       "cannot wait for a stream that is being captured into a graph");
-    return lw_cuda_check(lw_driver.cuStreamSynchronize(call->stream), call->name,
-                         "waiting for the stream");
+    int status = refuse_wait_in_capture(call);
+    return status ? status : wait_for_stream(call);
+}
+
+int lw_cuda_copy_and_wait(const lw_cuda_call *call, void *to, const void *from, size_t bytes) {
+    /* First, or each replay of the graph would copy to memory that is long gone. */
+    int status = refuse_wait_in_capture(call);
+    if (status || !bytes) return status;
+    status =
+        lw_cuda_check(lw_driver.cuMemcpyAsync((uintptr_t)to, (uintptr_t)from, bytes, call->stream),
+                      call->name, "copying");
+    return status ? status : wait_for_stream(call);
+}
+
+int lw_cuda_clear(const lw_cuda_call *call, void *memory, size_t bytes) {
+    return lw_cuda_check(lw_driver.cuMemsetD8Async((uintptr_t)memory, 0, bytes, call->stream),
+                         call->name, "clearing memory");
 }
 
 int lw_cuda_allocate(const lw_cuda_call *call, size_t bytes, void **memory) {

@@ -49,9 +49,11 @@ static inline void lw_cuda_restore_capture(unsigned mode) {
     lw_driver.cuThreadExchangeStreamCaptureMode(&mode);
 }
 
-/* Copies between host and device, or within the device, in stream order. */
-int lw_cuda_copy_bytes(const lw_cuda_call *call, void *to, const void *from, size_t bytes);
+/* These two wait, and so refuse a stream that is being captured. A copy goes in any direction. */
 int lw_cuda_synchronize(const lw_cuda_call *call);
+int lw_cuda_copy_and_wait(const lw_cuda_call *call, void *to, const void *from, size_t bytes);
+
+int lw_cuda_clear(const lw_cuda_call *call, void *memory, size_t bytes);
 
 /* Stream-ordered memory from the context's allocator or our pool. */
 int lw_cuda_allocate(const lw_cuda_call *call, size_t bytes, void **memory);

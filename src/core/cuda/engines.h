@@ -26,3 +26,6 @@ bool lw_vendor_is_batched(const lw_problem *problem);
  * between floating-point types and honouring LW_ARRAY_CONJUGATED. Enters the device itself. */
 int lw_cuda_copy_array(lw_context *context, const char *routine, const lw_array *from,
                        const lw_array *to);
+
+/* 1 if any of these integers on the device is not zero, else 0 or an lw_error. Waits for that. */
+int lw_cuda_has_nonzero(const lw_cuda_call *call, const int32_t *values, int64_t count);

@@ -10,6 +10,7 @@ core_sources += files(
   'library.c',
   'program.c',
   'run.c',
+  'search.c',
 )
 core_dependencies += dependency('dl')
 
@@ -52,6 +53,8 @@ gpu_sources = team_sources + files(
   'batch/design.cuh',
   'batch/element.cuh',
   'batch/rows.cuh',
+  'batch/search.cu',
+  'batch/search.h',
   'batch/stages.cuh',
   'batch/staging.cuh',
   'batch/tier.h',

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lapackwrap._libraries import memory
-from lapackwrap._streams import DEFAULT_STREAM, find_cuda, handle_of
+from lapackwrap._streams import DEFAULT_STREAM, find_cuda, handle_of, refuse_capture
 from lapackwrap._view import CPU, View
 
 INT32_RANGE = (-(2**31), 2**31 - 1)
@@ -78,6 +78,15 @@ class Library(ABC):
         """The values as an ndarray. On a GPU this waits for `stream` or the current one."""
         view, handle = self._view_on(array, stream)
         return memory.read(view, handle)
+
+    def is_seen_to_be_zero(self, info: Any, stream: Any) -> bool:
+        """If not, `to_host` must tell."""
+        return memory.is_seen_to_be_zero(*self._view_on(info, stream))
+
+    def refuse_capture(self, name: str, array: Any, stream: Any) -> None:
+        device, handle = self._place(array, stream)
+        if handle is not None:
+            refuse_capture(name, device, handle)
 
     def from_host(self, values: NDArray[Any], like: Any, dtype: str | None = None) -> Any:
         """The library's array of these values, on the device of `like`."""

@@ -1,5 +1,6 @@
 """Raw memory as an ndarray."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -7,6 +8,8 @@ from numpy.typing import NDArray
 
 from lapackwrap._runtime import Queue
 from lapackwrap._view import CPU, View
+
+_WORTH_A_SEARCH = 1 << 15
 
 
 def typestr(dtype: str) -> str:
@@ -44,6 +47,17 @@ def read(view: View, stream: int | None) -> NDArray[Any]:
     if view.dtype == "bfloat16":
         return np.asarray(array.astype(np.uint32) << 16).view(np.float32)
     return array
+
+
+def is_seen_to_be_zero(view: View, stream: int | None) -> bool:
+    """Searches a long int32 array on its GPU, which is quicker than reading it. Else False."""
+    count = math.prod(view.shape)
+    if view.device == CPU or count < _WORTH_A_SEARCH or not stand_in(view).flags.forc:
+        return False
+    try:
+        return not Queue(view.device, stream or 0).has_nonzero(view.pointer, count)
+    except MemoryError:  # reading takes none of the device's
+        return False
 
 
 def write(values: NDArray[Any], view: View, stream: int | None) -> None:

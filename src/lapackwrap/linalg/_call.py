@@ -126,8 +126,14 @@ class Call:
         """SciPy's `check_finite`, for operands that the routine does not screen itself."""
         if self.raises and not self.explains:
             for array in arrays:
+                library_of(array).refuse_capture(self.name, array, self.stream)
                 if not all_finite(array, self.stream):
                     raise ValueError(NONFINITE_MESSAGE)
+
+    def may_have_failed(self) -> bool:
+        if self.info is None:
+            return False
+        return not library_of(self.info).is_seen_to_be_zero(self.info, self.stream)
 
     def host_info(self) -> Array:
         """A NumPy array, which a GPU is waited for."""

@@ -45,7 +45,7 @@ class Operation:
             # Afterwards, so that a good call does not pay for looking at shapes twice.
             check_matrices(name, self.cores, arguments)
             raise
-        if call.failures is not None and call.info is not None:
+        if call.failures is not None and call.may_have_failed():
             report(name, call.failures, call.host_info())
         for result in results:
             if type(result) is np.ndarray and not result.ndim and call.out is None:
