@@ -141,7 +141,7 @@ FAMILIES = {
     "registers": 'lapack.gesdd(OnDevice("f4", 9, 3, 3))',
     "cholesky in rows": 'lapack.potrf(OnDevice("c8", 9, 8, 8))',
     "solve in rows": 'lapack.gesv(OnDevice("f8", 9, 8, 8), OnDevice("f8", 9, 8, 1))',
-    "inverse in rows": 'lapack.inv(OnDevice("f4", 9, 12, 12))',
+    "inverse in rows": 'lapack.inv(OnDevice("f4", 9, 21, 21))',
     "product in tiles": 'blas.gemm(OnDevice("f2", 9, 12, 9), OnDevice("f2", 9, 9, 14))',
     "part of a warp": 'lapack.sygvd(OnDevice("c16", 9, 7, 7), OnDevice("c16", 9, 7, 7))',
     "block": 'lapack.gels(OnDevice("f4", 9, 90, 80), OnDevice("f4", 9, 90, 2))',

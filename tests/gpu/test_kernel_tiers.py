@@ -78,7 +78,7 @@ def test_a_team_forms_the_vectors_of_a_square_matrix_over_it(name, team):
 IN_ROWS = [
     pytest.param(name, turn, n, team, id=f"{name}-{n}-by-{team}")
     for name, (turn, (n, team)) in itertools.product(
-        ("potrf", "gesv", "inv", "gemm"), enumerate([(34, 32), (13, 4), (16, 16), (5, 2)])
+        ("potrf", "gesv", "inv", "gemm"), enumerate([(34, 32), (13, 4), (16, 16), (5, 2), (31, 16)])
     )
 ]
 
@@ -97,6 +97,13 @@ def test_rows_in_registers_beside_matrices_that_fall_back(name, turn, n, team):
         together = case.verify(mixed)
         for inputs, chosen in ((ordinary, ~is_tiny), (tiny, is_tiny)):
             np.testing.assert_equal(select(together, chosen), select(case.verify(inputs), chosen))
+
+
+@pytest.mark.parametrize("n", [21, 24, 29, 39])
+@pytest.mark.parametrize("name", ["gesv", "inv"])
+def test_sweeps_of_rows_end_in_whole_runs_and_short_ones(name, n):
+    with forced(ROWS, 32):
+        case_of(name, n + len(name), (n, n), batch=5, nrhs=4).verify()
 
 
 @pytest.mark.parametrize("dtype", ["float32", "float64"])

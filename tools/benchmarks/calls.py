@@ -25,8 +25,13 @@ FIRST_CALLS = [
     ("svd", "float64", 8),
     ("eigh", "complex128", 16),
     ("svd", "float64", 32),
-    ("inv", "float64", 32),
+    ("solve", "float64", 32),
+    ("solve", "float64", 40),
+    ("inv", "float32", 24),
+    ("inv", "complex128", 16),
     ("inv", "float64", 40),
+    ("inv", "complex64", 32),
+    ("svd", "float64", 7),
     ("qr", "float32", 64),
 ]
 

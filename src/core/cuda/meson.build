@@ -57,6 +57,7 @@ gpu_sources = team_sources + files(
   'batch/search.h',
   'batch/stages.cuh',
   'batch/staging.cuh',
+  'batch/sweep.cuh',
   'batch/tier.h',
 )
 

@@ -8,6 +8,7 @@
 #pragma once
 
 #include "design.cuh"
+#include "sweep.cuh"
 
 namespace lw {
 
@@ -91,6 +92,16 @@ template <int n, int width> struct in_rows : math {
     static constexpr int label_bits = 6, waiting = n, absent = n + 1;
     static_assert(n <= 1 << label_bits);
 
+    /* A sweep's run, which divides a word of `pivot_rows`: the shortest that compiles in under
+     * three seconds. A loop costs up to a quarter more time, except past 32 rows, where it wins. */
+    static constexpr int run_for(int cols) {
+        constexpr int words = sizeof(scalar) / 4, products = sizeof(scalar) > sizeof(real) ? 4 : 1;
+        constexpr int affordable = 3500;
+        int sweeps = cols == n ? 3 : 1, cost = sweeps * n * n * (words + held * products);
+        if (n <= 16 || (n <= 32 && cost <= affordable)) return 1;
+        return cost <= 2 * affordable ? 2 : 4;
+    }
+
     template <int cols> struct elimination {
         scalar a[held][cols]; /* the diagonal of U is inverted */
         int step[held];
@@ -151,24 +162,27 @@ template <int n, int width> struct in_rows : math {
             TILE (j, n)
                 lu.a[r][j] = AT(s->a, row_to_read(r), j);
         }
-        TILE (k, n) {
-            int row = choose_row(lu, k);
-            lu.pivot_rows[k / 4] = (k % 4 ? lu.pivot_rows[k / 4] : 0) | row << k % 4 * 8;
-            scalar pivot = from_thread(lu.like(row, k), row), inverse = inverse_of(pivot);
+        TILE (word, (n + 3) / 4)
+            lu.pivot_rows[word] = 0;
+        sweep<n, run_for(cols)>(lu.a, [&](auto at) {
+            int front = at.front;
+            int row = choose_row(lu, front);
+            lu.pivot_rows[front / 4] |= row << (at.k - front / 4 * 4) * 8;
+            scalar pivot = from_thread(lu.like(row, front), row), inverse = inverse_of(pivot);
             scalar multipliers[held];
             TILE (r, held) {
-                if (row_of(r) == row) lu.step[r] = k, lu.a[r][k] = inverse;
+                if (row_of(r) == row) lu.step[r] = at.k, lu.a[r][front] = inverse;
                 bool is_below = lu.step[r] == waiting;
-                multipliers[r] = pick(is_below, quotient(lu.a[r][k], pivot, inverse), zero());
-                if (cols == n && is_below) lu.a[r][k] = multipliers[r];
+                multipliers[r] = pick(is_below, quotient(lu.a[r][front], pivot, inverse), zero());
+                if (cols == n && is_below) lu.a[r][front] = multipliers[r];
             }
             TILE (j, cols) {
-                if (j <= k || k == n - 1) continue;
+                if (j <= front || front == n - 1 || !at.is_ahead(j)) continue;
                 scalar top = from_thread(lu.like(row, j), row);
                 TILE (r, held)
                     lu.a[r][j] = mul_sub(multipliers[r], top, lu.a[r][j]);
             }
-        }
+        });
     }
 
     template <int nrhs> LW_DEVICE bool gesv(const slots *s, bool has_matrix) {
@@ -202,10 +216,24 @@ template <int n, int width> struct in_rows : math {
         return lu.is_sound;
     }
 
-    /* The barrier costs nothing, and spares the compiler seconds of comparing n^2 loads. */
-    LW_DEVICE const scalar *factor_row(const slots *s, int i) {
-        asm volatile("" ::: "memory");
-        return &AT(s->a, i, 0);
+    /* Solves with the lower triangle of `t`. L has a unit diagonal and, since it comes first, meets
+     * the zeros of the identity. U has an inverted diagonal. */
+    template <bool is_l> LW_DEVICE void substitute(matrix t, scalar (&x)[held][n]) {
+        constexpr int run = run_for(n);
+        sweep<n, run>(x, [&](auto at) {
+            int front = at.front;
+            /* The barrier costs nothing, and spares the compiler comparing n^2 loads. */
+            asm volatile("" ::: "memory");
+            TILE (r, is_l ? 0 : held)
+                x[r][front] = mul(x[r][front], AT(t, at.k, at.k));
+            TILE (i, n) {
+                if (i <= front || !at.is_ahead(i)) continue;
+                scalar factor = AT(t, at.column_in(i), at.k);
+                TILE (r, held)
+                    if (!is_l || front + run > r * width)
+                        x[r][i] = mul_sub(factor, x[r][front], x[r][i]);
+            }
+        });
     }
 
     /* The factors go to shared memory, and each thread solves for whole columns. Those of
@@ -224,29 +252,20 @@ template <int n, int width> struct in_rows : math {
         __syncwarp();
         if (!lu.is_sound) return false;
 
-        scalar x[held][n];
-        TILE (i, n) {
-            const scalar *row = factor_row(s, i);
-            TILE (r, held) {
+        scalar x[held][n], reversed[held][n];
+        TILE (r, held)
+            TILE (i, n)
                 x[r][i] = pick(i / width == r && i == row_of(r), one(), zero());
-                TILE (k, i)
-                    if (k / width >= r) x[r][i] = mul_sub(row[k], x[r][k], x[r][i]);
-            }
-        }
-        TILE (back, n) {
-            int i = n - 1 - back;
-            const scalar *row = factor_row(s, i);
-            TILE (r, held) {
-                TILE (k, back)
-                    x[r][i] = mul_sub(row[n - 1 - k], x[r][n - 1 - k], x[r][i]);
-                x[r][i] = mul(x[r][i], row[i]);
-            }
-        }
+        substitute<true>(s->a, x);
+        TILE (r, held)
+            TILE (i, n)
+                reversed[r][i] = x[r][n - 1 - i];
+        substitute<false>(make_matrix(&AT(s->a, n - 1, n - 1), n, n, -s->a.row_step, -1), reversed);
         TILE (r, held) {
             if (!exists(r)) continue;
             int col = s->piv[row_of(r)];
             TILE (i, n)
-                AT(s->u, i, col) = x[r][i];
+                AT(s->u, i, col) = reversed[r][n - 1 - i];
         }
         return true;
     }
