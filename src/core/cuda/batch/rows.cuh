@@ -92,7 +92,7 @@ template <int n, int width> struct in_rows : math {
     static constexpr int label_bits = 6, waiting = n, absent = n + 1;
     static_assert(n <= 1 << label_bits);
 
-    /* A sweep's run, which divides a word of `pivot_rows`: the shortest that compiles in under
+    /* A sweep's run, which divides a word of `pivot_rows`: the shortest that compiles in about
      * three seconds. A loop costs up to a quarter more time, except past 32 rows, where it wins. */
     static constexpr int run_for(int cols) {
         constexpr int words = sizeof(scalar) / 4, products = sizeof(scalar) > sizeof(real) ? 4 : 1;
