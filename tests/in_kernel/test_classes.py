@@ -23,6 +23,7 @@ from table import DTYPES
 
 from .compilers import numba_cuda
 from .numba_kernels import METHODS, NumbaKernel, make_function, make_solver
+from .racecheck import PARTS, hazards
 from .test_programs import EXAMPLES
 from .trials import BLOCK, REGISTERS, TEAMS, WARP, make_trial
 
@@ -40,8 +41,10 @@ TRIALS = [
 # ---- On the host ----
 
 
-def test_the_trials_reach_every_class():
-    assert {type(make_solver(trial)) for trial in TRIALS} == set(CLASSES)
+@pytest.mark.parametrize("execution", ["thread", "block"])
+def test_the_trials_reach_every_class(execution):
+    solvers = map(make_solver, TRIALS)
+    assert {type(solver) for solver in solvers if solver.execution == execution} == set(CLASSES)
 
 
 def test_numba_is_not_imported_to_make_a_solver():
@@ -196,6 +199,38 @@ small_grids = pytest.mark.filterwarnings("ignore:.*(Grid size|Host array)")
 @pytest.mark.parametrize("trial", TRIALS, ids=str)
 def test_residuals_and_failures(trial):
     trial.verify(NumbaKernel(trial))
+
+
+def verify_part(part):
+    for trial in TRIALS[part::PARTS]:
+        trial.verify(NumbaKernel(trial))
+
+
+@pytest.mark.gpu
+@pytest.mark.parametrize("part", range(PARTS))
+def test_racecheck_is_clean(part):
+    numba_cuda()
+    count, report = hazards(verify_part, part)
+    assert count == 0, report
+
+
+def launch_a_race():
+    cuda = numba_cuda()
+
+    @cuda.jit
+    def kernel(x):
+        shared, i = cuda.shared.array(64, np.float64), cuda.threadIdx.x
+        shared[i] = x[i]
+        x[i] = shared[63 - i]
+
+    kernel[1, 64](np.zeros(64))
+
+
+@pytest.mark.gpu
+def test_racecheck_sees_into_numba_kernels():
+    numba_cuda()
+    count, report = hazards(launch_a_race)
+    assert count > 0, report
 
 
 @pytest.mark.gpu

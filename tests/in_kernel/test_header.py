@@ -1,10 +1,7 @@
 """lapackwrap_device.cuh: what it compiles and refuses anywhere, and what it computes on a GPU."""
 
-import os
 import re
-import shutil
 import subprocess
-import sys
 from pathlib import Path
 
 import numpy as np
@@ -15,6 +12,7 @@ from table import DTYPES
 
 from .compilers import compile_cubin, find_nvcc
 from .header_kernels import PRELUDE, HeaderKernel, load, source
+from .racecheck import PARTS, hazards
 from .trials import (
     BLOCK,
     LEVELS,
@@ -36,6 +34,7 @@ TRIALS = distinct(
     + covering(SIGNATURES, [WARP, SCALARS], ["complex128"])
     + every_variant(SIGNATURES, [REGISTERS, TEAMS, LOCAL])
 )
+SHARED_TRIALS = covering(SIGNATURES, [TEAMS, BLOCK], ["complex64"])
 
 
 @pytest.mark.gpu
@@ -56,28 +55,18 @@ def test_a_wrong_block_is_refused_and_changes_nothing(cupy):
         assert (info.item(), a.item()) == (outcome, 9 if outcome else 3)
 
 
-def run_for_racecheck(level_name, part):
+def verify_part(part):
     import cupy
 
-    (level,) = (level for level in LEVELS if level.name == level_name)
-    for trial in covering(SIGNATURES, [level], ["complex64"])[int(part) :: 4]:
+    for trial in SHARED_TRIALS[part::PARTS]:
         trial.verify(HeaderKernel(cupy, trial))
 
 
 @pytest.mark.gpu
-@pytest.mark.parametrize("part", "0123")
-@pytest.mark.parametrize("level", [TEAMS.name, BLOCK.name])
-def test_racecheck_is_clean(level, part):
-    sanitizer = shutil.which("compute-sanitizer") or pytest.skip("needs compute-sanitizer")
-    code = f"import sys, {__name__} as tests; tests.run_for_racecheck(*sys.argv[1:])"
-    result = subprocess.run(
-        [sanitizer, "--tool=racecheck", sys.executable, "-c", code, level, part],
-        env=os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)},
-        capture_output=True,
-        text=True,
-    )
-    assert result.returncode == 0, result.stdout + result.stderr
-    assert "RACECHECK SUMMARY: 0 hazards" in result.stdout, result.stdout
+@pytest.mark.parametrize("part", range(PARTS))
+def test_racecheck_is_clean(part):
+    count, report = hazards(verify_part, part)
+    assert count == 0, report
 
 
 # ---- Without a GPU ----
