@@ -6,16 +6,26 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-static _Atomic long allocations, locks;
+enum { SMALL = 8, LARGE = 80, REPEATS = 10 };
+
+static _Atomic long allocations, workspaces, locks;
+
+/* Size tells a workspace from the few hundred bytes that OpenBLAS's AVX-512 kernels allocate. */
+static void count(size_t bytes) {
+    allocations++;
+    workspaces += bytes >= sizeof(double[LARGE][LARGE]);
+}
 
 void *__libc_malloc(size_t), *__libc_calloc(size_t, size_t), *__libc_memalign(size_t, size_t);
 
-void *malloc(size_t bytes) { return allocations++, __libc_malloc(bytes); }
+void *malloc(size_t bytes) { return count(bytes), __libc_malloc(bytes); }
 
-void *calloc(size_t count, size_t bytes) { return allocations++, __libc_calloc(count, bytes); }
+void *calloc(size_t items, size_t bytes) {
+    return count(items * bytes), __libc_calloc(items, bytes);
+}
 
 void *aligned_alloc(size_t alignment, size_t bytes) {
-    return allocations++, __libc_memalign(alignment, bytes);
+    return count(bytes), __libc_memalign(alignment, bytes);
 }
 
 #define COUNT_LOCKS(function, type)                                                                \
@@ -28,8 +38,6 @@ void *aligned_alloc(size_t alignment, size_t bytes) {
 COUNT_LOCKS(pthread_mutex_lock, pthread_mutex_t)
 COUNT_LOCKS(pthread_mutex_trylock, pthread_mutex_t)
 COUNT_LOCKS(pthread_rwlock_rdlock, pthread_rwlock_t)
-
-enum { SMALL = 8, LARGE = 80 };
 
 /* Five routines on a positive definite matrix. The imaginary parts of complex ones are zero. */
 static void call_routines(int32_t dtype, int n) {
@@ -55,9 +63,10 @@ static void call_routines(int32_t dtype, int n) {
 }
 
 static void report(const char *subject) {
-    long allocated = allocations, locked = locks;
+    long allocated = allocations, taken = workspaces, locked = locks;
     printf("allocations for %s: %ld\nlocks for %s: %ld\n", subject, allocated, subject, locked);
-    allocations = locks = 0;
+    printf("workspaces for %s: %ld\n", subject, taken);
+    allocations = workspaces = locks = 0;
 }
 
 int main(void) {
@@ -68,4 +77,7 @@ int main(void) {
     report("small matrices");
     call_routines(LW_FLOAT64, LARGE);
     report("a large matrix");
+    for (int i = 0; i < REPEATS; i++)
+        call_routines(LW_FLOAT64, LARGE);
+    report("repeating it");
 }

@@ -98,11 +98,21 @@ def test_headers_compile_strictly(language, standard):
         run("cc", "-fsyntax-only", *options, *paths, *source)
 
 
-def test_one_small_matrix_takes_no_lock_and_no_heap(tmp_path):
+@pytest.fixture(scope="module")
+def counts(tmp_path_factory):
     source = __file__.replace("test_examples.py", "count_calls.c")
-    found = figures(run(build_program(source, tmp_path, "-rdynamic")))
-    assert found["allocations for small matrices"] == 0
-    assert found["locks for small matrices"] == 0
+    found = figures(run(build_program(source, tmp_path_factory.mktemp("counts"), "-rdynamic")))
     # Otherwise the counting itself would be broken.
     assert found["allocations for a large matrix"] > 0
     assert found["locks for a large matrix"] > 0
+    return found
+
+
+def test_one_small_matrix_takes_no_lock_and_no_heap(counts):
+    assert counts["allocations for small matrices"] == 0
+    assert counts["locks for small matrices"] == 0
+
+
+def test_repeated_calls_reuse_the_workspace(counts):
+    assert counts["workspaces for a large matrix"] > 0
+    assert counts["workspaces for repeating it"] == 0

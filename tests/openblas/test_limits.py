@@ -35,13 +35,18 @@ def capped(field, spare_bytes):
 
 @isolated
 def test_repeated_calls_touch_no_new_pages():
-    """In a young process, glibc gives a workspace and a result that are freed together back."""
+    """In a young process, glibc gives a workspace and a result that are freed together back.
+
+    Then every call faults. So can any one call when Linux moves pages, hence the minimum.
+    """
     a = np.ones((256, 256))
     faults = []
-    for _ in range(20):
+    for _ in range(200):
+        before = resource.getrusage(resource.RUSAGE_SELF).ru_minflt
         lapack.getrf(a, threads=1)
-        faults.append(resource.getrusage(resource.RUSAGE_SELF).ru_minflt)
-    assert faults[-1] - faults[-11] < a.nbytes // mmap.PAGESIZE
+        faults.append(resource.getrusage(resource.RUSAGE_SELF).ru_minflt - before)
+    assert faults[0] > 0  # otherwise faults are not being counted
+    assert min(faults) == 0, faults
 
 
 @pytest.mark.parametrize("field", LIMITS)
