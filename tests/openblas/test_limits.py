@@ -37,7 +37,7 @@ def capped(field, spare_bytes):
 def test_repeated_calls_touch_no_new_pages():
     """In a young process, glibc gives a workspace and a result that are freed together back.
 
-    Then every call faults. So can any one call when Linux moves pages, hence the minimum.
+    Linux also causes faults when it moves pages, so any ten clean calls in a row will do.
     """
     a = np.ones((256, 256))
     faults = []
@@ -46,7 +46,7 @@ def test_repeated_calls_touch_no_new_pages():
         lapack.getrf(a, threads=1)
         faults.append(resource.getrusage(resource.RUSAGE_SELF).ru_minflt - before)
     assert faults[0] > 0  # otherwise faults are not being counted
-    assert min(faults) == 0, faults
+    assert any(faults[i : i + 10] == [0] * 10 for i in range(len(faults))), faults
 
 
 @pytest.mark.parametrize("field", LIMITS)
