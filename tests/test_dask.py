@@ -1,6 +1,7 @@
 """lapackwrap.linalg on Dask arrays."""
 
 import os
+from unittest import mock
 
 import numpy as np
 import pytest
@@ -33,6 +34,8 @@ def compute(results, **options):
 def client():
     options = {"host": "127.0.0.1", "dashboard_address": None, "threads_per_worker": 1}
     with (
+        # Dask sets its workers' malloc and thread limits in this process, and leaves them there.
+        mock.patch.dict(os.environ),
         distributed.LocalCluster(n_workers=2, processes=True, **options) as cluster,
         distributed.Client(cluster, set_as_default=False) as client,
     ):

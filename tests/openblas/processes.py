@@ -17,12 +17,14 @@ CORE = next(
     if "liblapackwrap.so" in line
 )
 OPENBLAS = CORE.with_name("libscipy_openblas64_.so")
+# Tests count threads and page faults, which these variables would change.
+TUNING_PREFIXES = ("OPENBLAS_", "OMP_", "MALLOC_", "GLIBC_TUNABLES")
 
 
 def run(command, **environment):
     """The command must succeed, and print nothing."""
     path = os.pathsep.join(filter(None, [str(HERE.parent), os.environ.get("PYTHONPATH")]))
-    inherited = {k: v for k, v in os.environ.items() if not k.startswith(("OPENBLAS_", "OMP_"))}
+    inherited = {k: v for k, v in os.environ.items() if not k.startswith(TUNING_PREFIXES)}
     done = subprocess.run(
         command,
         # NumPy's OpenBLAS is kept from adding threads of its own.
