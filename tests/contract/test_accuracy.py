@@ -79,6 +79,32 @@ def test_subnormal_pivots_beside_ordinary_columns(case):
     Bound(case.dtype, case.m).small("multipliers", np.min(errors, axis=0))
 
 
+def with_a_pivot_below_the_range(case, others=None):
+    """Pivot 2 of every other matrix is a third of the least subnormal. `others` are the rest."""
+    inputs, least = case.make(), np.finfo(case.dtype).smallest_subnormal
+    inputs["a"][::2] = (others or least) * np.eye(case.m, case.n)
+    inputs["a"][::2, :2, :2] = least * np.array([[3, 2], [2, 1]])
+    return inputs
+
+
+@parametrize("case others", crossed(named("getrf"), [None, 1]))
+def test_a_pivot_that_rounds_to_zero_in_the_factors_is_reported(case, others):
+    inputs = with_a_pivot_below_the_range(case, others)
+    results = case.run(inputs)
+    assert results["info"].tolist() == [0 if i % 2 else 2 for i in range(case.batch)]
+    if case.settings.pivot:
+        case.check(inputs, results)
+    else:
+        assert np.isnan(results["lu"][::2]).all()
+
+
+@parametrize("case", named("gesv"))
+def test_a_solve_keeps_a_pivot_that_the_factors_could_not_hold(case):
+    inputs = with_a_pivot_below_the_range(case)
+    inputs["b"][::2] = np.finfo(case.dtype).smallest_subnormal
+    case.verify(inputs)
+
+
 @parametrize("case", (case for case in with_default_options(named("gels")) if case.m >= case.n))
 def test_least_squares_keeps_its_digits_on_badly_scaled_columns(case):
     inputs = case.make()

@@ -78,7 +78,11 @@ LW_INLINE void lu_solve_transposed(const slots *s, matrix b) {
 LW_FUNCTION integer getrf_factor(const slots *s) {
     screening screened = screen(s->a, WHOLE, ELIMINATING_CEILING);
     integer info = lu(s->a, s->piv, has_pivots(s));
-    scale_upper(s->a, -screened.shift);
+    if (any(screened.shift != 0)) {
+        scale_upper(s->a, -screened.shift);
+        /* Scaling back can round a pivot to zero. */
+        info = first_zero_on_diagonal(s->a);
+    }
     return info_after(screened, info);
 }
 

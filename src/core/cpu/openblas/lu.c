@@ -48,8 +48,10 @@ static int factor(ob_work *work) {
 
 static int factor_getrf(ob_work *work) {
     int info = factor(work);
-    if (info >= 0) ob_shift_upper(work->a, 0, -work->shift);
-    return info;
+    if (info < 0 || work->shift == 0) return info;
+    ob_shift_upper(work->a, 0, -work->shift);
+    /* Scaling back can round a pivot to zero. */
+    return ob_check_diagonal(work);
 }
 
 static bool has_pivots(const ob_work *work) { return !ob_has_option(work, LW_OPTION_NO_PIVOT); }
