@@ -79,6 +79,16 @@ def test_subnormal_pivots_beside_ordinary_columns(case):
     Bound(case.dtype, case.m).small("multipliers", np.min(errors, axis=0))
 
 
+@parametrize("case", with_default_options(c for c in named("getrf") if min(c.m, c.n) > 2))
+def test_a_subnormal_pivot_below_a_zero(case):
+    inputs, t = case.make(), np.finfo(case.dtype).smallest_normal / 16
+    inputs["a"][...] = np.eye(case.m, case.n)
+    inputs["a"][:, :3, :3] = [[1, 1, 1], [-1, -1, 0], [0, t, -1]]
+    results = case.verify(inputs)
+    assert (results["piv"][:, :3] == [1, 3, 3]).all()
+    assert (results["lu"][:, :3, :3] == [[1, 1, 1], [0, t, -1], [-1, 0, 1]]).all()
+
+
 def with_a_pivot_below_the_range(case, others=None):
     """Pivot 2 of every other matrix is a third of the least subnormal. `others` are the rest."""
     inputs, least = case.make(), np.finfo(case.dtype).smallest_subnormal

@@ -30,17 +30,24 @@ static void eliminate(ob_work *work, ob_routine routine) {
             work->pivots);
 }
 
+/* Given a pivot near the subnormals, getrf leaves the column as it was, without even a swap, and
+ * the panels multiply it by an infinite reciprocal. */
+static bool has_undivided_column(ob_block a) {
+    ob_range normal = ob_is_single(a.dtype) ? (ob_range){-124, 127} : (ob_range){-1020, 1023};
+    for (int64_t j = 0; j < lw_min(a.rows, a.cols); j++)
+        if (ob_find_shift(ob_part(a, j, j, a.rows - j, 1), normal) != 0) return true;
+    return false;
+}
+
 static int factor(ob_work *work) {
     if (ob_load_and_screen(work)) return LW_NONFINITE;
     if (ob_lu_suits_panels(work->a))
         ob_lu_by_panels(work->a, work->pivots);
     else
         eliminate(work, OB_GETRF);
-    ob_diagonal_report report = ob_inspect_diagonal(work->a);
-    work->has_extreme_pivot = report.is_extreme;
-    if (!report.has_subnormal) return report.first_zero;
+    int info = ob_check_diagonal(work);
+    if (!work->has_extreme_pivot || !has_undivided_column(work->a)) return info;
 
-    /* Only getrf2 divides by such a pivot properly. */
     ob_load_and_screen(work);
     eliminate(work, OB_GETRF2);
     return ob_check_diagonal(work);

@@ -1,6 +1,5 @@
 #include "scaling.h"
 
-#include <float.h>
 #include <math.h>
 #include <string.h>
 
@@ -121,16 +120,12 @@ static double power_of_two(int exponent) {
 ob_diagonal_report ob_inspect_diagonal(ob_block a) {
     ob_range range = ob_wide_range(a.dtype);
     double low = power_of_two(range.low), high = power_of_two(range.high);
-    double smallest_normal = ob_is_single(a.dtype) ? FLT_MIN : DBL_MIN;
     ob_diagonal_report report = {0};
     for (int64_t i = lw_min(a.rows, a.cols) - 1; i >= 0; i--) {
         double size = magnitude(ob_get(a, i, i));
         if (size >= low && size <= high) continue;
         report.is_extreme = true;
-        if (size == 0)
-            report.first_zero = (int)lw_min(i + 1, INT32_MAX);
-        else if (!(size >= smallest_normal))
-            report.has_subnormal = true;
+        if (size == 0) report.first_zero = (int)lw_min(i + 1, INT32_MAX);
     }
     return report;
 }

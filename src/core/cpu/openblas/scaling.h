@@ -42,9 +42,8 @@ void ob_shift_upper(ob_block a, int64_t diagonal, int shift);
 
 /* What a triangular factor's diagonal means for solving with it. */
 typedef struct ob_diagonal_report {
-    int first_zero;     /* counted from 1, or 0 */
-    bool has_subnormal; /* or NaN */
-    bool is_extreme;    /* some entry is outside the wide range */
+    int first_zero;  /* counted from 1, or 0 */
+    bool is_extreme; /* some entry is outside the wide range */
 } ob_diagonal_report;
 
 ob_diagonal_report ob_inspect_diagonal(ob_block a);
