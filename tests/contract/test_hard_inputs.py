@@ -142,6 +142,24 @@ def test_eigh_has_no_absolute_thresholds(call, rng):
     close(found, np.tile(w, (11, 1)), 3, np.finfo(np.float32).eps)
 
 
+def tridiagonals_that_underflow():
+    """The diagonal, the one beside it and the eigenvalues, in which small entries do not show."""
+    big, t = 1.18e21, 5.3e-141
+    yield [big, 0, t, 0, -big, 0], [t, big, t, 0, t], big * np.array([-1, -1, 0, 0, 1, 1])
+    t = 7.4858e-143
+    yield [0, t, t, t, 0, 0], [t, -1, -1, t, 0], 2**0.5 * np.array([-1, 0, 0, 0, 0, 1])
+    big, s, t = 2.8275e163, -2.6196e-143, -1.0519e-291
+    yield [s, s, t, s, big, t], [big, s, s, t, s], big * np.array([-1, 0, 0, 0, 1, 1])
+
+
+@pytest.mark.parametrize("vectors", [False, True])
+@pytest.mark.parametrize(("d", "e", "w"), list(tridiagonals_that_underflow()))
+def test_eigenvalues_where_the_iteration_underflows(call, d, e, w, vectors):
+    d, e = np.array(d, float), np.array(e, float)
+    close(call(lapack.stevd, d, e, vectors=vectors)[0], w, 6)
+    close(call(lapack.syevd, np.diag(d) + np.diag(e, -1), vectors=vectors)[0], w, 6)
+
+
 def test_a_tridiagonal_system_with_a_zero_first_pivot(call):
     d, beside = np.array([[6.0, 6, 6, 6], [0, 1, 5, 2]]), np.ones(3)
     b = d + np.array([2, 3, 3, 1])

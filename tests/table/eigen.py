@@ -24,7 +24,10 @@ def check_eigenvalues(w, reference, bound):
 
 def check_eigenpairs(a, w, v, bound):
     unit, scale = in_double(a)
-    check_eigenvalues(w, np.linalg.eigvalsh(unit) * scale[:, None], bound)
+    # NumPy's iteration can lose digits to underflow, which a definite matrix does not bring.
+    offset = 2 * norm(unit)[:, None]
+    reference = np.linalg.eigvalsh(unit + offset[:, None] * eye_like(unit)) - offset
+    check_eigenvalues(w, reference * scale[:, None], bound)
     if v is not None:
         bound.orthonormal("v", v)
         bound.signed("v", v)

@@ -1,6 +1,10 @@
 /* Hermitian eigenproblems, in syevd's three steps: reduce to a real tridiagonal matrix, solve that,
  * and transform its vectors back. Taking them apart lets us retry the second and block the third.
  */
+#include <fenv.h>
+#include <float.h>
+#include <math.h>
+
 #include "adapters.h"
 #include "reflectors.h"
 #include "triangular.h"
@@ -11,6 +15,9 @@ static ob_block diagonal(const ob_work *work) { return ob_columns(work->spare_re
 static ob_block off_diagonal(const ob_work *work) {
     return ob_part(work->spare_reals, 0, 1, work->n - 1, 1);
 }
+
+/* Lets both columns be measured as one block. */
+static void clear_padding(ob_work *work) { ob_set(work->spare_reals, work->n - 1, 1, ob_zero); }
 
 static void copy_tridiagonal(ob_work *work) {
     ob_copy(work->d, diagonal(work));
@@ -68,24 +75,67 @@ static void carve_stevd(ob_work *work, lw_arena *arena) {
     ob_take_space(work, arena);
 }
 
+static ob_block real_vectors(const ob_work *work) {
+    return work->is_complex ? work->spare : work->u;
+}
+
+/* sterf iterates on squares, and once one underflows it can return wrong values with `info` 0.
+ * Scaling up makes that rare, and the processor's flags tell when it has happened. */
+static bool solve_by_squares(ob_work *work) {
+    int top = ob_is_single(work->dtype) ? 58 : 506, lost_digits = FE_UNDERFLOW | FE_OVERFLOW;
+    int shift = (int)lw_max(ob_find_shift(work->spare_reals, (ob_range){top, top + 1}), 0);
+    copy_tridiagonal(work);
+    ob_shift(work->d, shift);
+    ob_shift(work->e, shift);
+
+    fexcept_t callers_flags;
+    fegetexceptflag(&callers_flags, lost_digits);
+    feclearexcept(lost_digits);
+    int info = OB_CALL(work->real_dtype, OB_STERF, OB_INT(work->n), work->d.data, work->e.data);
+    bool is_sound = info == 0 && !fetestexcept(lost_digits);
+    fesetexceptflag(&callers_flags, lost_digits);
+
+    ob_shift(work->d, -shift);
+    return is_sound;
+}
+
+static bool solve_by_halves(ob_work *work) {
+    ob_block z = real_vectors(work);
+    copy_tridiagonal(work);
+    return 0 == OB_CALL(work->real_dtype, OB_STEDC, "I", OB_INT(work->n), work->d.data,
+                        work->e.data, OB_MATRIX(z), work->real_space,
+                        OB_INT(work->real_space_length), work->integer_space,
+                        OB_INT(work->integer_space_length));
+}
+
+static int solve_by_rotations(ob_work *work) {
+    ob_block z = real_vectors(work);
+    copy_tridiagonal(work);
+    return OB_CALL(work->real_dtype, OB_STEQR, work->k == 0 ? "N" : "I", OB_INT(work->n),
+                   work->d.data, work->e.data, OB_MATRIX(z), work->real_space);
+}
+
+/* LAPACK splits a matrix only where an entry is small beside its neighbours, which keeps the digits
+ * of small eigenvalues. A sweep that underflows on its way through such entries gets nowhere. */
+static void split_at_small_entries(ob_work *work) {
+    double eps = ob_is_single(work->dtype) ? FLT_EPSILON : DBL_EPSILON;
+    double small = ldexp(eps, -ob_find_shift(work->spare_reals, (ob_range){0, 1}));
+    ob_block e = off_diagonal(work);
+    for (int64_t i = 0; i < e.rows; i++)
+        if (fabs(ob_get(e, i, 0).re) < small) ob_set(e, i, 0, ob_zero);
+}
+
 /* Leaves the eigenvalues in D and the vectors in U. */
 static int solve_tridiagonal(ob_work *work) {
-    ob_block z = work->is_complex ? work->spare : work->u;
-    ob_int *n = OB_INT(work->n);
-    copy_tridiagonal(work);
-    int info = work->k == 0
-                   ? OB_CALL(work->real_dtype, OB_STERF, n, work->d.data, work->e.data)
-                   : OB_CALL(work->real_dtype, OB_STEDC, "I", n, work->d.data, work->e.data,
-                             OB_MATRIX(z), work->real_space, OB_INT(work->real_space_length),
-                             work->integer_space, OB_INT(work->integer_space_length));
+    bool is_solved = work->k == 0 ? solve_by_squares(work) : solve_by_halves(work);
+    int info = is_solved ? 0 : solve_by_rotations(work);
     if (info != 0) {
-        copy_tridiagonal(work);
-        info = OB_CALL(work->real_dtype, OB_STEQR, work->k == 0 ? "N" : "I", n, work->d.data,
-                       work->e.data, OB_MATRIX(z), work->real_space);
+        split_at_small_entries(work);
+        info = solve_by_rotations(work);
     }
     if (work->is_complex) {
         ob_clear(work->u);
-        ob_copy(ob_component(work->u, 0), z);
+        ob_copy(ob_component(work->u, 0), work->spare);
     }
     return info;
 }
@@ -100,7 +150,7 @@ static int finish(ob_work *work, int info) {
 static int factor_stevd(ob_work *work) {
     ob_copy(diagonal(work), ob_input(work, LW_SLOT_D));
     ob_copy(off_diagonal(work), ob_input(work, LW_SLOT_E));
-    ob_set(work->spare_reals, work->n - 1, 1, ob_zero);
+    clear_padding(work);
     if (ob_screen(work, work->spare_reals)) return LW_NONFINITE;
     return finish(work, solve_tridiagonal(work));
 }
@@ -115,6 +165,7 @@ static void carve_syevd(ob_work *work, lw_arena *arena) {
 
 static int solve_dense(ob_work *work) {
     call_sytrd(work);
+    clear_padding(work);
     int info = solve_tridiagonal(work);
     if (info == 0 && work->k > 0)
         ob_apply_q(work, ob_from(work->a, 1, 0), work->tau, false, ob_from(work->u, 1, 0));
