@@ -24,4 +24,6 @@ extern const ob_adapter ob_gtsv;                                                
 extern const ob_adapter ob_geqrf, ob_geqp3, ob_orgqr, ob_ormqr, ob_qr, ob_gels; /* qr.c */
 extern const ob_adapter ob_svd, ob_gelsd;                                       /* svd.c */
 extern const ob_adapter ob_syevd, ob_sygvd, ob_stevd, ob_sytrd;                 /* symmetric.c */
-extern const ob_adapter ob_gehrd, ob_orghr, ob_geev, ob_gees;                   /* general.c */
+extern const ob_adapter ob_gehrd, ob_orghr;                                     /* hessenberg.c */
+extern const ob_adapter ob_gees;                                                /* schur.c */
+extern const ob_adapter ob_geev;                                                /* general.c */

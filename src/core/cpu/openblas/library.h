@@ -40,6 +40,9 @@ typedef enum ob_routine {
     OB_GESVD,
     OB_GEEV,
     OB_GEES,
+    OB_GEBAL,
+    OB_GEBAK,
+    OB_TREVC3,
     OB_ROUTINE_COUNT
 } ob_routine;
 

@@ -110,6 +110,18 @@ void ob_shift_upper(ob_block a, int64_t diagonal, int shift) {
         ob_apply_shift(ob_part(a, 0, j, lw_min(j - diagonal + 1, a.rows), 1), shift);
 }
 
+void ob_drop_tiny_entries(ob_block a) {
+    double tiny = ldexp(ob_epsilon(a.dtype), -ob_find_shift(a, (ob_range){0, 1}));
+    for (int64_t j = 0; j < a.cols; j++) {
+        for (int64_t i = 0; i < a.rows; i++) {
+            lw_scalar value = ob_get(a, i, j);
+            if (fabs(value.re) < tiny) value.re = 0;
+            if (fabs(value.im) < tiny) value.im = 0;
+            ob_set(a, i, j, value);
+        }
+    }
+}
+
 static double power_of_two(int exponent) {
     uint64_t bits = (uint64_t)leading_word(false, exponent) << 32;
     double value;

@@ -4,7 +4,13 @@
  * input is untouched and small entries beside large ones survive. */
 #pragma once
 
+#include <float.h>
+
 #include "block.h"
+
+static inline double ob_epsilon(int dtype) {
+    return ob_is_single(dtype) ? FLT_EPSILON : DBL_EPSILON;
+}
 
 /* The exponents between which the largest entry should lie. */
 typedef struct ob_range {
@@ -39,6 +45,10 @@ static inline void ob_shift(ob_block a, int shift) {
 
 /* The same for the entries with j - i >= diagonal. */
 void ob_shift_upper(ob_block a, int64_t diagonal, int shift);
+
+/* Zeros the real and imaginary parts that are below the rounding error of the largest. This keeps
+ * the backward error but costs small eigenvalues their digits, so it is a last resort. */
+void ob_drop_tiny_entries(ob_block a);
 
 /* What a triangular factor's diagonal means for solving with it. */
 typedef struct ob_diagonal_report {

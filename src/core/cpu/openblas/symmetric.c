@@ -2,8 +2,6 @@
  * and transform its vectors back. Taking them apart lets us retry the second and block the third.
  */
 #include <fenv.h>
-#include <float.h>
-#include <math.h>
 
 #include "adapters.h"
 #include "reflectors.h"
@@ -79,21 +77,22 @@ static ob_block real_vectors(const ob_work *work) {
     return work->is_complex ? work->spare : work->u;
 }
 
-/* sterf iterates on squares, and once one underflows it can return wrong values with `info` 0.
- * Scaling up makes that rare, and the processor's flags tell when it has happened. */
+/* sterf iterates on squares, and can return wrong values once one underflows. Scaling up makes that
+ * rare, and the processor's flags tell when it has happened. */
 static bool solve_by_squares(ob_work *work) {
-    int top = ob_is_single(work->dtype) ? 58 : 506, lost_digits = FE_UNDERFLOW | FE_OVERFLOW;
+    int top = ob_is_single(work->dtype) ? 58 : 506;
     int shift = (int)lw_max(ob_find_shift(work->spare_reals, (ob_range){top, top + 1}), 0);
     copy_tridiagonal(work);
     ob_shift(work->d, shift);
     ob_shift(work->e, shift);
 
+    int out_of_range = FE_UNDERFLOW | FE_OVERFLOW;
     fexcept_t callers_flags;
-    fegetexceptflag(&callers_flags, lost_digits);
-    feclearexcept(lost_digits);
+    fegetexceptflag(&callers_flags, out_of_range);
+    feclearexcept(out_of_range);
     int info = OB_CALL(work->real_dtype, OB_STERF, OB_INT(work->n), work->d.data, work->e.data);
-    bool is_sound = info == 0 && !fetestexcept(lost_digits);
-    fesetexceptflag(&callers_flags, lost_digits);
+    bool is_sound = info == 0 && !fetestexcept(out_of_range);
+    fesetexceptflag(&callers_flags, out_of_range);
 
     ob_shift(work->d, -shift);
     return is_sound;
@@ -115,22 +114,13 @@ static int solve_by_rotations(ob_work *work) {
                    work->d.data, work->e.data, OB_MATRIX(z), work->real_space);
 }
 
-/* LAPACK splits a matrix only where an entry is small beside its neighbours, which keeps the digits
- * of small eigenvalues. A sweep that underflows on its way through such entries gets nowhere. */
-static void split_at_small_entries(ob_work *work) {
-    double eps = ob_is_single(work->dtype) ? FLT_EPSILON : DBL_EPSILON;
-    double small = ldexp(eps, -ob_find_shift(work->spare_reals, (ob_range){0, 1}));
-    ob_block e = off_diagonal(work);
-    for (int64_t i = 0; i < e.rows; i++)
-        if (fabs(ob_get(e, i, 0).re) < small) ob_set(e, i, 0, ob_zero);
-}
-
 /* Leaves the eigenvalues in D and the vectors in U. */
 static int solve_tridiagonal(ob_work *work) {
     bool is_solved = work->k == 0 ? solve_by_squares(work) : solve_by_halves(work);
     int info = is_solved ? 0 : solve_by_rotations(work);
     if (info != 0) {
-        split_at_small_entries(work);
+        /* A sweep that underflows on its way through tiny entries gets nowhere. */
+        ob_drop_tiny_entries(work->spare_reals);
         info = solve_by_rotations(work);
     }
     if (work->is_complex) {

@@ -95,8 +95,8 @@ int ob_load_pivots(ob_work *work) {
     return info;
 }
 
-int ob_screen(ob_work *work, ob_block a) {
-    int shift = ob_find_shift(a, ob_wide_range(work->dtype));
+int ob_screen_into(ob_work *work, ob_block a, ob_range range) {
+    int shift = ob_find_shift(a, range);
     if (shift == OB_NOT_FINITE) return LW_NONFINITE;
     work->shift = shift;
     ob_shift(a, shift);

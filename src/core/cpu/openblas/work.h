@@ -91,8 +91,12 @@ void ob_load_hermitian(ob_work *work, lw_slot slot);
 /* Returns 0 or LW_BAD_INDEX. */
 int ob_load_pivots(ob_work *work);
 
-/* Scales `a` into the wide range and sets work->shift. Returns 0 or LW_NONFINITE. */
-int ob_screen(ob_work *work, ob_block a);
+/* Scales `a` into the range and sets work->shift. Returns 0 or LW_NONFINITE. */
+int ob_screen_into(ob_work *work, ob_block a, ob_range range);
+
+static inline int ob_screen(ob_work *work, ob_block a) {
+    return ob_screen_into(work, a, ob_wide_range(work->dtype));
+}
 
 static inline int ob_load_and_screen(ob_work *work) {
     ob_load(work, LW_SLOT_A);

@@ -1,0 +1,119 @@
+#include "schur.h"
+
+#include <math.h>
+
+#include "adapters.h"
+
+void ob_take_eigenvalues(ob_work *work, lw_arena *arena) {
+    work->a = ob_take(arena, work->dtype, work->n, work->n);
+    work->tau = ob_take(arena, lw_complex_dtype(work->dtype), work->n, 1);
+    work->d = ob_take(arena, work->real_dtype, work->n, 1);
+    work->e = ob_take(arena, work->real_dtype, work->n, 1);
+    work->pivots = lw_take(arena, 1, 1, sizeof(ob_int));
+    work->real_space_length = (int64_t)lw_bytes((size_t)work->n, 2);
+}
+
+void ob_collect_eigenvalues(ob_work *work) {
+    if (!work->is_complex) {
+        ob_copy(ob_component(work->tau, 0), work->d);
+        ob_copy(ob_component(work->tau, 1), work->e);
+    }
+    ob_shift(work->tau, -work->shift);
+}
+
+enum { SORT_FLAGS = LW_SORT_LHP | LW_SORT_RHP | LW_SORT_IUC | LW_SORT_OUC };
+
+/* LAPACK passes its callback nothing but the eigenvalue. */
+static _Thread_local const ob_work *sorting;
+
+static ob_int is_selected(void *first, void *second) {
+    ob_block value = {.data = first, .dtype = sorting->dtype};
+    lw_scalar w = ob_get(value, 0, 0);
+    value.data = second;
+    if (!sorting->is_complex) w.im = ob_get(value, 0, 0).re;
+    switch (sorting->problem->flags & SORT_FLAGS) {
+    case LW_SORT_LHP: return w.re < 0;
+    case LW_SORT_RHP: return w.re >= 0;
+    case LW_SORT_IUC: return hypot(w.re, w.im) <= ldexp(1, sorting->shift);
+    default: return hypot(w.re, w.im) > ldexp(1, sorting->shift);
+    }
+}
+
+static int call_gees(ob_work *work, ob_block z) {
+    sorting = work;
+    return OB_CALL(work->dtype, OB_GEES, ob_job_for(z),
+                   work->problem->flags & SORT_FLAGS ? "S" : "N", (const void *)is_selected,
+                   OB_INT(work->n), OB_MATRIX(work->a), work->pivots, OB_EIGENVALUES(work),
+                   OB_MATRIX(z), OB_SPACE(work), OB_REAL_SPACE(work), work->integer_space);
+}
+
+static bool has_unit_columns(ob_block z) {
+    double tolerance = 15 * (double)z.rows * ob_epsilon(z.dtype);
+    for (int64_t j = 0; j < z.cols; j++)
+        if (!(fabs(ob_squared_length(z, j) - 1) <= tolerance)) return false;
+    return true;
+}
+
+/* Whether some part that is not zero is far smaller than the largest, or than one. */
+static bool invites_underflow(ob_block a) {
+    double smallest = INFINITY, largest = 1;
+    for (int64_t j = 0; j < a.cols; j++) {
+        for (int64_t i = 0; i < 2 * a.rows; i++) {
+            double size = fabs(ob_get(ob_component(a, i % 2), i / 2, j).re);
+            if (size > largest) largest = size;
+            if (size > 0 && size < smallest) smallest = size;
+        }
+    }
+    return smallest < largest * ob_epsilon(a.dtype) * 0x1p-12;
+}
+
+/* The complex iteration turns a row and a column by x / |x| for an x below the diagonal. If x is
+ * subnormal that also stretches them, with `info` 0, and only the lengths of the vectors show it.
+ */
+int ob_find_schur_form(ob_work *work, int (*load)(ob_work *work), ob_block z) {
+    if (load(work)) return LW_NONFINITE;
+    if (!work->is_complex) return call_gees(work, z);
+    if (z.cols == 0 && invites_underflow(work->a)) z.cols = work->n;
+    if (call_gees(work, z) == 0 && has_unit_columns(z)) return 0;
+
+    load(work);
+    ob_drop_tiny_entries(work->a);
+    int top = ob_unscaled_range(work->dtype).high;
+    int shift = ob_find_shift(work->a, (ob_range){top - 1, top});
+    ob_shift(work->a, shift);
+    work->shift += shift;
+    return call_gees(work, z);
+}
+
+static int query_gees(ob_work *work) { return call_gees(work, work->u); }
+
+static void carve_gees(ob_work *work, lw_arena *arena) {
+    ob_take_eigenvalues(work, arena);
+    int64_t cols = ob_wanted_cols(work, LW_SLOT_U);
+    work->u = ob_take(arena, work->dtype, work->n, work->is_complex ? work->n : cols);
+    work->integer_space_length = work->n;
+    ob_query_space(work, arena, query_gees);
+    ob_take_space(work, arena);
+    work->u.cols = cols;
+}
+
+/* A small matrix is left for gees to scale, which mends the blocks and the order that underflow
+ * spoils on the way back. */
+static int load_for_gees(ob_work *work) {
+    ob_load(work, LW_SLOT_A);
+    int shift = ob_find_shift(work->a, ob_wide_range(work->dtype));
+    if (shift == OB_NOT_FINITE) return LW_NONFINITE;
+    work->shift = (int)lw_min(shift, 0);
+    ob_shift(work->a, work->shift);
+    return 0;
+}
+
+static int factor_gees(ob_work *work) {
+    int info = ob_find_schur_form(work, load_for_gees, work->u);
+    if (info != 0) return info;
+    ob_collect_eigenvalues(work);
+    ob_shift(work->a, -work->shift);
+    return 0;
+}
+
+const ob_adapter ob_gees = {carve_gees, factor_gees, .parallel_share = OB_HALF_SERIAL};
