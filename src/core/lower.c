@@ -1,7 +1,6 @@
 /* Options become views here, so that engines meet few cases and nothing is copied. */
 #include "lower.h"
 
-#include <float.h>
 #include <inttypes.h>
 #include <math.h>
 
@@ -120,7 +119,7 @@ int lw_lower_gels(lw_problem *problem) {
 int lw_lower_gelsd(lw_problem *problem) {
     double *rcond = &problem->scalars.rcond;
     if (isnan(*rcond)) return lw_fail(LW_ERROR_ARGUMENT, problem->name, "rcond is NaN");
-    double eps = lw_real_dtype(problem->dtype) == LW_FLOAT32 ? FLT_EPSILON : DBL_EPSILON;
+    double eps = lw_epsilon(problem->dtype);
     if (*rcond < 0) *rcond = eps * (double)lw_max(problem->sizes.m, problem->sizes.n);
     problem->sizes.k = lw_min(problem->sizes.m, problem->sizes.n);
     return lw_lower_gels(problem);

@@ -1,6 +1,8 @@
 /* A checked call, in the form that engines take. */
 #pragma once
 
+#include <float.h>
+
 #include "kernels/options.h"
 #include "lapackwrap.h"
 #include "primitives.h"
@@ -63,6 +65,10 @@ static inline bool lw_is_half(int dtype) { return dtype == LW_FLOAT16 || dtype =
 
 static inline lw_dtype lw_real_dtype(int dtype) {
     return dtype == LW_COMPLEX64 ? LW_FLOAT32 : dtype == LW_COMPLEX128 ? LW_FLOAT64 : dtype;
+}
+
+static inline double lw_epsilon(int dtype) {
+    return lw_real_dtype(dtype) == LW_FLOAT32 ? FLT_EPSILON : DBL_EPSILON;
 }
 
 static inline lw_dtype lw_complex_dtype(int dtype) {

@@ -1,7 +1,6 @@
 #include "arithmetic.h"
 
 #include <complex.h>
-#include <float.h>
 #include <math.h>
 
 #define TYPED(name) name##_float32

@@ -63,8 +63,7 @@ static inline REAL TYPED(largest_square)(ob_block a, int64_t j) {
 }
 
 static void TYPED(fix_signs)(ob_block leader, ob_block follower, int64_t order) {
-    double epsilon = sizeof(REAL) == sizeof(float) ? FLT_EPSILON : DBL_EPSILON;
-    double nearly = fmax(1 - 16 * (double)order * epsilon, 0);
+    double nearly = fmax(1 - 16 * (double)order * lw_epsilon(leader.dtype), 0);
     for (int64_t j = 0; j < leader.cols; j++) {
         double enough = TYPED(largest_square)(leader, j) * (nearly * nearly);
         int64_t first = 0;

@@ -5,9 +5,10 @@
 
 #include "vectors.h"
 
-/* The word that holds the exponent of 2^exponent. */
+/* The word that holds the exponent of 2^exponent, or 0 below the normal numbers. */
 static int32_t leading_word(bool is_single, int exponent) {
-    return is_single ? (exponent + 127) << 23 : (exponent + 1023) << 20;
+    int32_t biased = (int32_t)lw_max(exponent + (is_single ? 127 : 1023), 0);
+    return biased << (is_single ? 23 : 20);
 }
 
 /* Magnitudes order like their leading words, with NaN above all. So OR collects the signs of the
@@ -111,7 +112,7 @@ void ob_shift_upper(ob_block a, int64_t diagonal, int shift) {
 }
 
 void ob_drop_tiny_entries(ob_block a) {
-    double tiny = ldexp(ob_epsilon(a.dtype), -ob_find_shift(a, (ob_range){0, 1}));
+    double tiny = ldexp(lw_epsilon(a.dtype), -ob_find_shift(a, (ob_range){0, 1}));
     for (int64_t j = 0; j < a.cols; j++) {
         for (int64_t i = 0; i < a.rows; i++) {
             lw_scalar value = ob_get(a, i, j);

@@ -4,13 +4,7 @@
  * input is untouched and small entries beside large ones survive. */
 #pragma once
 
-#include <float.h>
-
 #include "block.h"
-
-static inline double ob_epsilon(int dtype) {
-    return ob_is_single(dtype) ? FLT_EPSILON : DBL_EPSILON;
-}
 
 /* The exponents between which the largest entry should lie. */
 typedef struct ob_range {
@@ -26,6 +20,9 @@ static inline ob_range ob_wide_range(int dtype) {
 static inline ob_range ob_narrow_range(int dtype) {
     return ob_is_single(dtype) ? (ob_range){-30, 30} : (ob_range){-250, 250};
 }
+
+/* As the low end of a range, never scales a matrix up. */
+enum { OB_BELOW_ALL_EXPONENTS = -1075 };
 
 enum { OB_NOT_FINITE = INT32_MIN };
 

@@ -48,7 +48,7 @@ static int call_gees(ob_work *work, ob_block z) {
 }
 
 static bool has_unit_columns(ob_block z) {
-    double tolerance = 15 * (double)z.rows * ob_epsilon(z.dtype);
+    double tolerance = 15 * (double)z.rows * lw_epsilon(z.dtype);
     for (int64_t j = 0; j < z.cols; j++)
         if (!(fabs(ob_squared_length(z, j) - 1) <= tolerance)) return false;
     return true;
@@ -64,12 +64,11 @@ static bool invites_underflow(ob_block a) {
             if (size > 0 && size < smallest) smallest = size;
         }
     }
-    return smallest < largest * ob_epsilon(a.dtype) * 0x1p-12;
+    return smallest < largest * lw_epsilon(a.dtype) * 0x1p-12;
 }
 
 /* The complex iteration turns a row and a column by x / |x| for an x below the diagonal. If x is
- * subnormal that also stretches them, with `info` 0, and only the lengths of the vectors show it.
- */
+ * subnormal that also stretches them, with `info` 0, and only the vectors' lengths show it. */
 int ob_find_schur_form(ob_work *work, int (*load)(ob_work *work), ob_block z) {
     if (load(work)) return LW_NONFINITE;
     if (!work->is_complex) return call_gees(work, z);
@@ -100,12 +99,9 @@ static void carve_gees(ob_work *work, lw_arena *arena) {
 /* A small matrix is left for gees to scale, which mends the blocks and the order that underflow
  * spoils on the way back. */
 static int load_for_gees(ob_work *work) {
+    ob_range range = {OB_BELOW_ALL_EXPONENTS, ob_wide_range(work->dtype).high};
     ob_load(work, LW_SLOT_A);
-    int shift = ob_find_shift(work->a, ob_wide_range(work->dtype));
-    if (shift == OB_NOT_FINITE) return LW_NONFINITE;
-    work->shift = (int)lw_min(shift, 0);
-    ob_shift(work->a, work->shift);
-    return 0;
+    return ob_screen_into(work, work->a, range);
 }
 
 static int factor_gees(ob_work *work) {
