@@ -29,6 +29,7 @@ def test_scratch_does_not_grow_with_the_batch(case):
 
 @parametrize("case", tiny_cases())
 def test_no_operand_is_copied_whole(case):
+    case.but(batch=2).verify(out="C")  # a routine's first call fills caches
     case = case.but(batch=2000)
     inputs, out = repeated(case, 2 * case.batch), case.blank_results()
     inputs |= {name: a[::-2] for name, a in present(inputs).items()}
