@@ -7,6 +7,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 import lapackwrap
 from lapackwrap import blas, lapack, linalg
 from table import ROUTINES, Case
+from table.draw import sparse_signs
 
 EPS = np.finfo(float).eps
 pytestmark = pytest.mark.usefixtures("silence")
@@ -173,6 +174,22 @@ def complex_matrices_that_underflow():
 def test_schur_form_where_the_iteration_underflows(device, a, vectors):
     case = Case(ROUTINES["gees"], a.dtype.name, *a.shape, batch=1, device=device)
     case.but(options={"vectors": vectors}).verify({"a": a[None]})
+
+
+@pytest.mark.parametrize("dtype", ["float64", "complex128"])
+@pytest.mark.parametrize("n", [3, 4])
+def test_schur_form_where_the_iteration_stalls(device, dtype, n):
+    case = Case(ROUTINES["gees"], dtype, n, n, batch=4000, device=device)
+    inputs = {"a": sparse_signs(case, 1e200, 1e-150)}
+    t = case.verify(inputs, layout="mixed")["t"]
+    assert_array_equal(case.but(options={"vectors": False}).run(inputs)["t"], t)
+
+
+def test_general_eigenvalues_where_the_iteration_stalls(device):
+    a = 1e200j * np.array([[-1, 1, 0], [0, -1, 0], [0, -1, -1]])
+    a += 1e-150 * np.array([[0, 1, 0], [-1, 1, 1j], [0, 0, 1]])
+    w = lapack.geev(device.put(a), right=False).w
+    close(device.get(w), np.full(3, -1e200j), 3)
 
 
 def test_eigenvectors_where_the_iteration_underflows(device):

@@ -19,6 +19,14 @@ def scale_factor(name, dtype, size):
     return 2.0**exponent
 
 
+def sparse_signs(case, *sizes):
+    """Matrices in which each real and imaginary part is zero or has one of the sizes."""
+    values = [0, 0, *sizes, *np.negative(sizes)]
+    parts = np.random.default_rng(0).choice(values, (2, case.batch, case.m, case.n))
+    is_complex = np.dtype(case.dtype).kind == "c"
+    return (parts[0] + 1j * parts[1] if is_complex else parts[0]).astype(case.dtype)
+
+
 class Draw:
     """Entries that a routine must not read are `garbage`, or random if that is None."""
 

@@ -46,7 +46,12 @@ static int load_scaled(ob_work *work) {
 }
 
 static int solve_at_once(ob_work *work) {
-    return load_scaled(work) ? LW_NONFINITE : call_geev(work);
+    if (load_scaled(work)) return LW_NONFINITE;
+    if (call_geev(work) == 0) return 0;
+    /* The iteration can stall on entries of far different sizes. */
+    load_scaled(work);
+    ob_drop_tiny_entries(work->a);
+    return call_geev(work);
 }
 
 /* Complex vectors take geev's steps one by one, so that the Schur form among them is checked. The

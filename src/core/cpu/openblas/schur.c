@@ -54,17 +54,41 @@ static bool has_unit_columns(ob_block z) {
     return true;
 }
 
-/* Whether some part that is not zero is far smaller than the largest, or than one. */
-static bool invites_underflow(ob_block a) {
-    double smallest = INFINITY, largest = 1;
-    for (int64_t j = 0; j < a.cols; j++) {
-        for (int64_t i = 0; i < 2 * a.rows; i++) {
-            double size = fabs(ob_get(ob_component(a, i % 2), i / 2, j).re);
-            if (size > largest) largest = size;
-            if (size > 0 && size < smallest) smallest = size;
+/* The sizes of the real and imaginary parts that are not zero. */
+typedef struct span {
+    double smallest, largest;
+} span;
+
+static span find_span(ob_block a) {
+    span found = {INFINITY, 0};
+    for (int part = 0; part <= lw_is_complex(a.dtype); part++) {
+        ob_block parts = ob_component(a, part);
+        for (int64_t j = 0; j < a.cols; j++) {
+            for (int64_t i = 0; i < a.rows; i++) {
+                double size = fabs(ob_get(parts, i, j).re);
+                if (size > found.largest) found.largest = size;
+                if (size > 0 && size < found.smallest) found.smallest = size;
+            }
         }
     }
-    return smallest < largest * lw_epsilon(a.dtype) * 0x1p-12;
+    return found;
+}
+
+static bool invites_underflow(ob_block a) {
+    span sizes = find_span(a);
+    return sizes.smallest < fmax(sizes.largest, 1) * lw_epsilon(a.dtype) * 0x1p-12;
+}
+
+static int retry_without_tiny_entries(ob_work *work, int (*load)(ob_work *work), ob_block z) {
+    load(work);
+    ob_drop_tiny_entries(work->a);
+    if (work->is_complex) {
+        int top = ob_unscaled_range(work->dtype).high;
+        int shift = ob_find_shift(work->a, (ob_range){top - 1, top});
+        ob_shift(work->a, shift);
+        work->shift += shift;
+    }
+    return call_gees(work, z);
 }
 
 /* The complex iteration turns a row and a column by x / |x| for an x below the diagonal. If x is
@@ -74,26 +98,19 @@ int ob_find_schur_form(ob_work *work, int (*load)(ob_work *work), ob_block z) {
     if (!work->is_complex) return call_gees(work, z);
     if (z.cols == 0 && invites_underflow(work->a)) z.cols = work->n;
     if (call_gees(work, z) == 0 && has_unit_columns(z)) return 0;
-
-    load(work);
-    ob_drop_tiny_entries(work->a);
-    int top = ob_unscaled_range(work->dtype).high;
-    int shift = ob_find_shift(work->a, (ob_range){top - 1, top});
-    ob_shift(work->a, shift);
-    work->shift += shift;
-    return call_gees(work, z);
+    return retry_without_tiny_entries(work, load, z);
 }
 
 static int query_gees(ob_work *work) { return call_gees(work, work->u); }
 
 static void carve_gees(ob_work *work, lw_arena *arena) {
     ob_take_eigenvalues(work, arena);
-    int64_t cols = ob_wanted_cols(work, LW_SLOT_U);
-    work->u = ob_take(arena, work->dtype, work->n, work->is_complex ? work->n : cols);
+    work->u = ob_take(arena, work->dtype, work->n, work->n);
+    work->b = ob_take(arena, work->dtype, work->n, 2);
     work->integer_space_length = work->n;
     ob_query_space(work, arena, query_gees);
     ob_take_space(work, arena);
-    work->u.cols = cols;
+    work->u.cols = ob_wanted_cols(work, LW_SLOT_U);
 }
 
 /* A small matrix is left for gees to scale, which mends the blocks and the order that underflow
@@ -104,8 +121,55 @@ static int load_for_gees(ob_work *work) {
     return ob_screen_into(work, work->a, range);
 }
 
+/* Among entries this far apart the iteration may not converge, or only after gathering too much
+ * rounding error. That has been seen from a ratio of 1e100 in double precision. */
+static bool may_stall(ob_block a) {
+    span sizes = find_span(a);
+    double eps = lw_epsilon(a.dtype);
+    return sizes.smallest < sizes.largest * (eps * eps * eps * eps);
+}
+
+static double one_norm(ob_block column) {
+    double sum = 0;
+    for (int64_t i = 0; i < column.rows; i++) {
+        lw_scalar entry = ob_get(column, i, 0);
+        sum += hypot(entry.re, entry.im);
+    }
+    return sum;
+}
+
+/* Holds Z^H Z - I and A - Z T Z^H, a column at a time, to the bound less the check's rounding. */
+static bool is_within_bound(const ob_work *work, ob_block z) {
+    ob_block x = ob_columns(work->b, 0, 1), y = ob_columns(work->b, 1, 1);
+    double tolerance = 25 * (double)work->n * lw_epsilon(work->dtype), norm = 0, residual = 0;
+    for (int64_t j = 0; j < work->n; j++) {
+        ob_clear(x);
+        ob_set(x, j, 0, ob_one);
+        ob_multiply(ob_minus_one, ob_adjoint(z), ob_columns(z, j, 1), ob_one, x);
+        if (!(one_norm(x) <= tolerance)) return false;
+
+        ob_copy(x, ob_columns(ob_adjoint(z), j, 1));
+        ob_multiply(ob_one, work->a, x, ob_zero, y);
+        ob_copy(x, ob_columns(ob_input(work, LW_SLOT_A), j, 1));
+        ob_shift(x, work->shift);
+        norm = fmax(norm, one_norm(x));
+        ob_multiply(ob_minus_one, z, y, ob_one, x);
+        residual = fmax(residual, one_norm(x));
+    }
+    return residual <= tolerance * norm;
+}
+
+static int find_checked_schur_form(ob_work *work) {
+    ob_block z = ob_corner(work->u, work->n, work->n);
+    int info = ob_find_schur_form(work, load_for_gees, z);
+    if (info == LW_NONFINITE || (info == 0 && is_within_bound(work, z))) return info;
+    return retry_without_tiny_entries(work, load_for_gees, z);
+}
+
 static int factor_gees(ob_work *work) {
-    int info = ob_find_schur_form(work, load_for_gees, work->u);
+    int info = may_stall(ob_input(work, LW_SLOT_A))
+                   ? find_checked_schur_form(work)
+                   : ob_find_schur_form(work, load_for_gees, work->u);
     if (info != 0) return info;
     ob_collect_eigenvalues(work);
     ob_shift(work->a, -work->shift);
