@@ -7,6 +7,7 @@ import pytest
 from devices import GPU
 from table import ROUTINES, Case
 from table.design import parametrize, spread
+from table.draw import sparse_signs
 
 pytestmark = [pytest.mark.gpu, pytest.mark.usefixtures("unpooled")]
 
@@ -39,6 +40,12 @@ def redone_cases():
 @parametrize("case", redone_cases())
 def test_columns_whose_squares_underflow(case):
     case.verify(case.make(structure="ones"))
+
+
+@pytest.mark.parametrize(("dtype", "small"), [("complex64", 8.3e-23), ("complex128", 5.6e-158)])
+def test_entries_that_defeat_both_eigensolvers(dtype, small):
+    case = Case(ROUTINES["syevd"], dtype, 5, 5, 0, 1000, device=GPU, path="vendor")
+    case.verify({"a": sparse_signs(case, 1, small, small)})
 
 
 def test_a_move_that_takes_large_tiles():
