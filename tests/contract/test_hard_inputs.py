@@ -161,6 +161,30 @@ def test_eigenvalues_where_the_iteration_underflows(call, d, e, w, vectors):
     close(call(lapack.syevd, np.diag(d) + np.diag(e, -1), vectors=vectors)[0], w, 6)
 
 
+@pytest.mark.parametrize("batch", [1, 2000])
+def test_eigenvalues_alone_of_weakly_joined_blocks(call, batch):
+    """One matrix and many take different routines of NVIDIA's."""
+    case = Case(ROUTINES["stevd"], "float32", 70, 70, batch=2000, options={"vectors": False})
+    a = sparse_signs(case, 1, 3.8e-8, 3.8e-8)
+    d, e = a[:, 0], a[:, 1, 1:]
+    parts = (
+        call(lapack.stevd, d[i : i + batch], e[i : i + batch], vectors=False)
+        for i in range(0, case.batch, batch)
+    )
+    w = np.concatenate([part[0] for part in parts])
+    case.check({"d": d, "e": e}, {"w": w, "v": None})
+
+
+@pytest.mark.parametrize("path", ["kernel", "vendor"])
+@pytest.mark.parametrize(("dtype", "s"), [("float32", 2.7918479e-5), ("float64", 2.58030714e-11)])
+def test_singular_values_on_both_sides_of_a_shift(device, path, dtype, s):
+    """After one sweep, the last 2 x 2 has 1/2 among its squared values, and the block 0 and 1."""
+    case = Case(ROUTINES["gesdd"], dtype, 4, 4, batch=200, device=device, path=path)
+    small = s * np.geomspace(1, 1 / 8, case.batch)[:, None, None]
+    a = np.diag([0, 1, -1], 1) + small * (np.diag([0, 1, -1, 0]) + np.diag([1, 0, 0], 1))
+    case.verify({"a": a.astype(dtype)})
+
+
 def complex_matrices_that_underflow():
     """A sweep leaves a subnormal number below the diagonal of each."""
     t = 2.3684709e-23

@@ -117,13 +117,16 @@ LW_INLINE void tridiagonal_sweep(real *d, real *e, extent n, const unreduced *bl
     }
 }
 
-/* Golub and Kahan's sweep, shifted by the smaller singular value of the last 2 x 2. */
+/* Golub and Kahan's sweep. Of the last 2 x 2's singular values it takes Wilkinson's choice as the
+ * shift, since the smaller can lie midway between two of the block's and never move. */
 LW_INLINE void shifted_sweep(real *d, real *e, extent n, const unreduced *block, mask takes_part,
                              real *left, real *right) {
     real a = absolute(block->a), c = absolute(block->c), b_square = block->b * block->b;
     real twice_largest =
         square_root(fused(a + c, a + c, b_square)) + square_root(fused(a - c, a - c, b_square));
-    real shift = (a + a) * (c / twice_largest), first = absolute(block->first);
+    real shift = pick_real(c * c > fused(a, a, b_square), twice_largest * (number)0.5,
+                           (a + a) * (c / twice_largest));
+    real first = absolute(block->first);
     real first_f = first - shift, first_weight = block->first / (first + shift);
 
     real f = first_f, held = e[first_rotation(block)];
