@@ -85,10 +85,8 @@ static inline int lw_one_lane_limit(lw_primitive_id primitive, lw_dtype dtype) {
 #define LW_VENDOR_FEW_COLUMNS_ENTRIES (1 << 19)
 #define LW_VENDOR_FEW_COLUMNS_VECTOR_ROWS 512
 
-/* Where the Jacobi SVD wins, with vectors and without. */
+/* Where the Jacobi SVD wins. */
 #define LW_VENDOR_JACOBI_SVD_COLS 2048
-#define LW_VENDOR_JACOBI_VALUES_LEAST_COLS 65
-#define LW_VENDOR_JACOBI_VALUES_COLS 1024
 
 /* From here on, cuSOLVER finds general eigenvalues sooner than 16 cores do. */
 #define LW_VENDOR_GEEV_ROWS 256

@@ -175,6 +175,13 @@ def test_eigenvalues_alone_of_weakly_joined_blocks(call, batch):
     case.check({"d": d, "e": e}, {"w": w, "v": None})
 
 
+def test_a_singular_value_whose_square_is_lost_in_the_sum(call):
+    s, t = 4.2369295e-4, 6.76115e-18
+    a = np.diag([-t, 0, t, -1j, 1, -1j]) + np.diag([s * 1j, 0, -t, -t, -t], 1)
+    found = call(lapack.gesdd, a.astype(np.complex64), vectors=False)[1]
+    close(found, [1, 1, 1, s, 0, 0], 6, np.finfo(np.float32).eps)
+
+
 @pytest.mark.parametrize("path", ["kernel", "vendor"])
 @pytest.mark.parametrize(("dtype", "s"), [("float32", 2.7918479e-5), ("float64", 2.58030714e-11)])
 def test_singular_values_on_both_sides_of_a_shift(device, path, dtype, s):
