@@ -42,8 +42,19 @@ def drop_zero_imaginary_parts(function, a, *args, **options):
     return results
 
 
+def count_lapacks_rounding_error(function, *args, **options):
+    """With this cutoff, a singular matrix's rank is a matter of how its zeros were rounded."""
+    if function is linalg.lstsq and options.get("rcond") == -1:
+        options["path"] = "vendor"
+    return function(*args, **options)
+
+
 # By their names in docs/differences.md.
-UNDO = {"Single precision": compute_in_double, "Always complex": drop_zero_imaginary_parts}
+UNDO = {
+    "Single precision": compute_in_double,
+    "Always complex": drop_zero_imaginary_parts,
+    "Last digits": count_lapacks_rounding_error,
+}
 
 outcome = {"called": [], "passed": [], "failed": {}, "excused": {}}
 undone = []

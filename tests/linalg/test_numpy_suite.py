@@ -55,5 +55,6 @@ def test_numpy_tests_pass_but_for_listed_differences(outcome):
     manual = (HERE.parents[1] / "docs" / "differences.md").read_text()
     for difference in outcome["excused"].values():
         assert f"| {difference} |" in manual
-    # Three tests ask single precision for its last bit, and six want real eigenvalues.
+    # Three tests ask single precision for its last bit, six want real eigenvalues, and one counts
+    # a rounding error towards a rank.
     assert len(outcome["excused"]) <= 15, outcome["excused"]
