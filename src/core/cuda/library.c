@@ -12,6 +12,7 @@
 
 #define MAX_DIRECTORIES 16
 #define OPEN_FLAGS (RTLD_LAZY | RTLD_LOCAL)
+#define WHEELS_REMEDY "install it with: pip install 'cuda-toolkit[cusolver,nvrtc]>=13.0.1,<14'"
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static char *wheel_directories[MAX_DIRECTORIES];
@@ -62,8 +63,7 @@ static void *open_library(const char *soname, char *reason, size_t capacity) {
 }
 
 static int bind_library(lw_library *library, const char *routine) {
-    const char *remedy =
-        library->remedy ? library->remedy : "install it with: pip install 'lapackwrap[cuda]'";
+    const char *remedy = library->remedy ? library->remedy : WHEELS_REMEDY;
     char reason[256];
     /* One that is missing is named by the loader when the library itself fails to open. */
     for (const char *const *need = library->needs; need && *need; need++)

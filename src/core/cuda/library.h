@@ -16,7 +16,7 @@ typedef struct lw_library lw_library;
 struct lw_library {
     const char *title;  /* for messages: "cuBLAS" */
     const char *soname; /* its major version is what keeps CUDA 12's copies out */
-    const char *remedy; /* what to do if it is missing; null for installing our `cuda` extra */
+    const char *remedy; /* what to do if it is missing; null for installing NVIDIA's wheels */
     /* Sonames of the libraries it needs, opened first and in order; ends with null. May be null. */
     const char *const *needs;
     const lw_symbol *symbols; /* ends with an entry that has no name */
