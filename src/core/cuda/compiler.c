@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "error.h"
+#include "fingerprint.h"
 
 #define MAX_OPTIONS (LW_MAX_CONSTANTS + 4)
 #define OPTION_BYTES 64
@@ -73,8 +74,11 @@ int lw_cuda_compile(const char *routine, const lw_program *program, int architec
 
     command command;
     spell_command(program, architecture, &command);
-    char key[sizeof command + 128];
-    char *end = key + sprintf(key, "%s %d.%d %s", lw_source_digest, major, minor, command.source);
+    /* The version omits the patch level, at which miscompilations are mended. */
+    lw_fingerprint compiler = lw_fingerprint_of((const void *)lw_nvrtc.nvrtcCompileProgram);
+    char key[sizeof command + sizeof compiler + 128];
+    char *end = key + sprintf(key, "%s %d.%d %s %s", lw_source_digest, major, minor, compiler.text,
+                              command.source);
     for (int i = 0; i < command.count; i++)
         end = stpcpy(stpcpy(end, " "), command.options[i]);
     if (lw_cache_read(key, binary)) return 0;

@@ -6,6 +6,7 @@ core_sources += files(
   'design.c',
   'device.c',
   'driver.c',
+  'fingerprint.c',
   'kernels.c',
   'library.c',
   'program.c',
