@@ -7,9 +7,9 @@
 #include "cuda/driver.h"
 
 int version = 13000, architecture = 90, shared_bytes = 227 << 10;
-int starts, launches, contexts_pushed, allocations_held;
+int start_status, starts, launches, contexts_pushed, allocations_held;
 
-int cuInit(void) { return starts++, 0; }
+int cuInit(void) { return starts++, start_status; }
 int cuDriverGetVersion(int *result) { return *result = version, 0; }
 int cuDeviceGetCount(int *count) { return *count = 1, 0; }
 int cuPointerGetAttribute(int *ordinal) { return *ordinal = 0; }

@@ -21,7 +21,23 @@ static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static lw_cuda_device devices[LW_MAX_CUDA_DEVICES];
 static atomic_bool is_open[LW_MAX_CUDA_DEVICES];
 
+static atomic_bool has_started;
+static bool is_orphaned; /* in a child of a process that had started CUDA */
+
+static void note_fork(void) { is_orphaned = has_started; }
+
+__attribute__((constructor)) static void watch_forks(void) {
+    pthread_atfork(NULL, NULL, note_fork);
+}
+
+static int refuse_child(const char *routine) {
+    return lw_fail(LW_ERROR_DEVICE, routine,
+                   "CUDA cannot be used in a process that was forked after CUDA had started; fork "
+                   "before any use of the GPU, or use multiprocessing's 'spawn' start method");
+}
+
 int lw_cuda_device_count(const char *routine, int *count) {
+    if (is_orphaned) return refuse_child(routine);
     int version = 0, status = lw_load_library(&lw_driver_library, routine);
     if (status) return status;
     lw_driver.cuDriverGetVersion(&version);
@@ -29,7 +45,12 @@ int lw_cuda_device_count(const char *routine, int *count) {
         return lw_fail(LW_ERROR_LIBRARY, routine, "the NVIDIA driver stops at CUDA %d.%d; %s",
                        version / 1000, version % 1000 / 10, lw_driver_library.remedy);
     lw_cu_result result = lw_driver.cuInit(0);
-    if (!result) result = lw_driver.cuDeviceGetCount(count);
+    /* This is the driver's answer in such a child if another library had started it. */
+    if (result == LW_CUDA_ERROR_NOT_INITIALIZED) return refuse_child(routine);
+    if (!result) {
+        has_started = true;
+        result = lw_driver.cuDeviceGetCount(count);
+    }
     return lw_cuda_check(result, routine, "starting");
 }
 
@@ -83,7 +104,7 @@ static int open_device(const char *routine, int index) {
 
 static int ensure_open(const char *routine, int index) {
     bool is_in_table = index >= 0 && index < LW_MAX_CUDA_DEVICES;
-    if (is_in_table && is_open[index]) return 0;
+    if (is_in_table && is_open[index] && !is_orphaned) return 0;
     int count, status = lw_cuda_device_count(routine, &count);
     if (status) return status;
     if (!is_in_table || index >= count)

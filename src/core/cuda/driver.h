@@ -18,6 +18,7 @@ struct CUmemPoolProps_st;
 /* Each becomes LW_<name>. */
 #define LW_DRIVER_CONSTANTS(C)                                                                     \
     C(CUDA_ERROR_OUT_OF_MEMORY, 2)                                                                 \
+    C(CUDA_ERROR_NOT_INITIALIZED, 3)                                                               \
     C(CUDA_ERROR_NOT_READY, 600)                                                                   \
     C(CUDA_ERROR_STREAM_CAPTURE_IMPLICIT, 906)                                                     \
     C(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, 16)                                                \
