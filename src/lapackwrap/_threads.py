@@ -10,7 +10,7 @@ def set_num_threads(threads: int | None) -> None:
     """Limit the threads of every call, in the whole process, that has no `threads=` of its own.
 
     None or 0 restores the default, which comes from LAPACKWRAP_NUM_THREADS, OMP_NUM_THREADS and
-    the CPUs that the process may use.
+    the CPUs that the process may use. No limit gives a call more threads than those CPUs.
 
     >>> lapackwrap.set_num_threads(1)
     >>> lapackwrap.get_num_threads()
@@ -23,7 +23,7 @@ def set_num_threads(threads: int | None) -> None:
 
 
 def get_num_threads() -> int:
-    """The most threads that a call uses when it has no `threads=` of its own.
+    """The limit on the threads of a call that has no `threads=` of its own.
 
     >>> lapackwrap.get_num_threads() >= 1
     True

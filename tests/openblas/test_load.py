@@ -136,7 +136,7 @@ def test_nothing_spins_when_idle():
 
 @isolated
 def test_threadpoolctl_limits_openblas_too():
-    lapackwrap.set_num_threads(3)
+    lapackwrap.set_num_threads(2)
     a, b = system(THREADED)
     our_openblas()
     with threadpoolctl.threadpool_limits(1):
@@ -144,7 +144,7 @@ def test_threadpoolctl_limits_openblas_too():
         solve(a, b)
         assert thread_count() == before
     solve(a, b)
-    assert thread_count() == before + 2
+    assert thread_count() == before + 1
 
 
 @isolated

@@ -19,7 +19,8 @@ struct lw_job {
     bool (*compute)(const lw_job *job, void *scratch, int64_t begin, int64_t end);
 };
 
-/* The most threads that the context and the process allow. */
+/* The most threads that the context, the process and this thread's CPUs allow. It may cost a
+ * system call. */
 int lw_thread_limit(const lw_context *context);
 
 /* How many of them are worth spreading this batch over. */

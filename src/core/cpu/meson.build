@@ -1,4 +1,4 @@
-core_sources += files('batch.c', 'failures.c', 'heap.c', 'pool.c', 'run.c', 'threads.c')
+core_sources += files('batch.c', 'cgroup.c', 'failures.c', 'heap.c', 'pool.c', 'run.c', 'threads.c')
 
 subdir('lanes')
 subdir('openblas')

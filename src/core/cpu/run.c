@@ -42,7 +42,7 @@ static bool fills_lanes(const lw_problem *problem) {
 
 /* In a short batch, OpenBLAS does better by splitting each large product among the threads. */
 static int64_t row_product_order(const lw_context *context, const lw_problem *problem) {
-    if (problem->count < 4 * lw_thread_limit(context)) return 0;
+    if (problem->count < 4 || problem->count < 4 * lw_thread_limit(context)) return 0;
     int order = LW_CPU_ROW_PRODUCT_ORDER_PER_LANE * lw_kernels_for(LW_FLOAT32, false)->lanes;
     return lw_min(order >> lw_is_complex(problem->dtype), MAX_KERNEL_ORDER);
 }

@@ -17,8 +17,9 @@ static waiter *first, *last;
 static int seats_taken;
 static int most_threads = 1;   /* after a fork OpenBLAS restarts all the workers it ever had */
 static int threads_to_restore; /* the count that a program sharing the library had set, or 0 */
+static cpu_set_t workers_cpus; /* empty unless every worker is known to have these */
 
-/* The next two run with the lock held. */
+/* The next four run with the lock held. */
 static void take_seats(int seats) {
     if (!first && seats_taken + seats <= OB_SEATS) {
         seats_taken += seats;
@@ -45,6 +46,22 @@ static void return_seats(int seats) {
     }
 }
 
+static void set_threads(int threads) {
+    int current = ob_get_threads();
+    if (current == threads) return;
+    if (!threads_to_restore) threads_to_restore = current;
+    ob_set_threads(threads);
+}
+
+/* A worker inherits the CPUs of the thread that starts it, which may be fewer than this one's. */
+static void lend_cpus_to_workers(void) {
+    cpu_set_t own;
+    if (sched_getaffinity(0, sizeof own, &own) != 0 || CPU_EQUAL(&own, &workers_cpus)) return;
+    set_threads(most_threads);
+    ob_move_workers(&own);
+    workers_cpus = own;
+}
+
 /* Returns how many threads besides one may now want a buffer. */
 static int enter(int seats, int threads) {
     pthread_mutex_lock(&lock);
@@ -57,11 +74,8 @@ static int enter(int seats, int threads) {
         else
             threads = 1;
     }
-    int current = ob_get_threads();
-    if (current != threads) {
-        if (!threads_to_restore) threads_to_restore = current;
-        ob_set_threads(threads);
-    }
+    if (threads > 1) lend_cpus_to_workers();
+    set_threads(threads);
     pthread_mutex_unlock(&lock);
     return others;
 }
@@ -96,6 +110,7 @@ static _Thread_local int fork_depth;
 
 static void before_fork(void) {
     if (fork_depth++ == 0) ob_close_gate();
+    CPU_ZERO(&workers_cpus); /* the workers end, in the parent too */
 }
 
 static void after_fork_in_parent(void) {

@@ -4,7 +4,6 @@
 
 #include <dlfcn.h>
 #include <limits.h>
-#include <sched.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -54,6 +53,7 @@ static struct {
     complex_dot *cdot[2], *zdot[2]; /* plain and conjugating */
     int (*get_threads)(void);
     void (*set_threads)(int);
+    int (*set_affinity)(int, size_t, const cpu_set_t *); /* null if the workers are not ours */
     int (*omp_in_parallel)(void); /* null if OpenBLAS cannot see one either */
 } library;
 
@@ -96,6 +96,11 @@ bool ob_depends_on_alignment(void) { return library.depends_on_alignment; }
 bool ob_is_in_openmp_team(void) { return library.omp_in_parallel && library.omp_in_parallel(); }
 int ob_get_threads(void) { return library.get_threads(); }
 void ob_set_threads(int threads) { library.set_threads(threads); }
+
+void ob_move_workers(const cpu_set_t *cpus) {
+    for (int worker = 0; library.set_affinity && worker < ob_get_threads() - 1; worker++)
+        library.set_affinity(worker, sizeof *cpus, cpus);
+}
 
 #define SYMBOL(name) OB_SYMBOL_PREFIX name OB_SYMBOL_SUFFIX
 
@@ -201,6 +206,7 @@ static int load(const char *caller) {
         return lw_fail(LW_ERROR_LIBRARY, caller, "cannot load OpenBLAS: %s", dlerror());
     library.depends_on_alignment = has_peeling_kernels(handle);
     bind(RTLD_DEFAULT, "omp_in_parallel", &library.omp_in_parallel);
+    if (OB_IS_BUNDLED) bind(handle, "openblas_setaffinity", &library.set_affinity);
 
     void *(*set_handler)(void (*)(const char *, const ob_int *, size_t));
     if (OB_IS_BUNDLED && bind(handle, SYMBOL("openblas_set_xerbla"), &set_handler))

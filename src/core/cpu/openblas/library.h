@@ -1,6 +1,8 @@
 /* Loading OpenBLAS and calling its Fortran interface. */
 #pragma once
 
+#include <sched.h>
+
 #include "problem.h"
 
 #if OB_INTEGER_BITS == 64
@@ -58,6 +60,9 @@ bool ob_is_in_openmp_team(void);
 /* The thread count is global to the library: see gate.h. */
 int ob_get_threads(void);
 void ob_set_threads(int threads);
+
+/* Confines the workers of the current count to these CPUs, unless the library is a shared one. */
+void ob_move_workers(const cpu_set_t *cpus);
 
 /* Calls the routine of this dtype. `info` is appended to LAPACK's arguments and returned. */
 #define OB_CALL(dtype, routine, ...)                                                               \
