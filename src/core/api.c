@@ -4,6 +4,21 @@
 #include "context.h"
 #include "cpu/shortcut.h"
 #include "routine_table.h"
+#include "shelter.h"
+
+typedef struct arguments {
+    const lw_routine *routine;
+    lw_context *context;
+    const lw_array *const *operands;
+    const lw_scalars *scalars;
+    uint32_t flags;
+} arguments;
+
+static int plan_and_run(void *argument) {
+    const arguments *given = argument;
+    return lw_plan_and_run(given->routine, given->context, given->operands, given->scalars,
+                           given->flags);
+}
 
 static inline __attribute__((always_inline)) int call(const lw_routine *routine,
                                                       lw_context *context,
@@ -15,7 +30,8 @@ static inline __attribute__((always_inline)) int call(const lw_routine *routine,
         if (context) lw_record_plan(context, LW_KERNEL, 1, 0);
         return status;
     }
-    return lw_plan_and_run(routine, context, operands, scalars, flags);
+    return lw_run_sheltered(routine->name, context, plan_and_run,
+                            &(arguments){routine, context, operands, scalars, flags});
 }
 
 int lw_private_call(const lw_routine *routine, lw_context *context, const lw_array *const *operands,
@@ -28,6 +44,10 @@ const lw_routine *lw_private_routine(const char *name) {
         if (strcmp(lw_routines[i].name, name) == 0) return &lw_routines[i];
     return NULL;
 }
+
+uint32_t lw_private_suspend_flushing(void) { return lw_suspend_flushing(); }
+
+void lw_private_resume_flushing(uint32_t suspended) { lw_resume_flushing(suspended); }
 
 #define CALL(routine, scalars, ...)                                                                \
     call(&lw_routines[LW_ROUTINE_##routine], context, (const lw_array *const[]){__VA_ARGS__},      \

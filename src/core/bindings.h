@@ -20,5 +20,9 @@ LW_API int lw_private_call(const lw_routine *routine, lw_context *context,
 LW_API int lw_private_describe_results(const lw_routine *routine, const lw_array *const *inputs,
                                        lw_array *results, uint32_t flags);
 
+/* Between these two the thread does not flush subnormals to zero, as within a routine. */
+LW_API uint32_t lw_private_suspend_flushing(void);
+LW_API void lw_private_resume_flushing(uint32_t suspended);
+
 /* "baseline", "avx2", "avx512" or "neon". */
 LW_API const char *lw_private_instruction_set(void);

@@ -9,6 +9,7 @@
 #include "cuda/bindings.h"
 #include "cuda/engines.h"
 #include "error.h"
+#include "shelter.h"
 
 #define NAME "dot_general"
 
@@ -314,15 +315,23 @@ static int contract_copies(lw_context *context, const lw_contraction *contractio
     return status;
 }
 
-int lw_dot_general(lw_context *context, const lw_array *a, const lw_array *b,
-                   const lw_dot_axes *axes, const lw_array *out, uint32_t flags) {
-    lw_context defaults = {0};
-    if (!context) context = &defaults;
-    const lw_array *const arrays[] = {a, b, out};
+typedef struct arguments {
+    lw_context *context;
+    const lw_array *arrays[LW_CONTRACTION_OPERANDS];
+    const lw_dot_axes *axes;
+    uint32_t flags;
+} arguments;
+
+static int check_and_contract(void *argument) {
+    const arguments *given = argument;
+    lw_context *context = given->context;
+    const lw_array *const *arrays = given->arrays;
+    const lw_array *a = arrays[LW_FIRST], *b = arrays[LW_SECOND], *out = arrays[LW_PRODUCT];
+    uint32_t flags = given->flags;
     lw_contraction contraction;
     int error;
     if ((error = check_operands(context, arrays, flags)) ||
-        (error = describe(arrays, axes, &contraction)))
+        (error = describe(arrays, given->axes, &contraction)))
         return error;
     const lw_axes *summed = &contraction.summed;
     if (summed->count <= 1) return lw_contract(context, &contraction, flags);
@@ -341,4 +350,11 @@ int lw_dot_general(lw_context *context, const lw_array *a, const lw_array *b,
     if (must_copy || (!(flags & LW_NO_COPY) && copying_pays(&reordered, copied, pass_count)))
         return contract_copies(context, &reordered, copied, flags);
     return lw_contract(context, &contraction, flags);
+}
+
+int lw_dot_general(lw_context *context, const lw_array *a, const lw_array *b,
+                   const lw_dot_axes *axes, const lw_array *out, uint32_t flags) {
+    lw_context defaults = {0};
+    arguments given = {context ? context : &defaults, {a, b, out}, axes, flags};
+    return lw_run_sheltered(NAME, context, check_and_contract, &given);
 }

@@ -5,6 +5,7 @@ core_args += cc.get_supported_arguments('-mstringop-strategy=libcall')
 core_sources = files(
   'api.c',
   'array.c',
+  'call_stack.c',
   'context.c',
   'contraction.c',
   'dot_general.c',
@@ -39,6 +40,7 @@ if bundled_openblas != {}
   library_dir = placement.get('install_dir', get_option('libdir'))
   core_link_depends += fs.copyfile(
     bundled_openblas['library'],
+    openblas['library'],
     install: true,
     install_dir: library_dir,
   )

@@ -18,7 +18,7 @@ def _link_flags() -> list[str]:
 
 def _report() -> str:
     directory = _paths.library_directory()
-    openblas = [name for name in sorted(os.listdir(directory)) if name.startswith("libscipy_open")]
+    openblas = [name for name in sorted(os.listdir(directory)) if name.endswith("openblas.so")]
     _streams.find_cuda()
     lines = [
         f"lapackwrap: {lapackwrap.__version__} ({os.path.join(directory, _paths.LIBRARY)})",

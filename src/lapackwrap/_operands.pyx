@@ -10,6 +10,7 @@ from lapackwrap._view cimport HOST, View, new_ndarray, view_ndarray
 from lapackwrap import _dtypes, _streams
 from lapackwrap._libraries import NUMPY, library_of
 from lapackwrap._plan import Plan, Planned
+from lapackwrap._runtime import call_with_subnormals
 
 cnp.import_array()
 
@@ -172,7 +173,7 @@ cdef int convert_inputs(Call call, list libraries, list views) except -1:
             call.copies.append(name)
             views[i] = View(None, imaginary_address(i), dtype, call.device, view.shape, None)
         else:
-            views[i] = libraries[i].converted(view, dtype, call.stream)
+            views[i] = call_with_subnormals(libraries[i].converted, view, dtype, call.stream)
     return 0
 
 

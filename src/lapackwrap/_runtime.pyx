@@ -1,12 +1,17 @@
 """What the core offers besides routines: threads, facts about the build, and CUDA plumbing."""
 
 cimport cython
-from libc.stdint cimport INT32_MAX, int32_t, int64_t, uintptr_t
+from libc.stdint cimport INT32_MAX, int32_t, int64_t, uint32_t, uintptr_t
 
 from lapackwrap._bindings cimport *
 from lapackwrap._view cimport View
 
 from operator import index
+
+
+cdef extern from "subnormals.h":
+    uint32_t lw_suspend_flushing()
+    void lw_resume_flushing(uint32_t bits)
 
 
 cdef int check(int status) except -1:
@@ -30,6 +35,15 @@ def get_num_threads() -> int:
 
 def set_num_threads(threads: object) -> None:
     check(lw_set_num_threads(min(index(threads), INT32_MAX)))
+
+
+def call_with_subnormals(function: object, *arguments: object) -> object:
+    """For arithmetic around the core's, which must not flush them either."""
+    cdef uint32_t bits = lw_suspend_flushing()
+    try:
+        return function(*arguments)
+    finally:
+        lw_resume_flushing(bits)
 
 
 def add_cuda_directory(directory: bytes) -> None:

@@ -41,10 +41,12 @@ def nvrtc_folder():
 needs_nvrtc = pytest.mark.skipif(not nvrtc_folder(), reason="needs cuda-toolkit[nvrtc]")
 
 
-def build_library(source, path):
+def build_library(source, path, *more_flags):
     flags = ["-shared", "-fPIC", "-w", "-fno-toplevel-reorder", f"-Wl,-soname,{path.name}"]
     compiler = os.environ.get("CC", "cc")
-    subprocess.run([compiler, *flags, f"-I{CORE}", "-xc", source, "-o", path], check=True)
+    subprocess.run(
+        [compiler, *flags, *more_flags, f"-I{CORE}", "-xc", source, "-o", path], check=True
+    )
     return path
 
 
@@ -110,7 +112,7 @@ def test_a_wrong_compiler_is_named_with_the_remedy(run, tmp_path):
     empty = build_library(os.devnull, tmp_path / "libnvrtc.so.13")
     run(rf"""
         ctypes.CDLL("{empty}")
-        with pytest.raises(ImportError, match=r"NVRTC.*pip install 'lapackwrap\[cuda\]'"): call()
+        with pytest.raises(ImportError, match=r"NVRTC.*pip install 'cuda-toolkit\["): call()
         assert variable("contexts_pushed").value == 0
     """)
 
@@ -131,6 +133,51 @@ def test_a_workspace_is_given_back_and_one_too_large_is_a_memory_error(run):
         lapack.det(OnDevice("f8", 500, 500), out=out, path="kernel")
         assert variable("launches").value == 1
         assert variable("allocations_held").value == variable("contexts_pushed").value == 0
+    """)
+
+
+# ---- The caller's process and thread ----
+
+
+@needs_nvrtc
+def test_a_forked_child_is_refused_only_once_cuda_has_started(run):
+    run(
+        """
+        def in_child(action):
+            if not (child := os.fork()):
+                action()
+                os._exit(0)
+            assert os.waitpid(child, 0)[1] == 0
+        def is_refused():
+            with pytest.raises(RuntimeError, match="forked after CUDA.*spawn"): call()
+            assert lapack.potrf([[4.0]]).c == 2
+        in_child(call)
+        call()
+        in_child(is_refused)
+        call()
+    """,
+        PYTHONWARNINGS="ignore::DeprecationWarning",
+    )
+
+
+def test_a_child_of_a_process_in_which_another_library_started_cuda(run):
+    run("""
+        variable("start_status").value = 3
+        with pytest.raises(RuntimeError, match="forked after CUDA"): call()
+    """)
+
+
+@needs_nvrtc
+def test_the_first_calls_on_a_small_stack(run):
+    run("""
+        import concurrent.futures, threading
+        threading.stack_size(32 << 10)
+        def calls():
+            call()
+            lapackwrap.linalg.inv(OnDevice("f4", 10**6, 1, 1), out=(
+                OnDevice("f4", 10**6, 1, 1), OnDevice("i4", 10**6)))
+        concurrent.futures.ThreadPoolExecutor(1).submit(calls).result()
+        assert variable("launches").value == 3
     """)
 
 
@@ -189,6 +236,28 @@ def test_a_later_process_compiles_only_what_differs(run, cache):
     run("variable('architecture').value = 80; call()")
     assert len(identities(cache)) == 3
     assert identities(cache).items() > first.items()
+
+
+@pytest.mark.parametrize("build_id", ["sha1", "none"])
+def test_a_patch_of_the_compiler_gets_kernels_of_its_own(run, cache, tmp_path, build_id):
+    """Both report one version, and have one path and one size."""
+    path = tmp_path / "libnvrtc.so.13"
+    sizes = set()
+    for patch in (1, 2):
+        build_library(
+            HERE / "idle_compiler.c", path, f"-DPATCH={patch}", f"-Wl,--build-id={build_id}"
+        )
+        sizes.add(path.stat().st_size)
+        for compilations in (1, 0):
+            run(f"""
+                compiler = ctypes.CDLL("{path}")
+                call()
+                assert ctypes.c_int.in_dll(compiler, "compilations").value == {compilations}
+            """)
+            if build_id != "none":
+                path.touch()  # as installing the same build again does
+    assert len(sizes) == 1
+    assert len(identities(cache)) == 2
 
 
 @needs_nvrtc

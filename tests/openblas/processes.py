@@ -16,7 +16,7 @@ CORE = next(
     for line in Path("/proc/self/maps").read_text().splitlines()
     if "liblapackwrap.so" in line
 )
-OPENBLAS = CORE.with_name("libscipy_openblas64_.so")
+OPENBLAS = CORE.with_name("private_openblas.so")
 # Tests count threads and page faults, which these variables would change.
 TUNING_PREFIXES = ("OPENBLAS_", "OMP_", "MALLOC_", "GLIBC_TUNABLES")
 

@@ -2,10 +2,13 @@
 
 #include <fenv.h>
 #include <pthread.h>
+#include <sched.h>
 #include <signal.h>
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <time.h>
+
+#include "call_stack.h"
 
 /* Waking a thread takes about this long, so waiting as long before sleeping at most doubles the
  * waste, and back-to-back calls find the workers awake. */
@@ -20,6 +23,7 @@ static struct pool {
     void (*task)(void *, int);
     void *argument;
     fenv_t environment;
+    cpu_set_t cpus; /* the caller's; empty if the machine has too many to list */
     int next_thread;
     atomic_int vacancies, active;
 } pool = {.lock = PTHREAD_MUTEX_INITIALIZER,
@@ -39,6 +43,8 @@ static void spin_until(const atomic_int *counter, bool is_zero) {
 }
 
 static void *work(void *unused) {
+    cpu_set_t cpus;
+    CPU_ZERO(&cpus);
     for (;;) {
         spin_until(&pool.vacancies, false);
         pthread_mutex_lock(&pool.lock);
@@ -49,6 +55,11 @@ static void *work(void *unused) {
         int thread = pool.next_thread++;
         pthread_mutex_unlock(&pool.lock);
 
+        /* The thread that hired this one may have had other CPUs. */
+        if (!CPU_EQUAL(&cpus, &pool.cpus)) {
+            cpus = pool.cpus;
+            sched_setaffinity(0, sizeof cpus, &cpus);
+        }
         /* A result must not depend on which thread computed it. */
         fesetenv(&pool.environment);
         pool.task(pool.argument, thread);
@@ -79,11 +90,15 @@ static void hire_workers(int wanted) {
     sigset_t all, callers;
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &callers);
+    pthread_attr_t attributes;
+    pthread_attr_init(&attributes);
+    pthread_attr_setstacksize(&attributes, LW_WHOLE_STACK);
     for (pthread_t thread; pool.workers < wanted; pool.workers++) {
-        if (pthread_create(&thread, NULL, work, NULL) != 0) break;
+        if (pthread_create(&thread, &attributes, work, NULL) != 0) break;
         pthread_setname_np(thread, "lapackwrap");
         pthread_detach(thread);
     }
+    pthread_attr_destroy(&attributes);
     pthread_sigmask(SIG_SETMASK, &callers, NULL);
 }
 
@@ -93,6 +108,7 @@ void lw_pool_run(int threads, void (*task)(void *, int), void *argument) {
         return;
     }
     hire_workers(threads - 1);
+    sched_getaffinity(0, sizeof pool.cpus, &pool.cpus);
     pthread_mutex_lock(&pool.lock);
     pool.task = task;
     pool.argument = argument;

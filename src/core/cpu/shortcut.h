@@ -5,6 +5,7 @@
 #include "engines.h"
 #include "lanes/group.h"
 #include "routine.h"
+#include "shelter.h"
 #include "thresholds.h"
 
 #define SHORT static inline __attribute__((always_inline))
@@ -66,6 +67,25 @@ SHORT lw_ported_kernel *find_kernel(lw_primitive_id primitive, lw_dtype dtype, i
     if (fixed) return fixed;
     bool is_small = n >= 1 && n <= lw_min(lw_one_lane_limit(primitive, dtype), MAX_STACK_ORDER);
     return is_small ? kernels->lone[primitive] : NULL;
+}
+
+typedef struct kernel_call {
+    lw_ported_kernel *kernel;
+    const lw_problem *problem;
+    const lw_ports *ports;
+} kernel_call;
+
+static int call_kernel(void *argument) {
+    const kernel_call *call = argument;
+    return call->kernel(call->problem, call->ports, 1);
+}
+
+/* The smallest matrices fit any stack, and would feel the cost of asking. */
+SHORT int run_kernel(const char *name, lw_ported_kernel *kernel, const lw_problem *problem,
+                     const lw_ports *ports) {
+    if (__builtin_expect(problem->sizes.n <= LW_MAX_FIXED_SIZE && !lw_flush_bits(), 1))
+        return kernel(problem, ports, 1);
+    return lw_run_sheltered(name, NULL, call_kernel, &(kernel_call){kernel, problem, ports});
 }
 
 SHORT bool take_shortcut_in(lw_dtype type, const lw_routine *routine, const lw_array *const *arrays,
@@ -132,7 +152,7 @@ SHORT bool take_shortcut_in(lw_dtype type, const lw_routine *routine, const lw_a
     /* Field by field, since GCC clears a structure with a slow string instruction. */
     ports.results[LW_SLOT_INFO].data = (char *)&code;
     ports.results[LW_SLOT_INFO].group_stride = 0;
-    *status = kernel(&problem, &ports, 1);
+    if ((*status = run_kernel(routine->name, kernel, &problem, &ports)) < 0) return true;
     if (info) *info = real_size == 4 ? code.of_single : (int32_t)code.of_double;
     for (int i = 0; *status && routine->operands[i].slot != LW_SLOT_INFO; i++)
         if (routine->operands[i].traits & LW_IS_RESULT) lw_void_array(arrays[i]);

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "call_stack.h"
 #include "compiler.h"
 #include "error.h"
 
@@ -52,15 +53,23 @@ static entry *find(const lw_cuda_call *call, const lw_program *program) {
     return (entry *)known;
 }
 
-static int load_module(const lw_cuda_call *call, const lw_program *program,
-                       lw_cu_function *kernel) {
+typedef struct loading {
+    const lw_cuda_call *call;
+    const lw_program *program;
+    lw_cu_function *kernel;
+} loading;
+
+static int load_module(void *argument) {
+    const loading *given = argument;
+    const lw_cuda_call *call = given->call;
+    const lw_program *program = given->program;
     lw_binary binary;
     int status = lw_cuda_compile(call->name, program, call->device->architecture, &binary);
     if (status) return status;
     lw_cu_module module;
     unsigned mode = lw_cuda_relax_capture();
     lw_cu_result result = lw_driver.cuModuleLoadData(&module, binary.bytes);
-    if (!result && (result = lw_driver.cuModuleGetFunction(kernel, module, program->entry)))
+    if (!result && (result = lw_driver.cuModuleGetFunction(given->kernel, module, program->entry)))
         lw_driver.cuModuleUnload(module);
     lw_cuda_restore_capture(mode);
     free(binary.bytes);
@@ -69,7 +78,9 @@ static int load_module(const lw_cuda_call *call, const lw_program *program,
 
 static int add(const lw_cuda_call *call, const lw_program *program, entry **added) {
     lw_cu_function kernel;
-    int status = load_module(call, program, &kernel);
+    /* The bindings' copies and searches come here too, on whatever stack they have. */
+    int status = lw_run_with_stack(call->name, LW_DEEP_STACK, load_module,
+                                   &(loading){call, program, &kernel});
     if (status) return status;
     size_t setting_bytes = program->setting_count * sizeof(int64_t);
     if (!(*added = malloc(sizeof **added + setting_bytes)))

@@ -32,6 +32,8 @@ _FUNCTIONS = {
     "lw_context_set_threads": _I32,
     "lw_context_destroy": ir.VoidType(),
     "lw_last_error": _POINTER,
+    "lw_private_suspend_flushing": _I32,
+    "lw_private_resume_flushing": ir.VoidType(),
 }
 
 
@@ -47,6 +49,12 @@ def bind_symbols(routines: Iterable[str]) -> None:
 
 def _symbol(name: str) -> str:
     return f"lapackwrap.{name}"
+
+
+suspend_flushing = types.ExternalFunction(_symbol("lw_private_suspend_flushing"), types.uint32())
+resume_flushing = types.ExternalFunction(
+    _symbol("lw_private_resume_flushing"), types.void(types.uint32)
+)
 
 
 def make_call(routine: str, result_type: Any, outputs: Sequence[Any]) -> Any:

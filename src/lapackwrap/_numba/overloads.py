@@ -15,7 +15,13 @@ from numba.np.numpy_support import as_dtype, from_dtype
 
 from lapackwrap import _flags as flags
 from lapackwrap._driver import Routine
-from lapackwrap._numba.core_call import MAX_DIMS, check_status, make_call
+from lapackwrap._numba.core_call import (
+    MAX_DIMS,
+    check_status,
+    make_call,
+    resume_flushing,
+    suspend_flushing,
+)
 from lapackwrap._options import CHOICES
 
 _FLAGS: dict[str, Mapping[Any, int]] = {
@@ -101,6 +107,7 @@ def _implementation(
         "check_status": check_status,
         "choose": _choose,
         "as_int32": _as_int32,
+        "as_type": _as_type,
         "at_least_one": _at_least_one,
         "scalar_type": dtype.type,
     }
@@ -177,7 +184,7 @@ def _converted(key: str, array: Any, dtype: np.dtype[Any]) -> str:
         return "None"
     if key in _INTEGER_INPUTS:
         return key if array.dtype == types.int32 else f"as_int32({key})"
-    return key if as_dtype(array.dtype) == dtype else f"{key}.astype(scalar_type)"
+    return key if as_dtype(array.dtype) == dtype else f"as_type({key}, scalar_type)"
 
 
 def _number(key: str, value: Any) -> str:
@@ -210,6 +217,17 @@ def _choose(value: str, keys: tuple[str, ...], bits: tuple[int, ...], message: s
 def _as_int32(indices: Any) -> Any:
     # A plain cast would wrap a huge index around into a valid one.
     return np.minimum(np.maximum(indices, _INT32_MIN), _INT32_MAX).astype(np.int32)
+
+
+@register_jitable
+def _as_type(array: Any, scalar_type: Any) -> Any:
+    """Keeps subnormals. The allocation comes first, since it may raise."""
+    converted = np.empty(array.shape, scalar_type)
+    suspended = suspend_flushing()
+    for index in np.ndindex(array.shape):
+        converted[index] = array[index]
+    resume_flushing(suspended)
+    return converted
 
 
 @register_jitable

@@ -11,6 +11,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from lapackwrap._libraries import library_of
+from lapackwrap._runtime import call_with_subnormals
 from lapackwrap.linalg._arrays import any_lazy, scalar_or_array
 from lapackwrap.linalg._call import Call
 from lapackwrap.linalg._failures import report
@@ -40,7 +41,7 @@ class Operation:
 
             return map_over_chunks(self, self.cores, call, options, arguments)
         try:
-            results = self.compute(call, *arguments)
+            results = call_with_subnormals(self.compute, call, *arguments)
         except ValueError:
             # Afterwards, so that a good call does not pay for looking at shapes twice.
             check_matrices(name, self.cores, arguments)

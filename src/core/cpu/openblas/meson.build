@@ -7,7 +7,9 @@ if get_option('openblas') == 'bundled'
   endif
   located = located.stdout().strip().split('\n')
   bundled_openblas = {'library': located[0], 'licence': located[1]}
-  openblas = {'library': fs.name(located[0]), 'prefix': 'scipy_', 'suffix': '64_', 'bits': 64}
+  # threadpoolctl would know it by its own name, and start workers in it behind the gate, with the
+  # caller's flush-to-zero mode and however few CPUs there are.
+  openblas = {'library': 'private_openblas.so', 'prefix': 'scipy_', 'suffix': '64_', 'bits': 64}
 else
   system = dependency(get_option('openblas'), method: 'pkg-config')
   is_wide = cc.has_header_symbol('openblas_config.h', 'OPENBLAS_USE64BITINT', dependencies: system)

@@ -1,5 +1,6 @@
 #include "schedule.h"
 
+#include "call_stack.h"
 #include "gate.h"
 #include "library.h"
 
@@ -25,6 +26,18 @@ static int choose_inner_threads(const lw_context *context, const ob_job *job) {
     return time_inside < time_across ? threads : 1;
 }
 
+typedef struct arguments {
+    lw_context *context;
+    const ob_job *job;
+} arguments;
+
+static int run_with_inner_threads(void *argument) {
+    const arguments *given = argument;
+    int status = lw_run_job(given->context, &given->job->job, 1);
+    given->context->plan.threads = given->job->inner_threads;
+    return status;
+}
+
 int ob_run_job(lw_context *context, ob_job *job) {
     job->job.path = LW_VENDOR;
     job->job.grain = 1;
@@ -33,7 +46,6 @@ int ob_run_job(lw_context *context, ob_job *job) {
     if (job->inner_threads == 1)
         return lw_run_job(context, &job->job,
                           (int)lw_min(lw_useful_threads(context, &job->job), OB_SEATS));
-    int status = lw_run_job(context, &job->job, 1);
-    context->plan.threads = job->inner_threads;
-    return status;
+    return lw_run_with_stack(job->job.problem->name, LW_DEEP_STACK, run_with_inner_threads,
+                             &(arguments){context, job});
 }
