@@ -31,7 +31,7 @@ cdef class Call:
     cdef lw_context context
 
     cdef object library  # of the results
-    cdef object like  # the first input from that library
+    cdef object like  # an input from that library
     cdef int device
     cdef object stream  # its handle, or None on the CPU
     cdef list copies  # the names of the operands that are copied whole

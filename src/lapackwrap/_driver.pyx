@@ -18,7 +18,7 @@ from operator import index
 import numpy as np
 
 from lapackwrap import _folding
-from lapackwrap._libraries import library_of
+from lapackwrap._libraries import check, library_of
 from lapackwrap._plan import Probe
 
 cnp.import_array()
@@ -58,7 +58,7 @@ cdef class Driver(Signature):
         info: str = "always",
         name: str | None = None,
         dtype: str | None = None,
-        rcond: cython.double = -1.0,
+        rcond: object = -1.0,
         ilo: int64_t = 1,
         ihi: int64_t = -1,
     ) -> tuple:
@@ -81,6 +81,7 @@ cdef class Driver(Signature):
         call.name = name or self.name
         call.flags |= path_flags(call, path) | copy_flags(call, copy)
         call.dtype = dtype
+        check_scalar(call, "rcond", rcond)
         call.scalars.rcond, call.scalars.ilo, call.scalars.ihi = rcond, ilo, ihi
         if alpha is not None:
             set_scalar(call, "alpha", &call.scalars.alpha, alpha)
@@ -122,8 +123,16 @@ cdef uint32_t copy_flags(Call call, object copy) except? 0:
     return LW_NO_COPY
 
 
+cdef inline int check_scalar(Call call, str name, object number) except -1:
+    """Reading a tensor as a number would drop its derivative, or fix its value in a trace."""
+    if type(number) is not float and type(number) is not int:
+        check(f"{call.name}: {name}", number)
+    return 0
+
+
 cdef int set_scalar(Call call, str name, lw_scalar *scalar, object number) except -1:
     cdef double complex value
+    check_scalar(call, name, number)
     try:
         value = number
     except TypeError:

@@ -114,7 +114,7 @@ cdef tuple compute(Call call, list arrays, list libraries, list views):
     cdef Signature signature = call.signature
     cdef int i, first = signature.input_count, info = len(arrays) - 1
     for i in range(first):
-        views.append(None if arrays[i] is None else view_input(call, libraries[i], arrays[i]))
+        views.append(None if arrays[i] is None else view_input(call, i, libraries[i], arrays[i]))
     convert_inputs(call, libraries, views)
 
     cdef list described = signature.describe(call, views)
@@ -142,10 +142,13 @@ cdef tuple compute(Call call, list arrays, list libraries, list views):
     return collect(call, arrays, libraries, views)
 
 
-cdef View view_input(Call call, object library, object array):
+cdef View view_input(Call call, int i, object library, object array):
     if cnp.PyArray_CheckExact(array):
         return view_ndarray(array)
-    return library.view(array, call.device, call.stream)
+    try:
+        return library.view(array, call.device, call.stream)
+    except TypeError as error:
+        raise TypeError(f"{call.name}: {call.signature.names[i]}: {error}") from None
 
 
 cdef int convert_inputs(Call call, list libraries, list views) except -1:
@@ -282,12 +285,15 @@ cdef object plan_of(Call call):
 
 cdef tuple collect(Call call, list arrays, list libraries, list views):
     cdef bint is_finished = call.library is NUMPY or call.library.has_pool
-    cdef int i
-    for i in range(call.signature.input_count, len(arrays)):
+    cdef int i, first = call.signature.input_count
+    if not is_finished:
+        own = [arrays[i] for i in range(first) if libraries[i] is call.library]
+        call.like = call.library.model(own)
+    for i in range(first, len(arrays)):
         if arrays[i] is not None:
             if libraries[i] is not NUMPY:
                 libraries[i].mark_written(arrays[i])
         elif views[i] is not None:
             array = (<View>views[i]).array
             arrays[i] = array if is_finished else call.library.finish(array, call.like)
-    return tuple(arrays[call.signature.input_count:])
+    return tuple(arrays[first:])

@@ -10,6 +10,7 @@ from lapackwrap._operands cimport allocate
 from lapackwrap._view cimport View
 
 from lapackwrap import _contraction, _folding
+from lapackwrap._libraries import check
 
 
 @cython.final
@@ -17,7 +18,8 @@ from lapackwrap import _contraction, _folding
 cdef class SparseQR(Driver):
     cdef double tol
 
-    def __init__(self, tol: cython.double) -> None:
+    def __init__(self, tol: object) -> None:
+        check("csrlsvqr: tol", tol)
         self.name = "csrlsvqr"
         self.names = ("data", "indices", "indptr", "b", "x", "info")
         self.input_count, self.result_count = 4, 2

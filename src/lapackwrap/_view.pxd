@@ -1,5 +1,5 @@
 cimport numpy as cnp
-from libc.stdint cimport int64_t, uint32_t, uintptr_t
+from libc.stdint cimport int64_t, uint32_t, uint64_t, uintptr_t
 
 from lapackwrap._bindings cimport (
     LW_COMPLEX64,
@@ -28,6 +28,7 @@ cdef class View:
     cdef int64_t sizes[MAX_DIMS]
     cdef int64_t steps[MAX_DIMS]
 
+    cpdef uint64_t span(self, uint64_t itemsize) noexcept
     cdef void fill(self, lw_array *array) noexcept
     cdef int lay_out_in_c_order(self) except -1
     cdef bint is_aligned(self) noexcept

@@ -4,6 +4,7 @@ cimport cython
 cimport numpy as cnp
 from cpython.ref cimport Py_INCREF
 from libc.stdint cimport INT64_MAX, int64_t, uint64_t, uintptr_t
+from libc.stdlib cimport llabs
 from libc.string cimport memcpy, memset
 
 from lapackwrap._bindings cimport (
@@ -109,6 +110,16 @@ cdef class View:
         )
         view.flags = self.flags
         return view
+
+    cpdef uint64_t span(self, uint64_t itemsize) noexcept:
+        """The bytes from the lowest element to the end of the highest, or 0 if there is none."""
+        cdef int axis
+        cdef uint64_t total = itemsize
+        for axis in range(self.ndim):
+            if self.sizes[axis] == 0:
+                return 0
+            total += <uint64_t>(self.sizes[axis] - 1) * <uint64_t>llabs(self.steps[axis])
+        return total
 
     cdef void fill(self, lw_array *array) noexcept:
         # The core refuses an ndim over its limit, so further axes can be left out.

@@ -13,12 +13,24 @@ NUMPY = NumPy()
 
 _ARRAY_CLASSES = {"torch": "Tensor", "cupy": "ndarray", "jax": "Array"}
 
-_by_type: dict[type, Library] = dict.fromkeys((np.ndarray, list, tuple), NUMPY)
+_by_type: dict[type, Library] = dict.fromkeys(
+    (np.ndarray, list, tuple, bool, int, float, complex, str, type(None)), NUMPY
+)
 
 
 def library_of(array: Any) -> Library:
     """NumPy also stands for lists, buffers and whatever else `numpy.asarray` takes."""
     return _by_type.get(type(array)) or _identify(array)
+
+
+def check(label: str, value: Any) -> None:
+    """Refuses a scalar or array that the core will not see, as if it were an operand."""
+    library = library_of(value)
+    if library is not NUMPY:
+        try:
+            library.check(value)
+        except TypeError as error:
+            raise TypeError(f"{label}: {error}") from None
 
 
 def _identify(array: Any) -> Library:

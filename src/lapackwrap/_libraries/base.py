@@ -1,6 +1,7 @@
 """What the call path asks of an array library."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
@@ -29,7 +30,11 @@ class Library(ABC):
         """Also raises TypeError, with the reason, for an array that cannot be an operand."""
 
     @abstractmethod
-    def view(self, array: Any, device: int, stream: int | None) -> View: ...
+    def view(self, array: Any, device: int, stream: int | None) -> View:
+        """Raises TypeError too, if the array's memory does not hold its values."""
+
+    def check(self, array: Any) -> None:  # noqa: B027
+        """The same refusals, for an array that is read as a number or by the library itself."""
 
     def view_for_writing(self, array: Any, device: int, stream: int | None) -> View:
         return self.view(array, device, stream)
@@ -42,6 +47,10 @@ class Library(ABC):
         self, shape: tuple[int, ...], dtype: str, device: int, stream: int | None
     ) -> tuple[Any, int]:
         """A C-ordered result and its address."""
+
+    def model(self, inputs: Sequence[Any]) -> Any:
+        """Which of a call's inputs from this library its results take after."""
+        return inputs[0]
 
     def finish(self, result: Any, like: Any) -> Any:
         """Turns a result of `empty`, once its work is queued, into the library's array."""

@@ -1,7 +1,7 @@
 """JAX arrays, which are immutable and show no stream: DLPack orders the work both ways."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager
 from functools import cache
 from typing import Any
 
@@ -26,6 +26,13 @@ def _exactly() -> Iterator[None]:
         raise
 
 
+def _staying(array: Any) -> AbstractContextManager[object]:
+    """Arithmetic on an uncommitted array would otherwise move to the default device."""
+    (device,) = array.devices()
+    scope: AbstractContextManager[object] = jax.default_device(device)
+    return scope
+
+
 @cache
 def _gpu(ordinal: int) -> Any:
     return next(gpu for gpu in jax.local_devices(backend="gpu") if gpu.local_hardware_id == ordinal)
@@ -34,9 +41,14 @@ def _gpu(ordinal: int) -> Any:
 class JAX(DLPack):
     xp = jnp
 
-    def device_of(self, array: Any) -> int:
+    def check(self, array: Any) -> None:
         if isinstance(array, jax.core.Tracer):
             raise TypeError("a traced array has no values; call this outside jit, grad and vmap")
+        if array.is_deleted():
+            raise TypeError("the array has been deleted, or donated to a jitted function")
+
+    def device_of(self, array: Any) -> int:
+        self.check(array)
         if len(array.sharding.device_set) > 1:
             raise TypeError("the array is sharded over several devices; pass one shard at a time")
         return super().device_of(array)
@@ -54,12 +66,23 @@ class JAX(DLPack):
             view = self.view(block, device, stream)
         return view, view.pointer
 
+    def model(self, inputs: Sequence[Any]) -> Any:
+        return next((array for array in inputs if array.committed), inputs[0])
+
     def finish(self, result: Any, like: Any) -> Any:
         with _exactly():
-            return jax.dlpack.from_dlpack(result, device=like.device)
+            array = jax.dlpack.from_dlpack(result, device=like.device)
+        if like.committed:
+            return array
+        # DLPack always commits, and no public function undoes that without a visit to the host.
+        return type(array)(array.aval, array.sharding, [array], committed=False, _skip_checks=True)
+
+    def on_stream(self, array: Any, stream: Any) -> AbstractContextManager[object]:
+        self._place(array, stream)
+        return _staying(array)
 
     def converted(self, view: View, dtype: str, stream: int | None) -> View:
-        with _exactly():
+        with _exactly(), _staying(view.array):
             return Library.converted(self, view, dtype, stream)
 
     def astype(self, array: Any, dtype: str) -> Any:

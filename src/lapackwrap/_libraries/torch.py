@@ -6,6 +6,14 @@ from typing import Any
 
 import torch
 from numpy.typing import NDArray
+from torch import Tensor
+from torch._C import (
+    _are_functorch_transforms_active,
+    _is_torch_function_mode_enabled,
+    _is_tracing,
+    _len_torch_dispatch_stack,
+)
+from torch.autograd import forward_ad
 
 from lapackwrap._libraries.base import Library
 from lapackwrap._streams import DEFAULT_STREAM
@@ -16,7 +24,9 @@ _DTYPES = {
     for dtype in vars(torch).values()
     if isinstance(dtype, torch.dtype)
 }
-_NAMES_AND_SIZES = {dtype: (name, dtype.itemsize) for name, dtype in _DTYPES.items()}
+_TRAITS = {dtype: (name, dtype.itemsize, dtype.is_complex) for name, dtype in _DTYPES.items()}
+
+_NO_MEMORY = "the tensor has no memory of its own: it is a zero tensor or a transform's wrapper"
 
 
 def _stream_handle(device: int) -> int:
@@ -32,28 +42,80 @@ def _device(ordinal: int) -> Any:
     return torch.device("cpu") if ordinal == CPU else torch.device("cuda", ordinal)
 
 
+def _refuse_recording() -> None:
+    """Whatever watches PyTorch's operators would see results allocated and never written."""
+    if _is_tracing():
+        raise TypeError("torch.jit.trace cannot record this call; make it outside the trace")
+    if _are_functorch_transforms_active():
+        raise TypeError("torch.func cannot transform this call; make it outside vmap, grad and jvp")
+    # Tracing before dispatch has no mode on that stack. It has a function mode, which is several
+    # times quicker to ask about than its key.
+    if _len_torch_dispatch_stack() or (
+        _is_torch_function_mode_enabled()
+        and torch._C._dispatch_tls_is_dispatch_key_included(torch._C.DispatchKey.PreDispatch)
+    ):
+        raise TypeError(
+            "a dispatch mode, as of make_fx, torch.export or fake tensors, cannot see this call; "
+            "make it outside the mode"
+        )
+
+
 class PyTorch(Library):
     xp = torch
     has_pool = True
 
     def device_of(self, array: Any) -> int:
-        if array.requires_grad:
-            raise TypeError("the tensor requires gradients, which would be lost; pass .detach()")
+        _refuse_recording()
+        cls = type(array)
+        if cls is not Tensor and cls.__torch_dispatch__ is not Tensor.__torch_dispatch__:
+            raise TypeError(
+                f"a {cls.__name__} defines its own operators, so its memory may not hold its "
+                "values; pass a plain tensor"
+            )
+        if array.requires_grad and torch.is_grad_enabled():
+            raise TypeError(
+                "the tensor requires gradients, which would be lost; pass .detach(), or call this "
+                "under torch.no_grad()"
+            )
         if array.layout is not torch.strided:
             raise TypeError(f"the tensor's layout is {array.layout}; pass .to_dense()")
-        if not (array.is_cuda or array.is_cpu):
+        if forward_ad._current_level >= 0 and forward_ad.unpack_dual(array).tangent is not None:
+            raise TypeError(
+                "the tensor has a forward-mode tangent, which would be lost; pass .detach()"
+            )
+        if array.is_cpu:
+            return CPU
+        if not array.is_cuda:
             raise TypeError(f"only the CPU and CUDA are supported, not {array.device}")
         device: int = array.get_device()
         return device
 
     def view(self, array: Any, device: int, stream: int | None) -> View:
-        dtype, itemsize = _NAMES_AND_SIZES[array.dtype]
-        view = View(array, array.data_ptr(), dtype, device, array.shape, array.stride(), itemsize)
+        dtype, itemsize, is_complex = _TRAITS[array.dtype]
+        try:
+            pointer, shape, strides = array.data_ptr(), array.shape, array.stride()
+            stored = array.untyped_storage().nbytes()
+        except RuntimeError:
+            nested = "the tensor is nested; pass the tensors of .unbind() one at a time"
+            raise TypeError(nested if array.is_nested else _NO_MEMORY) from None
+        view = View(array, pointer, dtype, device, shape, strides, itemsize)
+        if span := view.span(itemsize):
+            offset = array.storage_offset() * itemsize
+            if offset + span > stored:
+                raise TypeError(
+                    f"the tensor's storage was freed or shrunk: it has {stored} bytes, and the "
+                    f"tensor needs {offset + span}"
+                )
+            if pointer == offset:  # from a null base
+                raise TypeError(_NO_MEMORY)
         if array.is_neg():
             view.defect = "lazily negated"
-        if array.is_conj():
+        if is_complex and array.is_conj():
             view.conjugate()
         return view
+
+    def check(self, array: Any) -> None:
+        self.view(array, self.device_of(array), None)
 
     def mark_written(self, array: Any) -> None:
         # So that autograd notices if it had saved the old values.

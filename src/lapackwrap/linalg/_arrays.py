@@ -79,6 +79,7 @@ def any_lazy(*values: object) -> bool:
 def with_arithmetic(x: Array) -> Array:
     """`x` itself, or a NumPy view if it is a list, a buffer or a bare DLPack array on the CPU."""
     library = library_of(x)
+    library.check(x)
     is_bare = library.xp in (None, np) and not hasattr(x, "__array_namespace__")
     return library.to_host(x) if is_bare and not library.on_gpu(x) else x
 

@@ -10,7 +10,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from lapackwrap._libraries import library_of
+from lapackwrap._libraries import check, library_of
 from lapackwrap.linalg._arrays import any_lazy, scalar_or_array
 from lapackwrap.linalg._call import Call
 from lapackwrap.linalg._failures import report
@@ -28,6 +28,8 @@ class Operation:
     def __init__(self, compute: Compute, cores: tuple[Core, ...]) -> None:
         self.compute = compute
         self.cores = cores
+        # The driver checks the operands, but not the tolerances and options that follow them.
+        self.operand_count = sum(core is not Core.SCALAR for core in cores)
         self.__module__ = compute.__module__
 
     def __reduce__(self) -> str:
@@ -35,6 +37,8 @@ class Operation:
 
     def __call__(self, name: str, options: Options, *arguments: Any) -> Results:
         call = Call(name, **options)
+        for argument in arguments[self.operand_count :]:
+            check(name, argument)
         if any_lazy(*arguments):
             from lapackwrap.linalg._dask import map_over_chunks
 

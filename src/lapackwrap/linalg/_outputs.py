@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from lapackwrap._libraries import library_of
+from lapackwrap._libraries import check, library_of
 from lapackwrap.linalg._arrays import dtype_name_of, shape_of
 from lapackwrap.linalg._call import Call
 from lapackwrap.linalg._types import Array, Results
@@ -27,6 +27,7 @@ def check_output(call: Call, output: Array, like: Array, shape: tuple[int, ...])
     library = library_of(like)
     if not hasattr(output, "shape") or library_of(output) is not library:
         raise TypeError(f"{call.name}: out must be an array of the same library as the input")
+    check(f"{call.name}: out", output)
     if library.device_of(output) != library.device_of(like):
         raise ValueError(f"{call.name}: out must be on the same device as the input")
     if (given := dtype_name_of(output)) != (needed := dtype_name_of(like)):
