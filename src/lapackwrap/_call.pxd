@@ -35,6 +35,8 @@ cdef class Call:
     cdef int device
     cdef object stream  # its handle, or None on the CPU
     cdef list copies  # the names of the operands that are copied whole
+    cdef list blocks  # in a plan, the bytes of each array that would be made
+    cdef object screen  # looks at the inputs' values, once the call is known to fit
 
     cdef double next_poll
     cdef object pending_error  # raised in a callback

@@ -1,3 +1,4 @@
+from collections.abc import Callable
 from typing import Any, Literal, SupportsComplex, SupportsFloat, TypeVar, final, overload
 
 from lapackwrap._call import Signature
@@ -25,6 +26,7 @@ class Driver(Signature):
         rcond: float = -1.0,
         ilo: int = 1,
         ihi: int = -1,
+        screen: Callable[[], None] | None = None,
     ) -> tuple[Any, ...]: ...
 
 @final

@@ -61,12 +61,14 @@ cdef class Driver(Signature):
         rcond: object = -1.0,
         ilo: int64_t = 1,
         ihi: int64_t = -1,
+        screen: object = None,
     ) -> tuple:
         """Returns every result in the C function's order, with None for the bits of `skip`.
 
         `info` is "always", "never", or "failed" to make it on the CPU only if a matrix fails.
-        `dtype` sets the type of the arithmetic, and `name` the routine's name in messages. Keywords
-        cost half a microsecond here, so busy callers use none.
+        `dtype` sets the type of the arithmetic, and `name` the routine's name in messages.
+        `screen` is called with no arguments once the call is known to fit, before it computes.
+        Keywords cost half a microsecond here, so busy callers use none.
         """
         cdef bint has_defaults = (
             out is None and copy is None and threads is None and stream is None and path is AUTO
@@ -80,7 +82,7 @@ cdef class Driver(Signature):
         cdef Call call = self.new_call(flags, skip, INFO_MODES[info])
         call.name = name or self.name
         call.flags |= path_flags(call, path) | copy_flags(call, copy)
-        call.dtype = dtype
+        call.dtype, call.screen = dtype, screen
         check_scalar(call, "rcond", rcond)
         call.scalars.rcond, call.scalars.ilo, call.scalars.ihi = rcond, ilo, ihi
         if alpha is not None:
@@ -108,7 +110,6 @@ cdef uint32_t path_flags(Call call, object path) except? 0:
     if path is AUTO:
         return 0
     if type(path) is Probe:
-        call.copies = []
         return LW_PLAN_ONLY | path_flags(call, path.path)
     if not isinstance(path, str) or path not in PATHS:
         raise ValueError(f"{call.name}: path must be 'auto', 'vendor' or 'kernel', not {path!r}")

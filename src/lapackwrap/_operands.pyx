@@ -7,11 +7,15 @@ from lapackwrap._bindings cimport *
 from lapackwrap._call cimport Call, Signature
 from lapackwrap._view cimport HOST, View, new_ndarray, view_ndarray
 
-from lapackwrap import _dtypes, _streams
-from lapackwrap._libraries import NUMPY, library_of
+from lapackwrap import _dtypes, _room, _streams
+from lapackwrap._libraries import BY_TYPE, NUMPY, library_of
 from lapackwrap._plan import Plan, Planned
+from lapackwrap._runtime import Queue
 
 cnp.import_array()
+
+# Looking here first spares a Python call for each operand.
+cdef dict by_type = BY_TYPE
 
 cdef dict PATH_NAMES = {LW_KERNEL: "kernel", LW_VENDOR: "vendor", LW_HOST: "host"}
 
@@ -20,6 +24,9 @@ cdef int ADDEND = 2
 
 # A plan needs addresses for arrays that it does not make. No process maps memory this high.
 cdef int IMAGINARY_ADDRESS_SHIFT = 58
+
+# Inputs with fewer elements are scanned or converted in a few milliseconds.
+cdef double REHEARSED_ELEMENTS = 1 << 22
 
 
 cdef tuple perform(Call call, tuple inputs, object out, object stream):
@@ -81,7 +88,9 @@ cdef list locate(Call call, list arrays):
             libraries[i], device = NUMPY, HOST
         else:
             try:
-                libraries[i] = library = library_of(array)
+                libraries[i] = library = by_type.get(type(array)) or library_of(array)
+                if library is not call.library:
+                    library.check_mode()
                 device = library.device_of(array)
             except TypeError as error:
                 raise TypeError(f"{call.name}: {signature.names[i]}: {error}") from None
@@ -115,8 +124,66 @@ cdef tuple compute(Call call, list arrays, list libraries, list views):
     cdef int i, first = signature.input_count, info = len(arrays) - 1
     for i in range(first):
         views.append(None if arrays[i] is None else view_input(call, i, libraries[i], arrays[i]))
-    convert_inputs(call, libraries, views)
+    if call.flags & LW_PLAN_ONLY:
+        call.copies, call.blocks = [], []
+    elif needs_rehearsal(call, views):
+        rehearse(call, arrays, libraries, views.copy())
+    if call.screen is not None:
+        call.screen()
 
+    cdef list described = prepare(call, arrays, libraries, views)
+    cdef bint failed = signature.execute(call, views)
+    if call.flags & LW_PLAN_ONLY:
+        raise Planned(plan_of(call))
+    if call.info_mode == INFO_IF_FAILED and call.device == HOST and signature.has_info:
+        if failed and views[info] is None:
+            views[info] = allocate(call, info, described[info - first])
+            signature.execute(call, views)
+        elif not failed and arrays[info] is None:
+            views[info] = None
+    return collect(call, arrays, libraries, views)
+
+
+cdef bint needs_rehearsal(Call call, list inputs) except -1:
+    """A GPU gets through all of its memory in moments, so there only a view that repeats its
+    elements can take long. A capture would record the trial allocations."""
+    cdef View view
+    for view in inputs:
+        if view is not None and view.count() >= REHEARSED_ELEMENTS:
+            if call.device == HOST:
+                return True
+            if view.count() > view.span(1):
+                return not Queue(call.device, call.stream).is_capturing()
+    return False
+
+
+cdef int rehearse(Call call, list arrays, list libraries, list views) except -1:
+    """Plans the call, and raises MemoryError unless copies, results and workspace fit together."""
+    call.flags |= LW_PLAN_ONLY
+    call.copies, call.blocks = [], []
+    prepare(call, arrays, libraries, views)
+    # The arrays come first, since only those that could exist have room at imaginary addresses.
+    require_room(call)
+    call.signature.execute(call, views)
+    call.blocks.append(lw_planned_workspace(&call.context))
+    require_room(call)
+    call.flags ^= LW_PLAN_ONLY
+    return 0
+
+
+cdef int require_room(Call call) except -1:
+    if call.device == HOST:
+        _room.require_on_host(call.name, sum(call.blocks))
+    else:
+        _room.require_on_device(call.name, call.blocks, call.library, call.device, call.stream)
+    return 0
+
+
+cdef list prepare(Call call, list arrays, list libraries, list views):
+    """Converts the inputs in `views` and appends the results, whose descriptions it returns."""
+    cdef Signature signature = call.signature
+    cdef int i, first = signature.input_count, info = len(arrays) - 1
+    convert_inputs(call, libraries, views)
     cdef list described = signature.describe(call, views)
     if is_wide_sum(call, views):
         described[0] = View(None, 0, "float32", call.device, described[0].shape, None)
@@ -129,17 +196,7 @@ cdef tuple compute(Call call, list arrays, list libraries, list views):
             views.append(None)
         else:
             views.append(allocate(call, i, described[i - first]))
-
-    cdef bint failed = signature.execute(call, views)
-    if call.flags & LW_PLAN_ONLY:
-        raise Planned(plan_of(call))
-    if call.info_mode == INFO_IF_FAILED and call.device == HOST and signature.has_info:
-        if failed and views[info] is None:
-            views[info] = allocate(call, info, described[info - first])
-            signature.execute(call, views)
-        elif not failed and arrays[info] is None:
-            views[info] = None
-    return collect(call, arrays, libraries, views)
+    return described
 
 
 cdef View view_input(Call call, int i, object library, object array):
@@ -153,7 +210,7 @@ cdef View view_input(Call call, int i, object library, object array):
 
 cdef int convert_inputs(Call call, list libraries, list views) except -1:
     cdef Signature signature = call.signature
-    cdef View view
+    cdef View view, distinct, copy
     cdef str dtype, common = common_dtype(call, views)
     cdef int i
     for i in range(len(views)):
@@ -171,11 +228,14 @@ cdef int convert_inputs(Call call, list libraries, list views) except -1:
         if call.flags & LW_NO_COPY:
             reason = view.defect or f"{view.dtype}, not {dtype}"
             raise ValueError(f"{call.name}: {name} is {reason}, and copy=False forbids a copy")
+        # What is broadcast is converted once, and a shared matrix stays shared.
+        distinct = view.distinct()
         if call.flags & LW_PLAN_ONLY:
             call.copies.append(name)
-            views[i] = View(None, imaginary_address(i), dtype, call.device, view.shape, None)
+            copy = allocate(call, i, View(None, 0, dtype, call.device, distinct.shape, None))
         else:
-            views[i] = libraries[i].converted(view, dtype, call.stream)
+            copy = libraries[i].converted(distinct, dtype, call.stream)
+        views[i] = copy if distinct is view else copy.broadcast_like(view)
     return 0
 
 
@@ -260,6 +320,7 @@ cdef bint needs_info_at_once(Call call, list views) except -1:
 cdef View allocate(Call call, int i, View view):
     if call.flags & LW_PLAN_ONLY:
         view.pointer = imaginary_address(i)
+        call.blocks.append(view.span(lw_itemsize(view.code)))
     elif call.library is NUMPY:
         view.array = new_ndarray(view.ndim, view.sizes, view.code)
         view.pointer = <uintptr_t>cnp.PyArray_DATA(<cnp.ndarray>view.array)

@@ -29,6 +29,9 @@ cdef class View:
     cdef int64_t steps[MAX_DIMS]
 
     cpdef uint64_t span(self, uint64_t itemsize) noexcept
+    cdef double count(self) noexcept
+    cdef View distinct(self)
+    cdef View broadcast_like(self, View other)
     cdef void fill(self, lw_array *array) noexcept
     cdef int lay_out_in_c_order(self) except -1
     cdef bint is_aligned(self) noexcept

@@ -121,6 +121,32 @@ cdef class View:
             total += <uint64_t>(self.sizes[axis] - 1) * <uint64_t>llabs(self.steps[axis])
         return total
 
+    cdef double count(self) noexcept:
+        cdef int axis
+        cdef double total = 1
+        for axis in range(self.ndim):
+            total *= self.sizes[axis]
+        return total
+
+    cdef View distinct(self):
+        """With every broadcast axis cut to one element. If it has none, the view itself."""
+        cdef int axis
+        cdef View view = self
+        for axis in range(self.ndim):
+            if self.steps[axis] == 0 and self.sizes[axis] > 1 and self.count():
+                if view is self:
+                    view = self.with_layout(self.shape, self.strides)
+                view.sizes[axis] = 1
+        return view
+
+    cdef View broadcast_like(self, View other):
+        cdef int axis
+        cdef View view = self.with_layout(other.shape, self.strides)
+        for axis in range(self.ndim):
+            if self.sizes[axis] != other.sizes[axis]:
+                view.steps[axis] = 0
+        return view
+
     cdef void fill(self, lw_array *array) noexcept:
         # The core refuses an ndim over its limit, so further axes can be left out.
         cdef size_t size = min(self.ndim, LW_MAX_DIMS) * sizeof(int64_t)

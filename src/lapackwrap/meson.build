@@ -23,6 +23,7 @@ py.install_sources(
   '_options.py',
   '_paths.py',
   '_plan.py',
+  '_room.py',
   '_runtime.pyi',
   '_special.pyi',
   '_streams.py',

@@ -9,6 +9,8 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 from foreign import CudaInterfaceOnly, DLPackOnly, jax_device, torch_device
 from lapackwrap import blas, explain, lapack, linalg
+from linalg_calls import CASES, as_tuple, operands
+from openblas.processes import run_python
 
 A = np.array([[[4.0, 2.0], [1.0, 10.0]], [[2.0, 0.0], [0.0, 4.0]]])
 B = np.array([8.0, 21.0])
@@ -107,7 +109,7 @@ def test_unusable_tensors_are_refused_with_the_reason(tensor):
     ]:
         with pytest.raises(TypeError, match=f"inv: a: .*{reason}"):
             lapack.inv(bad)
-        with pytest.raises(TypeError, match=f"inv: inv: .*{reason}"):
+        with pytest.raises(TypeError, match=f"inv: (out for )?inv: .*{reason}"):
             lapack.inv(tensor(A), out=bad)
 
 
@@ -174,6 +176,48 @@ def test_tracers_are_refused_but_constants_in_a_trace_are_not(jax, jax_array):
     with pytest.raises(TypeError, match="outside jit"):
         jax.jit(lapack.det)(a)
     assert_allclose(jax.jit(lambda scale: scale * lapack.det(a).det)(2.0), [76, 16], rtol=1e-6)
+
+
+@pytest.mark.parametrize("case", CASES, ids=lambda case: case.id)
+def test_a_jax_result_is_committed_only_if_an_input_is(jax, device, rng, case):
+    place = jax_device(device)
+    with jax.default_device(place):
+        free = [jax.numpy.asarray(x) for x in operands(case, rng, (3,), "float32")]
+    pinned = [*free[:-1], jax.device_put(free[-1], place)]
+    results = zip(as_tuple(case.call(*free)), as_tuple(case.call(*pinned)), strict=True)
+    for uncommitted, committed in results:
+        assert committed.committed and not uncommitted.committed
+        assert committed.device == uncommitted.device == place
+        assert_array_equal(uncommitted, committed)
+
+
+def test_uncommitted_jax_arrays_off_the_default_device(jax):
+    source = """if True:
+        import jax
+        from lapackwrap import linalg
+        first, second = jax.devices()
+        with jax.default_device(second):
+            whole, real = (jax.numpy.array([[2]], dtype) for dtype in ("int32", "float32"))
+        assert linalg.inv(whole).device == linalg.pinv(real).device == second
+        assert linalg.inv(whole).item() == 0.5
+        assert (linalg.pinv(real) * jax.device_put(2.0, first)).item() == 1
+    """
+    run_python(source, JAX_PLATFORMS="cpu", JAX_NUM_CPU_DEVICES="2")
+
+
+def test_a_donated_jax_array_is_named(jax, jax_array):
+    a, gone, scalar = jax_array(np.float32(A)), jax_array(np.float32(A)), jax_array(np.float32(1))
+    jax.jit(lambda x: x + 1, donate_argnums=0)(gone)
+    scalar.delete()
+    for call in (
+        lambda: lapack.gesv(a, gone),
+        lambda: linalg.pinv(gone),
+        lambda: linalg.solve_triangular(a, gone),
+        lambda: linalg.pinv(a, scalar),
+        lambda: blas.gemm(a, a, alpha=scalar),
+    ):
+        with pytest.raises(TypeError, match="deleted, or donated"):
+            call()
 
 
 # ---- Any other library ----

@@ -25,13 +25,16 @@ class Library(ABC):
     # that memory may be let go while work on it is queued. Such results need no `finish`.
     has_pool = False
 
+    def check_mode(self) -> None:  # noqa: B027
+        """Raises TypeError if the library is tracing or transforming the calling thread."""
+
     @abstractmethod
     def device_of(self, array: Any) -> int:
         """Also raises TypeError, with the reason, for an array that cannot be an operand."""
 
     @abstractmethod
     def view(self, array: Any, device: int, stream: int | None) -> View:
-        """Raises TypeError too, if the array's memory does not hold its values."""
+        """Raises TypeError too, if there is more to the array than what its memory holds."""
 
     def check(self, array: Any) -> None:  # noqa: B027
         """The same refusals, for an array that is read as a number or by the library itself."""
@@ -51,6 +54,10 @@ class Library(ABC):
     def model(self, inputs: Sequence[Any]) -> Any:
         """Which of a call's inputs from this library its results take after."""
         return inputs[0]
+
+    def is_out_of_memory(self, error: RuntimeError) -> bool:
+        """For a library whose arithmetic has an error of its own in place of MemoryError."""
+        return False
 
     def finish(self, result: Any, like: Any) -> Any:
         """Turns a result of `empty`, once its work is queued, into the library's array."""
@@ -72,8 +79,10 @@ class Library(ABC):
         return nullcontext()
 
     def converted(self, view: View, dtype: str, stream: int | None) -> View:
-        """A sound copy of an operand in another type."""
+        """A sound copy of an operand in another type. The view may be the array's first corner."""
         array = view.array
+        if array.shape != view.shape:
+            array = array[tuple(map(slice, view.shape))]
         if dtype == "int32" and view.dtype != "int32":
             # A plain cast would wrap a huge index around into a valid one.
             array = self.astype(array, "float64").clip(*INT32_RANGE)

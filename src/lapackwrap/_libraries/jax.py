@@ -21,7 +21,7 @@ def _exactly() -> Iterator[None]:
         with enable_x64(True), jax.ensure_compile_time_eval():
             yield
     except jax.errors.JaxRuntimeError as error:
-        if "RESOURCE_EXHAUSTED" in str(error):
+        if LIBRARY.is_out_of_memory(error):
             raise MemoryError(str(error)) from None
         raise
 
@@ -65,6 +65,9 @@ class JAX(DLPack):
             block = jnp.zeros(max(size, 1), jnp.uint8)
             view = self.view(block, device, stream)
         return view, view.pointer
+
+    def is_out_of_memory(self, error: RuntimeError) -> bool:
+        return "RESOURCE_EXHAUSTED" in str(error)
 
     def model(self, inputs: Sequence[Any]) -> Any:
         return next((array for array in inputs if array.committed), inputs[0])

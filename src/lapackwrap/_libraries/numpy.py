@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lapackwrap._libraries.base import Library
+from lapackwrap._room import require_for_nested
 from lapackwrap._view import CPU, View, view_of
 
 _WITHOUT_MEMORY = (list, tuple, range, int, float, complex)
@@ -22,7 +23,7 @@ class NumPy(Library):
         return CPU
 
     def view(self, array: Any, device: int, stream: int | None) -> View:
-        view = view_of(np.asarray(array))
+        view = view_of(self.to_host(array))
         if isinstance(array, _WITHOUT_MEMORY):
             view.defect = f"a {type(array).__name__}"
         return view
@@ -41,18 +42,12 @@ class NumPy(Library):
         result = np.empty(shape, dtype)
         return result, result.ctypes.data
 
-    def converted(self, view: View, dtype: str, stream: int | None) -> View:
-        if 0 not in view.strides or 0 in view.shape:
-            return super().converted(view, dtype, stream)
-        # What is broadcast is converted once, and a shared matrix stays shared.
-        distinct = view.array[tuple(slice(None if stride else 1) for stride in view.strides)]
-        copy = super().converted(view_of(distinct), dtype, stream)
-        return view_of(np.broadcast_to(copy.array, view.shape))
-
     def astype(self, array: Any, dtype: str) -> Any:
         return np.require(array, dtype, ["ALIGNED", "ENSUREARRAY"])
 
     def to_host(self, array: Any, stream: Any = None) -> NDArray[Any]:
+        if isinstance(array, (list, tuple, range)):
+            require_for_nested(array)
         return np.asarray(array)
 
     def from_host(self, values: NDArray[Any], like: Any, dtype: str | None = None) -> Any:

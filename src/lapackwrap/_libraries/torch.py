@@ -6,7 +6,7 @@ from typing import Any
 
 import torch
 from numpy.typing import NDArray
-from torch import Tensor
+from torch import Tensor, empty
 from torch._C import (
     _are_functorch_transforms_active,
     _is_torch_function_mode_enabled,
@@ -14,6 +14,7 @@ from torch._C import (
     _len_torch_dispatch_stack,
 )
 from torch.autograd import forward_ad
+from torch.autograd.graph import increment_version
 
 from lapackwrap._libraries.base import Library
 from lapackwrap._streams import DEFAULT_STREAM
@@ -42,30 +43,36 @@ def _device(ordinal: int) -> Any:
     return torch.device("cpu") if ordinal == CPU else torch.device("cuda", ordinal)
 
 
-def _refuse_recording() -> None:
-    """Whatever watches PyTorch's operators would see results allocated and never written."""
-    if _is_tracing():
-        raise TypeError("torch.jit.trace cannot record this call; make it outside the trace")
-    if _are_functorch_transforms_active():
-        raise TypeError("torch.func cannot transform this call; make it outside vmap, grad and jvp")
-    # Tracing before dispatch has no mode on that stack. It has a function mode, which is several
-    # times quicker to ask about than its key.
-    if _len_torch_dispatch_stack() or (
-        _is_torch_function_mode_enabled()
-        and torch._C._dispatch_tls_is_dispatch_key_included(torch._C.DispatchKey.PreDispatch)
-    ):
-        raise TypeError(
-            "a dispatch mode, as of make_fx, torch.export or fake tensors, cannot see this call; "
-            "make it outside the mode"
-        )
+def _why_not_strided(tensor: Any) -> str:
+    if tensor.is_nested:
+        return "the tensor is nested; pass the tensors of .unbind() one at a time"
+    if tensor.layout is not torch.strided:
+        return f"the tensor's layout is {tensor.layout}; pass .to_dense()"
+    return _NO_MEMORY
 
 
 class PyTorch(Library):
     xp = torch
     has_pool = True
 
+    def check_mode(self) -> None:
+        # Whatever watches PyTorch's operators would see results allocated and never written.
+        if _is_tracing():
+            raise TypeError("torch.jit.trace cannot record this call; make it outside the trace")
+        if _are_functorch_transforms_active():
+            raise TypeError("torch.func cannot transform this call; make it outside the transform")
+        # Tracing before dispatch has no mode on that stack. It has a function mode, which is
+        # several times quicker to ask about than its key.
+        if _len_torch_dispatch_stack() or (
+            _is_torch_function_mode_enabled()
+            and torch._C._dispatch_tls_is_dispatch_key_included(torch._C.DispatchKey.PreDispatch)
+        ):
+            raise TypeError(
+                "a dispatch mode, as of make_fx, torch.export or fake tensors, cannot see this "
+                "call; make it outside the mode"
+            )
+
     def device_of(self, array: Any) -> int:
-        _refuse_recording()
         cls = type(array)
         if cls is not Tensor and cls.__torch_dispatch__ is not Tensor.__torch_dispatch__:
             raise TypeError(
@@ -76,12 +83,6 @@ class PyTorch(Library):
             raise TypeError(
                 "the tensor requires gradients, which would be lost; pass .detach(), or call this "
                 "under torch.no_grad()"
-            )
-        if array.layout is not torch.strided:
-            raise TypeError(f"the tensor's layout is {array.layout}; pass .to_dense()")
-        if forward_ad._current_level >= 0 and forward_ad.unpack_dual(array).tangent is not None:
-            raise TypeError(
-                "the tensor has a forward-mode tangent, which would be lost; pass .detach()"
             )
         if array.is_cpu:
             return CPU
@@ -96,8 +97,7 @@ class PyTorch(Library):
             pointer, shape, strides = array.data_ptr(), array.shape, array.stride()
             stored = array.untyped_storage().nbytes()
         except RuntimeError:
-            nested = "the tensor is nested; pass the tensors of .unbind() one at a time"
-            raise TypeError(nested if array.is_nested else _NO_MEMORY) from None
+            raise TypeError(_why_not_strided(array)) from None
         view = View(array, pointer, dtype, device, shape, strides, itemsize)
         if span := view.span(itemsize):
             offset = array.storage_offset() * itemsize
@@ -108,6 +108,10 @@ class PyTorch(Library):
                 )
             if pointer == offset:  # from a null base
                 raise TypeError(_NO_MEMORY)
+        if forward_ad._current_level >= 0 and forward_ad.unpack_dual(array).tangent is not None:
+            raise TypeError(
+                "the tensor has a forward-mode tangent, which would be lost; pass .detach()"
+            )
         if array.is_neg():
             view.defect = "lazily negated"
         if is_complex and array.is_conj():
@@ -115,24 +119,27 @@ class PyTorch(Library):
         return view
 
     def check(self, array: Any) -> None:
+        self.check_mode()
         self.view(array, self.device_of(array), None)
 
     def mark_written(self, array: Any) -> None:
-        # So that autograd notices if it had saved the old values.
-        if not array.is_inference():
-            torch.autograd.graph.increment_version(array)
+        # So that autograd notices if it had saved the old values. Inference tensors are skipped.
+        increment_version(array)
 
     def empty(
         self, shape: tuple[int, ...], dtype: str, device: int, stream: int | None
     ) -> tuple[Any, int]:
         try:
             # Naming the size spares PyTorch's parser a third of the call.
-            result = torch.empty(size=shape, dtype=_DTYPES[dtype], device=_device(device))
+            result = empty(size=shape, dtype=_DTYPES[dtype], device=_device(device))
         except RuntimeError as error:
-            if isinstance(error, torch.cuda.OutOfMemoryError) or "allocate" in str(error):
+            if self.is_out_of_memory(error):
                 raise MemoryError(str(error)) from None
             raise
         return result, result.data_ptr()
+
+    def is_out_of_memory(self, error: RuntimeError) -> bool:
+        return isinstance(error, torch.cuda.OutOfMemoryError) or "allocate" in str(error)
 
     def current_stream(self, array: Any, device: int) -> int:
         return _current_stream(device)
@@ -148,7 +155,12 @@ class PyTorch(Library):
         return scope
 
     def astype(self, array: Any, dtype: str) -> Any:
-        return array.to(_DTYPES[dtype], copy=True)
+        try:
+            return array.to(_DTYPES[dtype], copy=True)
+        except RuntimeError as error:
+            if self.is_out_of_memory(error):
+                raise MemoryError(str(error)) from None
+            raise
 
     def to_host(self, array: Any, stream: Any = None) -> NDArray[Any]:
         with self.on_stream(array, stream):

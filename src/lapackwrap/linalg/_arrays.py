@@ -44,7 +44,11 @@ def namespace_of(x: Array) -> Any:
 
 
 def shape_of(x: Array) -> tuple[int, ...]:
-    shape = getattr(x, "shape", None)
+    try:
+        shape = getattr(x, "shape", None)
+    except RuntimeError:  # a nested tensor has none, and PyTorch calls that an internal error
+        library_of(x).check(x)
+        raise
     return library_of(x).shape(x) if shape is None else tuple(shape)
 
 

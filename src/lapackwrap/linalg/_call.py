@@ -1,5 +1,6 @@
 """One call of a public function: its common keywords, and the failures that it met."""
 
+from functools import partial
 from typing import Any
 
 from lapackwrap._driver import Routine
@@ -81,16 +82,20 @@ class Call:
         failures: Failures | None = None,
         dtype: str | None = None,
         rcond: float = -1.0,
+        finite: tuple[Array, ...] = (),
     ) -> Results:
         """The function's main routine. `out` and the results have a place for those skipped.
 
-        With `failures`, its `info` is kept to be reported once all the work is queued."""
+        With `failures`, its `info` is kept to be reported once all the work is queued. `finite`
+        holds the operands for SciPy's `check_finite`, if the routine does not screen them itself.
+        """
         self.failures = failures if self.raises else None
         if self.out is None:
             out = None
         elif out is not None and self.info_out is not None:
             out = (*out, self.info_out)
         needs_info = self.info_out is not None
+        screens = finite and self.raises and not self.explains
         results: Results = routine(
             inputs,
             flags,
@@ -106,6 +111,9 @@ class Call:
             self.name,
             dtype,
             rcond,
+            1,
+            -1,
+            partial(self._require_finite, finite) if screens else None,
         )
         self.info = results[-1]
         return results[:-1]
@@ -122,13 +130,11 @@ class Call:
         keywords.update(threads=self.threads, stream=self.stream, name=self.name, info="never")
         return routine(inputs, flags, **keywords)
 
-    def require_finite(self, *arrays: Array) -> None:
-        """SciPy's `check_finite`, for operands that the routine does not screen itself."""
-        if self.raises and not self.explains:
-            for array in arrays:
-                library_of(array).refuse_capture(self.name, array, self.stream)
-                if not all_finite(array, self.stream):
-                    raise ValueError(NONFINITE_MESSAGE)
+    def _require_finite(self, arrays: tuple[Array, ...]) -> None:
+        for array in arrays:
+            library_of(array).refuse_capture(self.name, array, self.stream)
+            if not all_finite(array, self.stream):
+                raise ValueError(NONFINITE_MESSAGE)
 
     def may_have_failed(self) -> bool:
         if self.info is None:

@@ -75,10 +75,9 @@ def lu_solve(
 def _lu_solve(
     call: Call, lu: Array, piv: Array, b: Array, flags: int, check_finite: bool
 ) -> Results:
-    if check_finite:
-        call.require_finite(b)
+    finite = (b,) if check_finite else ()
     out, dtype = call.outputs(1), arithmetic_type(lu, b)
-    return call.run(_GETRS, (lu, piv, b), flags, 0, out, _ONLY_BAD_PIVOTS, dtype=dtype)
+    return call.run(_GETRS, (lu, piv, b), flags, 0, out, _ONLY_BAD_PIVOTS, dtype, finite=finite)
 
 
 def cho_solve(
@@ -103,9 +102,9 @@ def cho_solve(
 
 @operation(Core.SQUARE, Core.MATRIX_OR_VECTOR)
 def _cho_solve(call: Call, c: Array, b: Array, flags: int, check_finite: bool) -> Results:
-    if check_finite:
-        call.require_finite(c, b)
-    return call.run(_POTRS, (c, b), flags, out=call.outputs(1), dtype=arithmetic_type(c, b))
+    finite = (c, b) if check_finite else ()
+    out, dtype = call.outputs(1), arithmetic_type(c, b)
+    return call.run(_POTRS, (c, b), flags, 0, out, dtype=dtype, finite=finite)
 
 
 def _one_triangle(lower: Array) -> bool:
@@ -143,7 +142,6 @@ def solve_triangular(
 
 @operation(Core.SQUARE, Core.MATRIX_OR_VECTOR)
 def _solve_triangular(call: Call, a: Array, b: Array, flags: int, check_finite: bool) -> Results:
-    if check_finite:
-        call.require_finite(a, b)
+    finite = (a, b) if check_finite else ()
     out, dtype = call.outputs(1), arithmetic_type(a, b)
-    return call.run(_TRTRS, (a, b), flags, 0, out, _ZERO_DIAGONAL, dtype=dtype)
+    return call.run(_TRTRS, (a, b), flags, 0, out, _ZERO_DIAGONAL, dtype, finite=finite)

@@ -10,7 +10,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from lapackwrap._libraries import check, library_of
+from lapackwrap._libraries import BY_TYPE, NUMPY, check, library_of
 from lapackwrap.linalg._arrays import any_lazy, scalar_or_array
 from lapackwrap.linalg._call import Call
 from lapackwrap.linalg._failures import report
@@ -38,7 +38,8 @@ class Operation:
     def __call__(self, name: str, options: Options, *arguments: Any) -> Results:
         call = Call(name, **options)
         for argument in arguments[self.operand_count :]:
-            check(name, argument)
+            if BY_TYPE.get(type(argument)) is not NUMPY:
+                check(name, argument)
         if any_lazy(*arguments):
             from lapackwrap.linalg._dask import map_over_chunks
 
@@ -48,6 +49,10 @@ class Operation:
         except ValueError:
             # Afterwards, so that a good call does not pay for looking at shapes twice.
             check_matrices(name, self.cores, arguments)
+            raise
+        except RuntimeError as error:
+            if any(library_of(x).is_out_of_memory(error) for x in arguments):
+                raise MemoryError(f"{name}: {error}") from None
             raise
         if call.failures is not None and call.may_have_failed():
             report(name, call.failures, call.host_info())
@@ -68,6 +73,7 @@ def composite(*cores: Core, results: int = 1) -> Callable[[Compute], Operation]:
     def decorate(compute: Compute) -> Operation:
         @functools.wraps(compute)
         def compute_and_store(call: Call, *arguments: Any) -> Results:
+            check(call.name, arguments[0])  # the slabs look at it before the driver does
             outputs = call.outputs(results)
             with library_of(arguments[0]).on_stream(arguments[0], call.stream):
                 values = in_slabs(call, compute, cores, arguments, outputs)

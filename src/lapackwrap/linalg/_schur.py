@@ -7,7 +7,7 @@ import numpy as np
 from lapackwrap._driver import Routine
 from lapackwrap._flags import SORT_IUC, SORT_LHP, SORT_OUC, SORT_RHP
 from lapackwrap._libraries import library_of
-from lapackwrap.linalg._arrays import beside, namespace_of
+from lapackwrap.linalg._arrays import beside, namespace_of, shape_of
 from lapackwrap.linalg._call import Call
 from lapackwrap.linalg._failures import Failures
 from lapackwrap.linalg._operands import Core
@@ -54,6 +54,8 @@ def _reduce(call: Call, a: Array, check_finite: bool) -> Results:
     """H, and the reflectors with their tau."""
     failures = Failures(nonfinite=nonfinite_message(check_finite))
     factors, tau = call.run(_GEHRD, (a,), failures=failures, dtype=arithmetic_type(a))
+    if 0 in shape_of(factors):  # triu would still build a mask of a matrix's size
+        return factors, factors, tau
     return namespace_of(factors).triu(factors, k=-1), factors, tau
 
 

@@ -1,5 +1,6 @@
 """Bounds the temporaries of NumPy arithmetic by taking a large batch in slabs."""
 
+import itertools
 import math
 import os
 from collections.abc import Callable, Sequence
@@ -7,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from lapackwrap._room import require_on_host
 from lapackwrap.linalg._call import Call
 from lapackwrap.linalg._operands import Core
 from lapackwrap.linalg._outputs import check_output, store
@@ -74,29 +76,41 @@ def _gather(
             return array
         return array[(slice(None),) * (len(shape) - from_end) + (slice(start, start + size),)]
 
-    results: list[Array] = []
+    results = _whole_results(call, compute(call, *_emptied(arguments, batches)), batch, outputs)
     info = None
     # The last slab overlaps the one before, so that all take the same path and round alike.
-    for start in (*range(0, length - size, size), length - size):
+    for start in itertools.chain(range(0, length - size, size), [length - size]):
         slab = [cut(x, batches.get(position, ()), start) for position, x in enumerate(arguments)]
         call.info = None
         values = compute(call, *slab)
-        results = results or [
-            _whole_result(call, batch, value, output)
-            for value, output in zip(values, outputs, strict=True)
-        ]
         for result, value in zip(results, values, strict=True):
             cut(result, batch, start)[...] = value
         if call.info is not None:
             info = np.zeros(batch, np.int32) if info is None else info
             cut(info, batch, start)[...] = call.info
     call.info = info
-    return tuple(results)
+    return results
 
 
-def _whole_result(call: Call, batch: tuple[int, ...], slab: Array, output: Array) -> Array:
-    shape = batch + slab.shape[len(batch) :]
-    if output is None:
-        return np.empty(shape, slab.dtype)
-    check_output(call, output, slab, shape)
-    return output
+def _emptied(arguments: Sequence[Any], batches: dict[int, tuple[int, ...]]) -> list[Any]:
+    """The same problem with a batch of nothing, which gives the results' types without work."""
+    emptied = list(arguments)
+    # The first is the matrix, which would be factored even if it had no batch.
+    for position, batch in ({0: ()} | batches).items():
+        emptied[position] = np.asarray(arguments[position])[(None, *[0] * len(batch))][:0]
+    return emptied
+
+
+def _whole_results(call: Call, empty: Results, batch: tuple[int, ...], outputs: Results) -> Results:
+    pairs = list(zip(empty, outputs, strict=True))
+    item_bytes = 0
+    for like, output in pairs:
+        if output is None:
+            item_bytes += like.itemsize * math.prod(like.shape[1:])
+        else:
+            check_output(call, output, like, batch + like.shape[1:])
+    require_on_host(call.name, item_bytes * math.prod(batch))
+    return tuple(
+        np.empty(batch + like.shape[1:], like.dtype) if output is None else output
+        for like, output in pairs
+    )
