@@ -31,10 +31,12 @@ cdef class Call:
     cdef lw_context context
 
     cdef object library  # of the results
-    cdef object like  # the first input from that library
+    cdef object like  # an input from that library
     cdef int device
     cdef object stream  # its handle, or None on the CPU
     cdef list copies  # the names of the operands that are copied whole
+    cdef list blocks  # in a plan, the bytes of each array that would be made
+    cdef object screen  # looks at the inputs' values, once the call is known to fit
 
     cdef double next_poll
     cdef object pending_error  # raised in a callback

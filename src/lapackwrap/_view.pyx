@@ -4,6 +4,7 @@ cimport cython
 cimport numpy as cnp
 from cpython.ref cimport Py_INCREF
 from libc.stdint cimport INT64_MAX, int64_t, uint64_t, uintptr_t
+from libc.stdlib cimport llabs
 from libc.string cimport memcpy, memset
 
 from lapackwrap._bindings cimport (
@@ -108,6 +109,42 @@ cdef class View:
             self.array, self.pointer + offset, self.dtype, self.device, shape, strides, owner=self
         )
         view.flags = self.flags
+        return view
+
+    cpdef uint64_t span(self, uint64_t itemsize) noexcept:
+        """The bytes from the lowest element to the end of the highest, or 0 if there is none."""
+        cdef int axis
+        cdef uint64_t total = itemsize
+        for axis in range(self.ndim):
+            if self.sizes[axis] == 0:
+                return 0
+            total += <uint64_t>(self.sizes[axis] - 1) * <uint64_t>llabs(self.steps[axis])
+        return total
+
+    cdef double count(self) noexcept:
+        cdef int axis
+        cdef double total = 1
+        for axis in range(self.ndim):
+            total *= self.sizes[axis]
+        return total
+
+    cdef View distinct(self):
+        """With every broadcast axis cut to one element. If it has none, the view itself."""
+        cdef int axis
+        cdef View view = self
+        for axis in range(self.ndim):
+            if self.steps[axis] == 0 and self.sizes[axis] > 1 and self.count():
+                if view is self:
+                    view = self.with_layout(self.shape, self.strides)
+                view.sizes[axis] = 1
+        return view
+
+    cdef View broadcast_like(self, View other):
+        cdef int axis
+        cdef View view = self.with_layout(other.shape, self.strides)
+        for axis in range(self.ndim):
+            if self.sizes[axis] != other.sizes[axis]:
+                view.steps[axis] = 0
         return view
 
     cdef void fill(self, lw_array *array) noexcept:

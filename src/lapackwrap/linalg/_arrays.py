@@ -44,7 +44,11 @@ def namespace_of(x: Array) -> Any:
 
 
 def shape_of(x: Array) -> tuple[int, ...]:
-    shape = getattr(x, "shape", None)
+    try:
+        shape = getattr(x, "shape", None)
+    except RuntimeError:  # a nested tensor has none, and PyTorch calls that an internal error
+        library_of(x).check(x)
+        raise
     return library_of(x).shape(x) if shape is None else tuple(shape)
 
 
@@ -79,6 +83,7 @@ def any_lazy(*values: object) -> bool:
 def with_arithmetic(x: Array) -> Array:
     """`x` itself, or a NumPy view if it is a list, a buffer or a bare DLPack array on the CPU."""
     library = library_of(x)
+    library.check(x)
     is_bare = library.xp in (None, np) and not hasattr(x, "__array_namespace__")
     return library.to_host(x) if is_bare and not library.on_gpu(x) else x
 

@@ -10,7 +10,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from lapackwrap._libraries import library_of
+from lapackwrap._libraries import BY_TYPE, NUMPY, check, library_of
 from lapackwrap._runtime import call_with_subnormals
 from lapackwrap.linalg._arrays import any_lazy, scalar_or_array
 from lapackwrap.linalg._call import Call
@@ -29,6 +29,8 @@ class Operation:
     def __init__(self, compute: Compute, cores: tuple[Core, ...]) -> None:
         self.compute = compute
         self.cores = cores
+        # The driver checks the operands, but not the tolerances and options that follow them.
+        self.operand_count = sum(core is not Core.SCALAR for core in cores)
         self.__module__ = compute.__module__
 
     def __reduce__(self) -> str:
@@ -36,6 +38,9 @@ class Operation:
 
     def __call__(self, name: str, options: Options, *arguments: Any) -> Results:
         call = Call(name, **options)
+        for argument in arguments[self.operand_count :]:
+            if BY_TYPE.get(type(argument)) is not NUMPY:
+                check(name, argument)
         if any_lazy(*arguments):
             from lapackwrap.linalg._dask import map_over_chunks
 
@@ -45,6 +50,10 @@ class Operation:
         except ValueError:
             # Afterwards, so that a good call does not pay for looking at shapes twice.
             check_matrices(name, self.cores, arguments)
+            raise
+        except RuntimeError as error:
+            if any(library_of(x).is_out_of_memory(error) for x in arguments):
+                raise MemoryError(f"{name}: {error}") from None
             raise
         if call.failures is not None and call.may_have_failed():
             report(name, call.failures, call.host_info())
@@ -65,6 +74,7 @@ def composite(*cores: Core, results: int = 1) -> Callable[[Compute], Operation]:
     def decorate(compute: Compute) -> Operation:
         @functools.wraps(compute)
         def compute_and_store(call: Call, *arguments: Any) -> Results:
+            check(call.name, arguments[0])  # the slabs look at it before the driver does
             outputs = call.outputs(results)
             with library_of(arguments[0]).on_stream(arguments[0], call.stream):
                 values = in_slabs(call, compute, cores, arguments, outputs)
