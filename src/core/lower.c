@@ -119,8 +119,9 @@ int lw_lower_gels(lw_problem *problem) {
 int lw_lower_gelsd(lw_problem *problem) {
     double *rcond = &problem->scalars.rcond;
     if (isnan(*rcond)) return lw_fail(LW_ERROR_ARGUMENT, problem->name, "rcond is NaN");
-    double eps = lw_epsilon(problem->dtype);
-    if (*rcond < 0) *rcond = eps * (double)lw_max(problem->sizes.m, problem->sizes.n);
+    /* A cutoff above the rounding error of single precision would drop real directions. */
+    problem->dtype = lw_double_dtype(problem->dtype);
+    if (*rcond < 0) *rcond = DBL_EPSILON * (double)lw_max(problem->sizes.m, problem->sizes.n);
     problem->sizes.k = lw_min(problem->sizes.m, problem->sizes.n);
     return lw_lower_gels(problem);
 }

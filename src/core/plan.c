@@ -148,6 +148,7 @@ static int make_problem(const lw_call *call, const lw_scalars *scalars, lw_probl
     problem->name = routine->name;
     problem->primitive = routine->primitive;
     problem->dtype = lw_is_half(call->dtype) ? LW_FLOAT32 : call->dtype;
+    if (call->flags & LW_IN_DOUBLE) problem->dtype = lw_double_dtype(call->dtype);
     problem->sizes = call->sizes;
     problem->flags = call->flags;
     problem->options = call->flags & LW_NO_PIVOT ? LW_OPTION_NO_PIVOT : 0;

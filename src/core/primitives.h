@@ -104,30 +104,33 @@ typedef struct lw_primitive {
 #define A_(shape) S_(A, shape), S_(INFO, 1)
 /* Right-hand sides, with room for how each of them, and the matrix, was scaled. */
 #define RHS_(shape) S_(B, shape), S_(E, r), S_(SCALE, 1)
+/* Room to judge pivots in, and for the factors of balanced rows. */
+#define FACTORED_(shape) A_(shape), S_(WORK, 2p)
+#define BALANCED_ FACTORED_(nn), S_(PIV, n), S_(REALS, 2n)
 #define EIGEN_ A_(nn), S_(U, nk), S_(TAU, n), S_(WORK, 2n), S_(D, n), S_(REALS, 3n)
 #define SVD_ A_(mn), S_(V, nv), S_(WORK, 2n), S_(D, n), S_(REALS, 5n)
 
 /* In the comments, "inputs -> results" name slots. Pivots in a slot count from 1. */
 static const lw_primitive lw_primitives[LW_PRIMITIVE_COUNT] = {
     /* A -> A, PIV */
-    [LW_GETRF] = {"getrf", true, false, 0.33f, {A_(mn), S_(PIV, p)}},
+    [LW_GETRF] = {"getrf", true, false, 0.33f, {FACTORED_(mn), S_(PIV, p)}},
     /* A, PIV, B -> B */
     [LW_GETRS] = {"getrs", true, true, 0, {A_(nn), S_(PIV, n), RHS_(nr)}},
     /* A, B -> B */
-    [LW_GESV] = {"gesv", true, true, 0.33f, {A_(nn), S_(PIV, n), RHS_(nr)}},
+    [LW_GESV] = {"gesv", true, true, 0.33f, {BALANCED_, RHS_(nr)}},
     /* A, PIV -> U */
     [LW_GETRI] = {"getri", true, false, 1, {A_(nn), S_(PIV, n), S_(U, nn)}},
     /* A -> U */
-    [LW_INV] = {"inv", true, false, 1.33f, {A_(nn), S_(PIV, n), S_(U, nn)}},
+    [LW_INV] = {"inv", true, false, 1.33f, {BALANCED_, S_(U, nn)}},
     /* A -> TAU */
-    [LW_DET] = {"det", true, false, 0.33f, {A_(nn), S_(PIV, n), S_(TAU, 1)}},
+    [LW_DET] = {"det", true, false, 0.33f, {BALANCED_, S_(TAU, 1)}},
     /* A -> TAU (the sign), D (the logarithm) */
-    [LW_SLOGDET] = {"slogdet", true, false, 0.33f, {A_(nn), S_(PIV, n), S_(TAU, 1), S_(D, 1)}},
+    [LW_SLOGDET] = {"slogdet", true, false, 0.33f, {BALANCED_, S_(TAU, 1), S_(D, 1)}},
     /* lower A -> A */
-    [LW_POTRF] = {"potrf", true, false, 0.17f, {A_(nn)}},
+    [LW_POTRF] = {"potrf", true, false, 0.17f, {FACTORED_(nn)}},
     /* lower A, B -> B */
     [LW_POTRS] = {"potrs", true, true, 0, {A_(nn), RHS_(nr)}},
-    [LW_POSV] = {"posv", true, true, 0.17f, {A_(nn), RHS_(nr)}},
+    [LW_POSV] = {"posv", true, true, 0.17f, {FACTORED_(nn), RHS_(nr)}},
     /* triangular A, B -> B, with A X = alpha B */
     [LW_TRSM] = {"trsm", true, true, 0, {A_(nn), RHS_(nr)}},
     /* V (below the diagonal), A (the diagonal), U (above it), B -> B */
@@ -144,7 +147,7 @@ static const lw_primitive lw_primitives[LW_PRIMITIVE_COUNT] = {
     /* A -> U (Q), A (R) */
     [LW_QR] = {"qr", true, false, 1.33f, {A_(mn), S_(TAU, p), S_(U, mk)}},
     /* A, B -> B, with m >= n */
-    [LW_GELS] = {"gels", true, true, 0.67f, {A_(mn), S_(TAU, n), RHS_(mr)}},
+    [LW_GELS] = {"gels", true, true, 0.67f, {FACTORED_(mn), S_(TAU, n), RHS_(mr)}},
     /* A, B -> B, D, PIV (the rank), with m >= n */
     [LW_GELSD] = {"gelsd", true, true, 16, {SVD_, S_(U, nn), S_(PIV, 1), RHS_(mr), S_(C, nr)}},
     /* lower A -> D, U */
@@ -176,6 +179,8 @@ static const lw_primitive lw_primitives[LW_PRIMITIVE_COUNT] = {
 #undef S_
 #undef A_
 #undef RHS_
+#undef FACTORED_
+#undef BALANCED_
 #undef EIGEN_
 #undef SVD_
 #endif

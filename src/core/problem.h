@@ -9,6 +9,9 @@
 
 #define LW_MAX_OPERANDS 6
 
+/* A flag for our own bindings: single-precision operands are computed in double. */
+enum { LW_IN_DOUBLE = 1 << 29 };
+
 /* The entries of an input that carry meaning. Triangles include the diagonal. */
 typedef enum lw_part { LW_PART_ALL, LW_PART_LOWER, LW_PART_UPPER } lw_part;
 
@@ -36,7 +39,7 @@ typedef struct lw_scalars {
 typedef struct lw_problem {
     const char *name; /* the routine that the caller named, for messages */
     lw_primitive_id primitive;
-    lw_dtype dtype; /* of the arithmetic: float32 when the views are half precision */
+    lw_dtype dtype; /* of the arithmetic, which may be wider than the views */
     lw_sizes sizes;
     uint32_t flags;     /* the caller's, for the path, LW_NO_COPY, LW_PLAN_ONLY and LW_SORT_* */
     uint32_t options;   /* LW_OPTION_* */
@@ -73,6 +76,15 @@ static inline double lw_epsilon(int dtype) {
 
 static inline lw_dtype lw_complex_dtype(int dtype) {
     return dtype == LW_FLOAT32 ? LW_COMPLEX64 : dtype == LW_FLOAT64 ? LW_COMPLEX128 : dtype;
+}
+
+static inline lw_dtype lw_double_dtype(int dtype) {
+    return lw_is_complex(dtype) ? LW_COMPLEX128 : LW_FLOAT64;
+}
+
+/* Whether an operand's entries must be converted to and from the type of the arithmetic. */
+static inline bool lw_is_converted(const lw_problem *problem, const lw_view *view) {
+    return lw_real_dtype(view->dtype) != lw_real_dtype(problem->dtype);
 }
 
 static inline void lw_transpose(lw_view *view) {

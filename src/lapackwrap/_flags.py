@@ -21,3 +21,6 @@ SORT_OUC = 1 << 18
 REORDER_RCM = 1 << 19
 REORDER_AMD = 1 << 20
 REORDER_METIS = 1 << 21
+
+# Not public: see problem.h.
+IN_DOUBLE = 1 << 29

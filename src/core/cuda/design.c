@@ -1,6 +1,7 @@
 #include "design.h"
 
 #include <math.h>
+#include <stdlib.h>
 
 #include "arena.h"
 #include "bindings.h"
@@ -83,12 +84,26 @@ static bool has_role(const lw_design *design, int slot) {
     return false;
 }
 
-/* A team can form these vectors over the reflectors that they come from, and so leaves room on the
- * chip for more matrices. */
-static bool takes_over_a(const lw_design *design, lw_sizes sizes, int slot) {
-    if (sizes.k == 0 || sizes.m != sizes.n) return false;
-    if (design->primitive == LW_SVD) return slot == LW_SLOT_V;
-    return slot == LW_SLOT_U && (design->primitive == LW_SYEVD || design->primitive == LW_SYGVD);
+/* A team can form one set of vectors over the reflectors that they come from, and so leaves room on
+ * the chip for more matrices. Jacobi's method then keeps its own in a result, which this finds. */
+static int find_outside_room(const lw_problem *problem) {
+    lw_primitive_id id = problem->primitive;
+    if ((id != LW_SVD && id != LW_SYEVD && id != LW_SYGVD) || problem->sizes.m != problem->sizes.n)
+        return -1;
+    int64_t size = lw_itemsize(problem->dtype), n = problem->sizes.n;
+    for (int i = 0; i < problem->view_count; i++) {
+        const lw_view *view = &problem->views[i];
+        bool holds_vectors = view->slot == LW_SLOT_U || view->slot == LW_SLOT_V;
+        bool has_short_steps = (llabs(view->row_stride) + llabs(view->col_stride)) * n <= INT32_MAX;
+        if (view->is_result && holds_vectors && !lw_is_converted(problem, view) &&
+            !((view->row_stride | view->col_stride) % size) && has_short_steps)
+            return i;
+    }
+    return -1;
+}
+
+static bool takes_over_a(const lw_design *design, int slot) {
+    return design->outside >= 0 && slot == (design->primitive == LW_SVD ? LW_SLOT_V : LW_SLOT_U);
 }
 
 /* With an odd row step, and an odd number of teams' widths from one matrix to the next, the threads
@@ -100,7 +115,7 @@ static void lay_out(lw_design *design, lw_sizes sizes) {
     for (int slot = 0; slot < LW_SLOT_COUNT; slot++) {
         const char *shape = lw_primitives[design->primitive].slots[slot];
         if (!*shape) continue;
-        if (is_shared_by_team && takes_over_a(design, sizes, slot)) {
+        if (takes_over_a(design, slot)) {
             design->layout.regions[slot] = design->layout.regions[LW_SLOT_A];
             continue;
         }
@@ -166,6 +181,7 @@ static void move_off_chip(const lw_problem *problem, lw_design *design) {
     int64_t longest = lw_max(problem->primitive == LW_GTSV ? 0 : lw_max(sizes.m, sizes.n), WARP);
     design->tier = LW_TIER_GLOBAL;
     design->group = 1;
+    design->outside = -1;
     design->threads = design->team = power_of_two_above(lw_min(longest, LW_GPU_GLOBAL_THREADS));
     sizes.nrhs = lw_min(sizes.nrhs, LW_GPU_WIDE_PANEL);
     lay_out(design, sizes);
@@ -199,6 +215,7 @@ void lw_cuda_design(const lw_cuda_device *device, const lw_problem *problem, lw_
                           .options = problem->options & ~LW_OPTION_QR_ITERATION,
                           .tier = step.tier,
                           .team = step.team,
+                          .outside = step.team > 1 ? find_outside_room(problem) : -1,
                           .layout.n = problem->sizes.n};
     for (const lw_view *view = problem->views; view < problem->views + problem->view_count; view++)
         if (view->slot != LW_SLOT_INFO)

@@ -17,9 +17,11 @@ core_dependencies += dependency('dl')
 
 # The algorithms for any team of GPU threads.
 team_sources = files(
+  '../kernels/balance.h',
   '../kernels/cholesky.h',
   '../kernels/eigen.h',
   '../kernels/householder.h',
+  '../kernels/jacobi.h',
   '../kernels/kernels.h',
   '../kernels/loops.h',
   '../kernels/lu.h',
@@ -31,6 +33,7 @@ team_sources = files(
   '../kernels/rotations.h',
   '../kernels/scalar.h',
   '../kernels/scaling.h',
+  '../kernels/singular.h',
   '../kernels/spectrum.h',
   '../kernels/svd.h',
   '../kernels/triangular.h',

@@ -1,8 +1,22 @@
 /* A = L L^H, left-looking. The upper triangle is used as scratch. */
 
+/* Positive unless a pivot has lost so many digits that it may be nothing but rounding error. */
+LW_INLINE real beyond_suspicion(real pivot, real diagonal) {
+    return fused(diagonal, -suspect_ratio(), pivot);
+}
+
+typedef struct pivot_report {
+    integer info;
+    real margin; /* the least of beyond_suspicion */
+} pivot_report;
+
 /* Finishes `width` columns from k on. Every thread factors their diagonal block for itself. */
-LW_INLINE integer cholesky_columns(matrix a, extent k, int width, integer info) {
+LW_INLINE void cholesky_columns(matrix a, extent k, int width, pivot_report *report) {
     matrix panel = block(a, k, k, a.rows - k, width);
+    real diagonal[BLOCK];
+    TILE (j, width)
+        diagonal[j] = re(AT(panel, j, j));
+    team_sync();
     subtract_product(panel, block(a, k, 0, a.rows - k, k), false,
                      transposed(block(a, k, 0, width, k)), true);
 
@@ -19,7 +33,9 @@ LW_INLINE integer cholesky_columns(matrix a, extent k, int width, integer info) 
                 continue;
             }
             real pivot = re(l[j][j]);
-            info = pick_integer(inverted(pivot > 0) & (info == 0), splat_integer(k + j + 1), info);
+            mask is_first_failure = inverted(pivot > 0) & (report->info == 0);
+            report->info = pick_integer(is_first_failure, splat_integer(k + j + 1), report->info);
+            report->margin = smaller(report->margin, beyond_suspicion(pivot, diagonal[j]));
             l[j][j] = from_real(square_root(pivot));
             inverse[j] = 1 / re(l[j][j]);
         }
@@ -40,18 +56,17 @@ LW_INLINE integer cholesky_columns(matrix a, extent k, int width, integer info) 
         }
     }
     team_sync();
-    return info;
 }
 
-/* Returns the order of the first minor that is not positive, or 0. */
-LW_FUNCTION integer cholesky(matrix a) {
-    integer info = splat_integer(0);
+/* Returns the order of a minor that is not positive to within rounding, or 0. */
+LW_FUNCTION integer cholesky(matrix a, scalar *work) {
+    pivot_report report = {splat_integer(0), splat(1)};
     extent blocks = a.rows / BLOCK;
     FOR (i, 0, blocks)
-        info = cholesky_columns(a, i * BLOCK, BLOCK, info);
+        cholesky_columns(a, i * BLOCK, BLOCK, &report);
     FOR (k, blocks * BLOCK, a.rows)
-        info = cholesky_columns(a, k, 1, info);
-    return info;
+        cholesky_columns(a, k, 1, &report);
+    return review_pivots(LW_CHOLESKY_FACTOR, a, work, report.margin <= 0, report.info);
 }
 
 LW_INLINE screening screen_hermitian(matrix a, int ceiling) {
@@ -68,7 +83,7 @@ LW_INLINE void cholesky_solve(const slots *s, real matrix_factor) {
 
 LW_FUNCTION integer potrf_factor(const slots *s) {
     screening screened = screen_hermitian(s->a, NO_CEILING);
-    integer info = cholesky(s->a);
+    integer info = cholesky(s->a, s->work);
     clear_above_diagonal(s->a);
     scale_all(s->a, -(screened.shift / 2));
     return info_after(screened, info);
@@ -80,7 +95,7 @@ LW_FUNCTION void potrs_apply(const slots *s) { cholesky_solve(s, splat(1)); }
 LW_FUNCTION integer posv_factor(const slots *s) {
     screening screened = screen_hermitian(s->a, NO_CEILING);
     remember_shift(s, screened.shift);
-    return info_after(screened, cholesky(s->a));
+    return info_after(screened, cholesky(s->a, s->work));
 }
 
 LW_FUNCTION void posv_apply(const slots *s) { cholesky_solve(s, s->scale[0]); }

@@ -1,4 +1,5 @@
-/* Hermitian eigenproblems, by reduction to tridiagonal form and QR iteration. */
+/* Hermitian eigenproblems, by reduction to tridiagonal form and QR iteration, or if they are graded
+ * by Jacobi's method. */
 
 LW_FUNCTION integer tridiagonal_eigen(real *d, real *e, extent n, matrix u, real *sequences) {
     integer info = iterate_qr(d, e, n, false, u, no_columns(u), sequences);
@@ -11,9 +12,15 @@ LW_FUNCTION integer hermitian_eigen(const slots *s, integer shift) {
     extent n = s->a.rows;
     real *e = s->reals;
     screening screened = screen_hermitian(s->a, SQUARING_CEILING);
+    complete_hermitian(s->a);
+    mask is_graded = has_graded_diagonal(s->a) & inverted(screened.nonfinite);
+    matrix turns = room_for_turns(s, s->u);
+    integer info = splat_integer(0);
+    if (__builtin_expect(any(is_graded), 0))
+        info = iterate_jacobi(s->a, true, turns, is_graded, s->work);
     tridiagonalize(s->a, s->d, e, s->tau, s->work);
-    form_bordered_q(s->a, s->tau, s->u);
-    integer info = tridiagonal_eigen(s->d, e, n, s->u, e + n);
+    form_vectors(s->a, s->tau, is_graded, turns, s->u);
+    info |= tridiagonal_eigen(s->d, e, n, s->u, e + n);
     scale_reals(s->d, n, shift - screened.shift);
     return info_after(screened, info);
 }
@@ -29,7 +36,7 @@ LW_FUNCTION integer sygvd_factor(const slots *s) {
     matrix a = s->a, l = s->v;
     screening screened_a = screen_hermitian(a, SQUARING_CEILING);
     screening screened_b = screen_hermitian(l, NO_CEILING);
-    integer minor = cholesky(l);
+    integer minor = cholesky(l, s->work);
     complete_hermitian(a);
     solve_lower(l, a, false, false);
     solve_lower(l, transposed(a), false, true);
@@ -43,12 +50,31 @@ LW_FUNCTION integer sygvd_factor(const slots *s) {
 }
 
 #if !LW_COMPLEX
+LW_INLINE void reverse_where(mask m, real *x, extent n) {
+    EACH (i, 0, n / 2)
+        exchange(m, &x[i], &x[n - 1 - i]);
+}
+
+/* Sweeps run downwards, and keep the small values of a graded matrix only if it shrinks that way.
+ * Starts the vectors too. */
+LW_INLINE void put_larger_end_first(real *d, real *e, extent n, matrix u) {
+    mask rises = n < 2 ? splat(0) != 0
+                       : absolute(d[0]) + absolute(e[0]) < absolute(d[n - 1]) + absolute(e[n - 2]);
+    team_sync();
+    reverse_where(rises, d, n);
+    reverse_where(rises, e, n - 1);
+    EACH (i, 0, u.rows)
+        INNER (j, 0, u.cols)
+            AT(u, i, j) = pick(rises, splat(i + j == n - 1), splat(i == j));
+    team_sync();
+}
+
 LW_FUNCTION integer stevd_factor(const slots *s) {
     extent n = s->n;
     if (n == 0) return splat_integer(0);
     matrix diagonal = make_matrix(s->d, n, 1, 1, 0), below = make_matrix(s->e, n - 1, 1, 1, 0);
     screening screened = screen_together(diagonal, &below, 1, WHOLE, SQUARING_CEILING);
-    set_diagonal_matrix(s->u, one());
+    put_larger_end_first(s->d, s->e, n, s->u);
     integer info = tridiagonal_eigen(s->d, s->e, n, s->u, s->reals);
     scale_reals(s->d, n, -screened.shift);
     fix_signs(s->u, no_columns(s->u), n);

@@ -117,8 +117,7 @@ LW_INLINE void reflect_long_columns(matrix v, const scalar *tau, reflection how,
 /* Multiplies c from the left by Q = H_0 H_1 ..., whose vectors start on the diagonal of v. Each
  * strip of columns meets all the reflectors while it is in the cache. */
 LW_FUNCTION void reflect(matrix v, const scalar *tau, reflection how, matrix c) {
-    /* A sum over the team takes as long as one thread takes over about eight rows. */
-    if (team_size() > 1 && c.rows / 8 > c.cols) {
+    if (has_long_columns(c)) {
         reflect_long_columns(v, tau, how, c);
         return;
     }
@@ -147,22 +146,19 @@ LW_INLINE void form_q(matrix v, const scalar *tau, matrix q) {
     reflect(v, tau, BY_Q_ON_IDENTITY, q);
 }
 
-/* The Q of a reduction whose reflectors act on rows [first, end) and start on the subdiagonal. */
-LW_INLINE void form_shifted_q(matrix a, const scalar *tau, extent first, extent end, matrix q) {
-    set_diagonal_matrix(q, one());
+/* Turns the identity into the Q of a reduction whose reflectors act on rows [first, end) and start
+ * on the subdiagonal. */
+LW_INLINE void reflect_shifted_identity(matrix a, const scalar *tau, extent first, extent end,
+                                        matrix q) {
     extent order = end - first;
     if (order > 0 && q.cols > 0)
         reflect(block(a, first, first - 1, order, order), tau + first - 1, BY_Q_ON_IDENTITY,
                 block(q, first, first, order, order));
 }
 
-/* The same for all rows but the first. A team goes a reflector at a time, and writes only over
- * those that it has applied, so its q may share the memory of a or of the transpose of a. */
-LW_INLINE void form_bordered_q(matrix a, const scalar *tau, matrix q) {
-    if (team_size() == 1) {
-        form_shifted_q(a, tau, 1, a.rows, q);
-        return;
-    }
+/* Forms that Q for all rows but the first. It goes a reflector at a time, and writes only over
+ * those that it has applied, so q may share the memory of a or of the transpose of a. */
+LW_INLINE void form_q_in_place(matrix a, const scalar *tau, matrix q) {
     FOR_DOWN (k, 0, q.cols) {
         EACH (i, k, q.rows)
             AT(q, i, k) = AT(q, k, i) = i == k ? one() : zero();

@@ -13,6 +13,7 @@
  *   LW_UNROLL              a pragma that unrolls a loop fully if IN_REGISTERS, else nothing
  *   LW_UNROLL_INNER        the same, but it may unroll other loops in part
  *   LW_UNROLL_TILE         one that always does
+ *   LW_KEEP_ROLLED         one that forbids it
  *
  *   number                 float or double
  *   real, integer, mask    a number, an int and a truth value in each lane, with C's operators
@@ -24,7 +25,7 @@
  *   TILE_ROWS, TILE_COLS   the register tile of a product
  *   STRIP                  rows or columns that one thread transforms together: 1 or 4
  *
- *   splat(number), splat_integer(extent), to_real(integer)
+ *   splat(number), splat_integer(extent), to_real(integer), to_integer(real)
  *   pick_real(mask, a, b), pick_integer(mask, a, b), inverted(mask), any(mask)
  *   lane_of(integer, lane), only_lane(lane), lowest_lane(integer), highest_lane(integer)
  *   fused(a, b, c), absolute(x), with_sign_of(x, sign), square_root(x), logarithm(x),
@@ -45,6 +46,8 @@
 #include "scaling.h"
 #include "product.h"
 #include "triangular.h"
+#include "singular.h"
+#include "balance.h"
 #include "cholesky.h"
 #include "lu.h"
 #include "tridiagonal.h"
@@ -53,6 +56,7 @@
 #include "reductions.h"
 #include "rotations.h"
 #include "spectrum.h"
+#include "jacobi.h"
 #include "eigen.h"
 #include "svd.h"
 /* clang-format on */

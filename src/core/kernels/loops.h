@@ -12,6 +12,9 @@
 #define INNER(i, begin, end)                                                                       \
     LW_UNROLL_INNER for (extent i = (begin), i##_end = (end); i < i##_end; i++)
 
+/* The same, for a loop that is not worth its code when unrolled, and whose counter is no index. */
+#define ROLLED(i, begin, end) LW_KEEP_ROLLED for (extent i = (begin); i < (end); i++)
+
 /* The team shares [begin, end) out. */
 #define EACH(i, begin, end)                                                                        \
     LW_UNROLL for (extent i = (begin) + team_rank(), i##_end = (end); i < i##_end; i += team_size())

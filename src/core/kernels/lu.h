@@ -42,14 +42,12 @@ LW_INLINE void lu_step(matrix a, integer *piv, bool pivots, extent k, int width)
     substitute(panel, right, width, true, false);
 }
 
-/* Returns the position of the first zero pivot, or 0. */
-LW_FUNCTION integer lu(matrix a, integer *piv, bool pivots) {
+LW_FUNCTION void lu(matrix a, integer *piv, bool pivots) {
     extent steps = least(a.rows, a.cols), blocks = steps / BLOCK;
     FOR (i, 0, blocks)
         lu_step(a, piv, pivots, i * BLOCK, BLOCK);
     FOR (k, blocks * BLOCK, steps)
         lu_step(a, piv, pivots, k, 1);
-    return first_zero_on_diagonal(a);
 }
 
 LW_INLINE bool has_pivots(const slots *s) { return !(s->options & LW_OPTION_NO_PIVOT); }
@@ -77,22 +75,32 @@ LW_INLINE void lu_solve_transposed(const slots *s, matrix b) {
 
 LW_FUNCTION integer getrf_factor(const slots *s) {
     screening screened = screen(s->a, WHOLE, ELIMINATING_CEILING);
-    integer info = lu(s->a, s->piv, has_pivots(s));
+    lu(s->a, s->piv, has_pivots(s));
+    integer info = find_singular_pivot(LW_RETURNED_LU_FACTORS, s->a, s->work, screened);
+    clear_on_diagonal(s->a, info);
     if (any(screened.shift != 0)) {
         scale_upper(s->a, -screened.shift);
         /* Scaling back can round a pivot to zero. */
-        info = first_zero_on_diagonal(s->a);
+        integer first_zero = first_zero_on_diagonal(s->a);
+        info = pick_integer(first_zero > 0, first_zero, info);
     }
     return info_after(screened, info);
 }
 
+/* Factors what screen_and_balance left. Returns the position of a singular pivot, or 0. */
+LW_INLINE integer eliminate(const slots *s, bool pivots, screening screened) {
+    lu(s->a, s->piv, pivots);
+    return find_singular_pivot(LW_LU_FACTORS, s->a, s->work, screened);
+}
+
 LW_FUNCTION integer gesv_factor(const slots *s) {
-    screening screened = screen(s->a, WHOLE, ELIMINATING_CEILING);
+    screening screened = screen_and_balance(s);
     remember_shift(s, screened.shift);
-    return info_after(screened, lu(s->a, s->piv, has_pivots(s)));
+    return info_after(screened, eliminate(s, has_pivots(s), screened));
 }
 
 LW_FUNCTION void gesv_apply(const slots *s) {
+    if (s->reals) scale_rows(s->b, s->reals);
     scale_columns(s->b, s->e);
     lu_solve(s, s->b, true);
     unscale_columns(s->b, s->e, s->scale[0]);
@@ -150,8 +158,8 @@ LW_INLINE void set_permuted_identity(matrix p, const integer *piv) {
 }
 
 LW_FUNCTION integer inv_factor(const slots *s) {
-    screening screened = screen(s->a, WHOLE, ELIMINATING_CEILING);
-    integer info = lu(s->a, s->piv, true);
+    screening screened = screen_and_balance(s);
+    integer info = eliminate(s, true, screened);
     if (LANES > 1) {
         set_permuted_identity(s->u, s->piv);
         solve_with_triangles(s->a, s->u);
@@ -159,6 +167,7 @@ LW_FUNCTION integer inv_factor(const slots *s) {
         set_diagonal_matrix(s->u, one());
         lu_solve(s, s->u, true);
     }
+    if (__builtin_expect(any(screened.is_balanced), 0)) scale_rows(transposed(s->u), s->reals);
     scale_all(s->u, screened.shift);
     return info_after(screened, info);
 }
@@ -177,14 +186,14 @@ LW_INLINE scalar take_exponent(scalar x, integer *exponent) {
 }
 
 LW_INLINE determinant find_determinant(const slots *s) {
-    screening screened = screen(s->a, WHOLE, ELIMINATING_CEILING);
-    mask is_singular = lu(s->a, s->piv, true) != 0;
+    screening screened = screen_and_balance(s);
+    mask is_singular = eliminate(s, true, screened) != 0;
     determinant det = {one(), splat_integer(0), info_after(screened, splat_integer(0))};
     FOR (k, 0, s->a.rows) {
         scalar pivot = take_exponent(AT(s->a, k, k), &det.exponent);
         pivot = pick(s->piv[k] == splat_integer(k + 1), pivot, negated(pivot));
         det.fraction = take_exponent(mul(det.fraction, pivot), &det.exponent);
-        det.exponent -= screened.shift;
+        det.exponent -= screened.shift + exponent_of(s->reals[k]);
     }
     det.fraction = pick(is_singular, zero(), det.fraction);
     return det;

@@ -14,6 +14,7 @@ typedef struct matrix {
 typedef struct slots {
     int options;
     matrix a, b, c, u, v;
+    matrix outside; /* where a team's vectors share the memory of A, other room of their size */
     scalar *tau, *work;
     real *d, *e, *reals, *scale;
     integer *piv;
@@ -53,6 +54,10 @@ LW_INLINE matrix upside_down(matrix a) {
 }
 
 LW_INLINE matrix mirrored(matrix a) { return transposed(upside_down(transposed(a))); }
+
+/* Whether a team should share out the rows of each column, and not the columns. A sum over the team
+ * takes as long as one thread takes over about eight rows. */
+LW_INLINE bool has_long_columns(matrix a) { return team_size() > 1 && a.rows / 8 > a.cols; }
 
 LW_FUNCTION void set_diagonal_matrix(matrix a, scalar diagonal) {
     EACH (i, 0, a.rows)
@@ -99,6 +104,14 @@ LW_FUNCTION integer first_zero_on_diagonal(matrix a) {
         position = pick_integer(is_zero(AT(a, i, i)), splat_integer(i + 1), position);
     team_sync();
     return position;
+}
+
+/* Zeroes the entry of the diagonal at a position counted from 1, where that is positive. */
+LW_INLINE void clear_on_diagonal(matrix a, integer position) {
+    if (!any(position > 0)) return;
+    EACH (k, 0, least(a.rows, a.cols))
+        AT(a, k, k) = pick(position == splat_integer(k + 1), zero(), AT(a, k, k));
+    team_sync();
 }
 
 LW_INLINE void exchange(mask m, scalar *a, scalar *b) {

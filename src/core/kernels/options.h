@@ -16,3 +16,25 @@ enum {
 
 /* The values of lw_info, for code that cannot include lapackwrap.h. */
 enum { LW_INFO_NONFINITE = -1, LW_INFO_BAD_INDEX = -2 };
+
+/* An info that never reaches a user: see review_pivots. */
+enum { LW_INFO_SUSPECT = -3 };
+
+/* Ordinary matrices have no pivot that is this small beside what it was computed from. */
+#define LW_SUSPECT_RATIO(is_single) ((is_single) ? 0x1p-14 : 0x1p-30)
+
+/* Rows are alike if the exponents of their largest entries differ by no more than this. */
+enum { LW_LIKE_ROWS = 3 };
+
+/* The ratio of variances from which a matrix of order n counts as graded. Below it, a small
+ * eigenvalue loses little more than the error bound allows a large one. */
+#define LW_GRADED_RATIO(is_single, n)                                                              \
+    ((n) < ((is_single) ? 16 : 2048) ? 16 * (n) * (n) : 1 << ((is_single) ? 12 : 26))
+
+/* The factorizations whose pivots singular.h can judge. */
+typedef enum lw_factors {
+    LW_LU_FACTORS,
+    LW_RETURNED_LU_FACTORS, /* in which a lost pivot is to become a zero */
+    LW_CHOLESKY_FACTOR,
+    LW_QR_FACTORS
+} lw_factors;

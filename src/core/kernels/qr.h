@@ -50,7 +50,7 @@ LW_FUNCTION integer gels_factor(const slots *s) {
     screening screened = screen(s->a, WHOLE, REFLECTING_CEILING);
     householder_qr(s->a, s->tau);
     remember_shift(s, screened.shift);
-    return info_after(screened, first_zero_on_diagonal(s->a));
+    return info_after(screened, find_singular_pivot(LW_QR_FACTORS, s->a, s->work, screened));
 }
 
 LW_FUNCTION void gels_apply(const slots *s) {
@@ -73,9 +73,7 @@ LW_FUNCTION void gels_apply(const slots *s) {
 /* ---- Column pivoting ---- */
 
 LW_INLINE real column_norm(matrix x) {
-    real sum = splat(0);
-    INNER (i, 0, x.rows)
-        sum = add_square(AT(x, i, 0), sum);
+    real sum = row_squares(transposed(x), 0, x.rows);
     if (!any(is_too_small(sum) | is_too_large(sum))) return square_root(sum);
     real factor = rescuing_factor(sum);
     sum = splat(0);

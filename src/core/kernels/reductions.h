@@ -21,9 +21,8 @@ LW_INLINE void reflect_both_sides(matrix a, matrix reflector, scalar tau, scalar
     subtract_product(a, pair, false, transposed(mirrored(pair)), true);
 }
 
-/* From the lower triangle. `work` holds 2 n. */
+/* For a Hermitian matrix stored whole. `work` holds 2 n. */
 LW_FUNCTION void tridiagonalize(matrix a, real *d, real *e, scalar *tau, scalar *work) {
-    complete_hermitian(a);
     FOR (k, 0, a.rows - 1) {
         matrix v = column(a, k + 1, k);
         scalar t = make_reflector(v);
@@ -40,6 +39,7 @@ LW_FUNCTION void tridiagonalize(matrix a, real *d, real *e, scalar *tau, scalar 
 LW_FUNCTION integer sytrd_factor(const slots *s) {
     matrix a = s->a;
     screening screened = screen_hermitian(a, REFLECTING_CEILING);
+    complete_hermitian(a);
     tridiagonalize(a, s->d, s->e, s->tau, s->work);
     make_diagonal_real(a);
     clear_above_diagonal(a);
@@ -76,15 +76,23 @@ LW_FUNCTION integer gehrd_factor(const slots *s) {
 }
 
 LW_FUNCTION integer orghr_factor(const slots *s) {
-    form_shifted_q(s->a, s->tau, s->ilo, s->ihi, s->u);
+    set_diagonal_matrix(s->u, one());
+    reflect_shifted_identity(s->a, s->tau, s->ilo, s->ihi, s->u);
     return splat_integer(0);
 }
 
 /* a = Q B P^H with B real and upper bidiagonal, for a tall a. The reflectors in the rows are those
- * of the transpose, so they make the conjugate of P. */
-LW_FUNCTION void bidiagonalize(matrix a, real *d, real *e, scalar *left_tau, scalar *right_tau) {
+ * of the transpose, so they make the conjugate of P. Where the columns are orthogonal and descend
+ * in length, B is diagonal and P the identity. */
+LW_FUNCTION void bidiagonalize(matrix a, mask is_orthogonal, real *d, real *e, scalar *left_tau,
+                               scalar *right_tau) {
     FOR (k, 0, a.cols) {
         scalar left = reduce_column(corner(a, k, k));
+        if (__builtin_expect(any(is_orthogonal), 0)) {
+            EACH (j, k + 1, a.cols)
+                AT(a, k, j) = pick(is_orthogonal, zero(), AT(a, k, j));
+            team_sync();
+        }
         scalar right = k + 1 < a.cols ? reduce_column(transposed(corner(a, k, k + 1))) : zero();
         if (team_leads()) {
             left_tau[k] = left;

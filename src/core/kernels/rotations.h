@@ -34,10 +34,16 @@ typedef struct unreduced {
     real first;          /* d[top] */
 } unreduced;
 
-/* Zeroes the negligible entries among the first `end` of e. */
-LW_INLINE void deflate(const real *d, real *e, extent n, extent end, real tolerance, real floor) {
+/* Zeroes the negligible entries among the first `end` of e. One moves the smaller eigenvalue beside
+ * it by its square over the larger, but a singular value only in proportion to that value. */
+LW_INLINE void deflate(const real *d, real *e, extent n, extent end, bool is_bidiagonal,
+                       real tolerance, real floor) {
     EACH (i, 0, IN_REGISTERS ? n - 1 : end) {
-        mask counts = absolute(e[i]) > fused(tolerance, absolute(d[i]) + absolute(d[i + 1]), floor);
+        mask counts =
+            is_bidiagonal
+                ? absolute(e[i]) > fused(tolerance, absolute(d[i]) + absolute(d[i + 1]), floor)
+                : e[i] * e[i] >
+                      fused(4 * tolerance * tolerance, absolute(d[i] * d[i + 1]), floor * floor);
         e[i] = pick_real(counts, e[i], splat(0));
     }
     team_sync();
@@ -91,26 +97,27 @@ LW_INLINE real read_ahead(const real *x, int step, real *held) {
 
 LW_INLINE void set_where(mask m, real *x, real value) { *x = pick_real(m, value, *x); }
 
-/* With Wilkinson's shift. */
+/* With Wilkinson's shift. The pivots carry it explicitly: chasing a bulge would cancel the digits
+ * of a row that is far smaller than the one above. */
 LW_INLINE void tridiagonal_sweep(real *d, real *e, extent n, const unreduced *block,
                                  real *sequence) {
     real half_gap = (block->a - block->c) * (number)0.5, b_square = block->b * block->b;
     real root = with_sign_of(square_root(fused(half_gap, half_gap, b_square)), half_gap);
-    real shifted_first = (block->first - block->c) + b_square / (half_gap + root);
+    real shift = block->c - b_square / (half_gap + root), first_pivot = block->first - shift;
 
-    real g = shifted_first, held = e[first_rotation(block)];
+    real pivot = first_pivot, held = e[first_rotation(block)];
     rotation q = {splat(1), splat(1), splat(0)};
     CHAIN (i, block->begin, block->end, n - 1) {
         mask starts = starts_at(block, i), is_active = is_inside(block, i);
         real upper = d[i], lower = d[i + 1], entry = read_ahead(&e[i], 1, &held);
-        real off = pick_real(starts, entry, q.c * entry);
-        q = make_rotation(pick_real(starts, shifted_first, g),
-                          pick_real(starts, entry, q.s * entry));
-        real t = fused(lower - upper, q.s, (off + off) * q.c), moved = q.s * t;
-        g = fused(q.c, t, -off);
+        real off = pick_real(starts, entry, q.c * entry), last_sine = q.s;
+        q = make_rotation(pick_real(starts, first_pivot, pivot), entry);
+        real moved = q.s * fused(lower - upper, q.s, (off + off) * q.c);
+        pivot = fused(q.c, lower - shift, -(q.s * off));
 
-        if (i > first_rotation(block)) set_where(is_active & inverted(starts), &e[i - 1], q.r);
-        set_where(is_active, &e[i], g);
+        if (i > first_rotation(block))
+            set_where(is_active & inverted(starts), &e[i - 1], last_sine * q.r);
+        set_where(is_active, &e[i], q.s * pivot);
         set_where(is_active, &d[i], upper + moved);
         set_where(is_active, &d[i + 1], lower - moved);
         record_rotation(sequence, i, is_active, q);
@@ -241,7 +248,7 @@ LW_INLINE integer iterate_qr(real *d, real *e, extent n, bool is_bidiagonal, mat
             }
             team_sync();
         }
-        deflate(d, e, n, end, tolerance, floor);
+        deflate(d, e, n, end, is_bidiagonal, tolerance, floor);
         extent begin = 0;
         if (team_leads()) {
             unreduced block = find_lowest_block(d, e, n, end);

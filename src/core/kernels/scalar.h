@@ -13,6 +13,7 @@ LW_INLINE real by_precision(double for_float, double for_double) {
 
 LW_INLINE real two_to(int exponent) { return power_of_two(splat_integer(exponent)); }
 LW_INLINE real epsilon(void) { return two_to(1 - DIGITS); }
+LW_INLINE real infinity(void) { return two_to(MAX_EXPONENT + 1); }
 
 LW_INLINE integer clamp_exponent(integer exponent) {
     integer low = splat_integer(MIN_EXPONENT), high = splat_integer(-MIN_EXPONENT);

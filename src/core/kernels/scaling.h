@@ -14,20 +14,29 @@ enum {
 
 typedef struct screening {
     mask nonfinite;
-    integer shift; /* the matrix was multiplied by 2^shift; even, so that it has an exact root */
+    integer shift;    /* the matrix was multiplied by 2^shift; even, so that it has an exact root */
+    real squares;     /* their sum over the matrix, or infinity if that no longer tells its size */
+    real least_row;   /* the least such sum among the rows that this thread saw */
+    mask is_balanced; /* see balance.h */
 } screening;
 
 LW_INLINE extent row_end(matrix a, part which, extent i) {
     return which == LOWER_PART ? i + 1 : a.cols;
 }
 
-LW_INLINE real sum_of_squares(matrix a, part which) {
+LW_INLINE real row_squares(matrix a, extent i, extent end) {
+    real sum = splat(0);
+    INNER (j, 0, end)
+        sum = add_square(AT(a, i, j), sum);
+    return sum;
+}
+
+LW_INLINE real sum_of_squares(matrix a, part which, real *least_row) {
     real sum = splat(0);
     EACH (i, 0, a.rows) {
-        real row_sum = splat(0);
-        INNER (j, 0, row_end(a, which, i))
-            row_sum = add_square(AT(a, i, j), row_sum);
+        real row_sum = row_squares(a, i, row_end(a, which, i));
         sum = team_size() == 1 && i == 0 ? row_sum : sum + row_sum;
+        *least_row = smaller(*least_row, row_sum);
     }
     return team_sum(sum);
 }
@@ -58,6 +67,12 @@ LW_INLINE void scale_reals(real *x, extent n, integer shift) {
     team_sync();
 }
 
+/* Zeros do not count. */
+LW_INLINE void widen_range(real size, real *smallest, real *largest) {
+    *smallest = pick_real(size > 0, smaller(*smallest, size), *smallest);
+    *largest = larger(*largest, size);
+}
+
 typedef struct extremes {
     real peak;
     real small_entries, poison; /* not zero if some entry is small, and if some is not finite */
@@ -80,15 +95,16 @@ LW_FUNCTION extremes widen_extremes(extremes found, matrix a, part which) {
  * a loop over pieces of unlike size would keep all of them out of registers. */
 LW_INLINE screening screen_together(matrix a, const matrix *others, int count, part which,
                                     int ceiling) {
-    real sum = sum_of_squares(a, which);
+    real least_row = infinity(), sum = sum_of_squares(a, which, &least_row);
     TILE (i, count)
-        sum += sum_of_squares(others[i], WHOLE);
+        sum += sum_of_squares(others[i], WHOLE, &least_row);
     mask is_sizable = sum > by_precision(0x1p-40, 0x1p-400);
     mask is_ordinary = is_sizable & (sum < two_to(2 * SQUARING_CEILING));
-    screening result = {splat(0) != 0, splat_integer(0)};
+    screening result = {splat(0) != 0, splat_integer(0), sum, least_row, splat(0) != 0};
     team_sync();
     if (!__builtin_expect(any(inverted(is_ordinary)), 0)) return result;
 
+    result.squares = pick_real(is_ordinary, sum, infinity());
     extremes found = {splat(0), splat(0), splat(0)};
     found = widen_extremes(found, a, which);
     TILE (i, count)

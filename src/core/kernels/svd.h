@@ -1,14 +1,45 @@
-/* The SVD of a tall matrix, by reduction to bidiagonal form and QR iteration. Unlike Jacobi's
- * method it gives orthonormal vectors whatever the rank. */
+/* The SVD of a tall matrix, by reduction to bidiagonal form and QR iteration. The columns of a
+ * graded one are first made orthogonal by Jacobi's method, which alone would give no orthonormal U
+ * for a deficient rank. */
 
-/* Diagonalizes what bidiagonalize left in D and REALS, and rotates u and V to match. The values
- * come in no order. */
-LW_FUNCTION integer bidiagonal_svd(const slots *s, matrix u) {
+typedef struct bidiagonal {
+    screening screened;
+    mask is_graded;
+    integer info;
+} bidiagonal;
+
+/* Leaves the columns in order of length, and the conjugates of the right vectors in `turns`. */
+LW_FUNCTION integer orthogonalize_columns(matrix a, matrix turns, mask is_graded, real *lengths) {
+    integer info = iterate_jacobi(a, false, turns, is_graded, (scalar *)0);
+    EACH (j, 0, a.cols)
+        lengths[j] = pick_real(is_graded, column_norm(column(a, 0, j)), splat(0));
+    team_sync();
+    sort_spectrum(lengths, a.cols, true, a, turns);
+    conjugate_entries(turns);
+    return info;
+}
+
+/* Leaves the diagonals in D and REALS, and in WORK the scalars of the left reflectors and then
+ * those of the right ones. */
+LW_INLINE bidiagonal screen_and_bidiagonalize(const slots *s) {
+    screening screened = screen(s->a, WHOLE, SQUARING_CEILING);
+    bidiagonal b = {screened, has_graded_lines(s->a) & inverted(screened.nonfinite),
+                    splat_integer(0)};
+    if (__builtin_expect(any(b.is_graded), 0))
+        b.info = orthogonalize_columns(s->a, room_for_turns(s, s->v), b.is_graded, s->d);
+    bidiagonalize(s->a, b.is_graded, s->d, s->reals, s->work, s->work + s->a.cols);
+    return b;
+}
+
+/* Diagonalizes that, and rotates u and V to match. The values come in no order. Returns the info.
+ */
+LW_FUNCTION integer bidiagonal_svd(const slots *s, const bidiagonal *b, matrix u) {
     matrix v = s->v;
     extent n = s->a.cols;
     real *d = s->d, *e = s->reals;
-    form_bordered_q(transposed(s->a), s->work + n, v);
-    integer info = iterate_qr(d, e, n, true, u, v, e + n);
+    form_vectors(block(transposed(s->a), 0, 0, n, n), s->work + n, b->is_graded,
+                 room_for_turns(s, v), v);
+    integer info = b->info | iterate_qr(d, e, n, true, u, v, e + n);
 
     EACH (j, 0, n) {
         real sign = with_sign_of(splat(1), d[j]);
@@ -18,20 +49,13 @@ LW_FUNCTION integer bidiagonal_svd(const slots *s, matrix u) {
                 AT(v, i, j) = times(conjugate(AT(v, i, j)), sign);
     }
     team_sync();
-    return info;
-}
-
-/* Leaves the scalars of the left reflectors in WORK, and then those of the right ones. */
-LW_INLINE screening screen_and_bidiagonalize(const slots *s) {
-    screening screened = screen(s->a, WHOLE, SQUARING_CEILING);
-    bidiagonalize(s->a, s->d, s->reals, s->work, s->work + s->a.cols);
-    return screened;
+    return info_after(b->screened, info);
 }
 
 LW_FUNCTION integer svd_factor(const slots *s) {
     matrix a = s->a, u = s->u;
     extent n = a.cols;
-    screening screened = screen_and_bidiagonalize(s);
+    bidiagonal b = screen_and_bidiagonalize(s);
     /* Rotating long columns costs more than reflecting short ones afterwards. */
     bool reflects_last = 2 * a.rows > 3 * n;
     if (reflects_last)
@@ -39,7 +63,7 @@ LW_FUNCTION integer svd_factor(const slots *s) {
     else
         form_q(a, s->work, u);
     matrix rotated = block(u, 0, 0, reflects_last ? n : a.rows, least(u.cols, n));
-    integer info = bidiagonal_svd(s, rotated);
+    integer info = bidiagonal_svd(s, &b, rotated);
     sort_spectrum(s->d, n, true, rotated, s->v);
     if (reflects_last) reflect(a, s->work, BY_Q, u);
 
@@ -47,17 +71,17 @@ LW_FUNCTION integer svd_factor(const slots *s) {
         fix_signs(s->v, u, a.rows);
     else
         fix_signs(u, s->v, a.rows);
-    scale_reals(s->d, n, -screened.shift);
-    return info_after(screened, info);
+    scale_reals(s->d, n, -b.screened.shift);
+    return info;
 }
 
 /* A = Q U S V^H, with Q kept as reflectors. Leaves in REALS what to divide by: the scaled singular
  * values, with Inf for those cut off. Only D is sorted, since a solution needs no order. */
 LW_FUNCTION integer gelsd_factor(const slots *s) {
     extent n = s->a.cols;
-    screening screened = screen_and_bidiagonalize(s);
+    bidiagonal b = screen_and_bidiagonalize(s);
     set_diagonal_matrix(s->u, one());
-    integer info = bidiagonal_svd(s, s->u);
+    integer info = bidiagonal_svd(s, &b, s->u);
     if (team_leads()) {
         integer rank = splat_integer(0);
         real largest = splat(0);
@@ -66,14 +90,14 @@ LW_FUNCTION integer gelsd_factor(const slots *s) {
         FOR (i, 0, n) {
             mask counts = s->d[i] > s->rcond * largest;
             rank = pick_integer(counts, rank + 1, rank);
-            s->reals[i] = pick_real(counts, s->d[i], two_to(MAX_EXPONENT) * 2);
+            s->reals[i] = pick_real(counts, s->d[i], infinity());
         }
         s->piv[0] = rank;
     }
-    remember_shift(s, screened.shift);
+    remember_shift(s, b.screened.shift);
     sort_spectrum(s->d, n, true, no_columns(s->u), no_columns(s->v));
-    scale_reals(s->d, n, -screened.shift);
-    return info_after(screened, info);
+    scale_reals(s->d, n, -b.screened.shift);
+    return info;
 }
 
 /* b = to diag(1 / s) from^H b, where the two subtractions cancel. */

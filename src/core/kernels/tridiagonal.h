@@ -17,7 +17,9 @@ LW_INLINE void eliminate_tridiagonal(const slots *s) {
         AT(s->a, i, 0) = upper[0];
         AT(s->u, i, 0) = upper[1];
         s->work[i] = upper[2];
-        AT(s->a, i + 1, 0) = mul_sub(multiplier, upper[1], lower[1]);
+        /* What remains of a cancellation to the last digits is rounding error. */
+        scalar next = mul_sub(multiplier, upper[1], lower[1]);
+        AT(s->a, i + 1, 0) = pick(size_of(next) < 2 * epsilon() * size_of(lower[1]), zero(), next);
         AT(s->u, i + 1, 0) = mul_sub(multiplier, upper[2], lower[2]);
     }
 }

@@ -22,12 +22,14 @@ path
 """
 
 from lapackwrap._errors import LinAlgError
+from lapackwrap.linalg._condition import cond
 from lapackwrap.linalg._eigen import eig, eigh, eigvals, eigvalsh
 from lapackwrap.linalg._factors import cho_solve, lu_factor, lu_solve, solve_triangular
 from lapackwrap.linalg._least_squares import lstsq, qr
 from lapackwrap.linalg._matmul import matmul
+from lapackwrap.linalg._rank import matrix_rank, pinv
 from lapackwrap.linalg._schur import hessenberg, schur
-from lapackwrap.linalg._singular import cond, matrix_rank, pinv, svd, svdvals
+from lapackwrap.linalg._singular import svd, svdvals
 from lapackwrap.linalg._square import cholesky, det, inv, slogdet, solve
 
 __all__ = [

@@ -1,10 +1,9 @@
 """QR factors and least squares, as in numpy.linalg."""
 
 import math
+import sys
 import warnings
 from typing import Any, Unpack
-
-import numpy as np
 
 from lapackwrap._driver import Routine
 from lapackwrap._errors import LinAlgError
@@ -101,8 +100,8 @@ def lstsq(
 
     Shapes: a (..., m, n), b (..., m, k) -> x (..., n, k), residuals (..., k), rank (...),
     s (..., min(m, n)); or b (m,) -> x (..., n), residuals (..., 1). Singular values up to `rcond`
-    times the largest count as zero; the default is max(m, n) epsilons. A matrix that is broadcast
-    is factored once.
+    times the largest count as zero; the default is max(m, n) epsilons of double precision, in
+    which every type is computed. A matrix that is broadcast is factored once.
 
     The residuals are squared norms. Where the rank is under n, or m <= n, they are empty for one
     problem and NaN in a stack.
@@ -146,7 +145,7 @@ def _lstsq(call: Call, a: Array, b: Array, rcond: float | None) -> Results:
             "and must have None in their place"
         )
     x, s, rank = call.run(
-        _GELSD, (a, b), out=(x, s, rank), failures=_NO_SOLUTION, rcond=_cutoff(a, b, rcond)
+        _GELSD, (a, b), out=(x, s, rank), failures=_NO_SOLUTION, rcond=_cutoff(rcond)
     )
     columns = Core.VECTOR if len(b_shape) == 1 else Core.MATRIX
     cores, info = (Core.MATRIX, columns, columns, Core.SCALAR), call.info
@@ -156,14 +155,13 @@ def _lstsq(call: Call, a: Array, b: Array, rcond: float | None) -> Results:
     return x, residuals, rank, s
 
 
-def _cutoff(a: Array, b: Array, rcond: float | None) -> float:
+def _cutoff(rcond: float | None) -> float:
     if rcond is None:
         return -1.0
     if 0 < rcond < 1:
         return float(rcond)
     # LAPACK takes any other value, NumPy's old default of -1 among them, as the unit roundoff.
-    is_single = {dtype_name_of(a), dtype_name_of(b)} <= {"float32", "complex64"}
-    return float(np.finfo("float32" if is_single else "float64").eps) / 2
+    return sys.float_info.epsilon / 2
 
 
 def _residuals(call: Call, a: Array, b: Array, x: Array, rank: Array) -> Results:

@@ -9,6 +9,7 @@ from lapackwrap.linalg._call import Call
 from lapackwrap.linalg._failures import Failures
 from lapackwrap.linalg._operands import Core
 from lapackwrap.linalg._operation import operation
+from lapackwrap.linalg._second_try import run_with_second_try
 from lapackwrap.linalg._types import Array, Options, Results, SlogdetResult
 
 _DET = Routine("det")
@@ -40,7 +41,7 @@ def solve(a: Array, b: Array, **options: Unpack[Options]) -> Array:
 
 @operation(Core.SQUARE, Core.MATRIX_OR_VECTOR)
 def _solve(call: Call, a: Array, b: Array) -> Results:
-    return call.run(_GESV, (a, b), out=call.outputs(1), failures=_SINGULAR)
+    return run_with_second_try(call, _GESV, (a, b), 0, _SINGULAR)
 
 
 def inv(a: Array, **options: Unpack[Options]) -> Array:
@@ -58,7 +59,7 @@ def inv(a: Array, **options: Unpack[Options]) -> Array:
 
 @operation(Core.SQUARE)
 def _inv(call: Call, a: Array) -> Results:
-    return call.run(_INV, (a,), out=call.outputs(1), failures=_SINGULAR)
+    return run_with_second_try(call, _INV, (a,), 0, _SINGULAR)
 
 
 def det(a: Array, **options: Unpack[Options]) -> Array:
@@ -116,4 +117,4 @@ def cholesky(a: Array, /, *, upper: bool = False, **options: Unpack[Options]) ->
 
 @operation(Core.SQUARE)
 def _cholesky(call: Call, a: Array, flags: int) -> Results:
-    return call.run(_POTRF, (a,), flags, out=call.outputs(1), failures=_INDEFINITE)
+    return run_with_second_try(call, _POTRF, (a,), flags, _INDEFINITE)

@@ -41,6 +41,22 @@ __attribute__((noinline)) static void apply_tile(const lw_tile *tile,
     }
 }
 
+#if LW_VECTOR_BYTES == 0
+LW_INLINE matrix as_matrix(lw_strided a) {
+    return make_matrix(a.data, a.rows, a.cols, a.row_step, a.col_step);
+}
+
+static int find_lone_lost_pivot(lw_factors kind, lw_strided factors, void *work) {
+    return (int)find_lost_pivot(kind, as_matrix(factors), work);
+}
+
+static bool balance_lone_rows(lw_strided a, void *factors) {
+    return balance_rows(as_matrix(a), true, factors, (real *)factors + a.rows);
+}
+
+static bool has_lone_graded_diagonal(lw_strided a) { return has_graded_diagonal(as_matrix(a)); }
+#endif
+
 /* clang-format off */
 #if LW_COMPLEX
 #  define PRIMITIVES LW_STAGES_FOR_ANY_TYPE
@@ -84,6 +100,9 @@ const lw_kernels LW_BUILT(kernels) = {
 #endif
 #if LW_VECTOR_BYTES == 0
     .lone = {LONE(LIST_LONE, LIST_LONE)},
+    .find_lost_pivot = find_lone_lost_pivot,
+    .balance_rows = balance_lone_rows,
+    .has_graded_diagonal = has_lone_graded_diagonal,
 #else
     .multiply_rows = LW_BUILT(multiply_rows),
 #endif

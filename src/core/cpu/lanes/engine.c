@@ -126,7 +126,7 @@ static bool open_port(const lane_job *job, const lw_view *view, span items, lw_p
     bool is_regular =
         !(items.count & (lanes - 1)) && (!inner || items.first % length + items.count <= length);
     if (!is_regular || view->rows == 0 || view->cols == 0 || view->conjugated ||
-        view->dtype == LW_INT32 || lw_is_half(view->dtype))
+        lw_is_converted(problem, view))
         return false;
 
     bool is_flipped = is_transposed_port(view);

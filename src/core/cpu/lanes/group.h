@@ -72,6 +72,12 @@ typedef struct lw_ports {
  * problem it reads only the options, n, nrhs and alpha. Tells whether any info is not 0. */
 typedef bool lw_ported_kernel(const lw_problem *problem, const lw_ports *ports, int64_t groups);
 
+/* One matrix, with steps that count its elements. */
+typedef struct lw_strided {
+    void *data;
+    int64_t rows, cols, row_step, col_step;
+} lw_strided;
+
 /* See row_product.h. */
 struct lw_row_operands;
 typedef void lw_row_product(const struct lw_row_operands *operands);
@@ -86,6 +92,10 @@ typedef struct lw_kernels {
 
     /* Only with one lane: one matrix of any order, on the stack, or null. */
     lw_ported_kernel *lone[LW_PRIMITIVE_COUNT];
+    /* Also only with one: the steps of these names in kernels/, for OpenBLAS's adapters. */
+    int (*find_lost_pivot)(lw_factors kind, lw_strided factors, void *work);
+    bool (*balance_rows)(lw_strided a, void *factors);
+    bool (*has_graded_diagonal)(lw_strided a);
     lw_row_product *multiply_rows; /* only with several */
 } lw_kernels;
 

@@ -72,7 +72,7 @@ static bool factor_lone(lw_port a, extent n, real *room, extent size) {
     for (extent k = 0; k < size; k += 4)
         is_sound &= factor_four_columns(l, k);
     for (extent j = 0; j < n; j++)
-        is_sound &= beyond_rounding(AT(l, j, j) * AT(l, j, j), *entry_of(&a, j, j)) > 0;
+        is_sound &= beyond_suspicion(AT(l, j, j) * AT(l, j, j), *entry_of(&a, j, j)) > 0;
     return is_sound;
 }
 

@@ -11,6 +11,7 @@ typedef int mask;
 LW_INLINE real splat(number x) { return x; }
 LW_INLINE integer splat_integer(extent x) { return (integer)x; }
 LW_INLINE real to_real(integer x) { return (real)x; }
+LW_INLINE integer to_integer(real x) { return (integer)x; }
 
 LW_INLINE real pick_real(mask m, real a, real b) { return m ? a : b; }
 LW_INLINE integer pick_integer(mask m, integer a, integer b) { return m ? a : b; }

@@ -1,7 +1,7 @@
 /* Real eliminations for ordinary matrices, where precautions would take most of the time.
  *
- * Nothing is screened or scaled here. NaN, Inf, failures and whatever would need scaling show in
- * the pivots or the right-hand side, and the mask of sound lanes then leaves that matrix out. */
+ * Nothing is screened or scaled here. NaN, Inf, singular matrices and whatever would need scaling
+ * show in the pivots or the right-hand side, and the mask of sound lanes then leaves them out. */
 #pragma once
 
 #include "group.h"
@@ -35,12 +35,6 @@ LW_INLINE mask is_ordinary_column(const real *b, extent n) {
 /* These are also the diagonal blocks of larger ones, in builds where FOR does not unroll. */
 #define UNROLLED(i, begin, end) LW_UNROLL_TILE for (extent i = (begin); i < (end); i++)
 
-/* A pivot that has lost most of its digits is not ordinary. The general kernel rounds as LAPACK
- * does, so it more often finds the exact zero in a semidefinite matrix of small integers. */
-LW_INLINE real beyond_rounding(real pivot, real diagonal) {
-    return fused(diagonal, -two_to(-DIGITS * 2 / 3), pivot);
-}
-
 /* Everything waits for the next pivot, so that is one operation away from the inverse. */
 LW_INLINE void eliminate_symmetrically(matrix a, extent j) {
     real inverse = 1 / AT(a, j, j);
@@ -70,7 +64,7 @@ LW_INLINE mask factor_definite(matrix a, bool takes_roots) {
         diagonal[j] = AT(a, j, j);
     UNROLLED (j, 0, a.rows) {
         eliminate_symmetrically(a, j);
-        note_pivot(&range, j, beyond_rounding(AT(a, j, j), diagonal[j]));
+        note_pivot(&range, j, beyond_suspicion(AT(a, j, j), diagonal[j]));
         if (takes_roots) take_root(a, j);
     }
     return has_ordinary_pivots(range);
@@ -137,7 +131,11 @@ LW_INLINE void eliminate_together(matrix a, matrix b) {
 
 LW_INLINE mask has_ordinary_diagonal(matrix u) {
     pivot_range range = {splat(0), splat(0)};
-    FOR (k, 0, u.rows)
-        note_pivot(&range, k, absolute(AT(u, k, k)));
+    FOR (k, 0, u.rows) {
+        real above = absolute(AT(u, 0, k)), pivot = absolute(AT(u, k, k));
+        FOR (i, 1, k)
+            above = larger(above, absolute(AT(u, i, k)));
+        note_pivot(&range, k, k == 0 ? pivot : beyond_suspicion(pivot, above));
+    }
     return has_ordinary_pivots(range);
 }

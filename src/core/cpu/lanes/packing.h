@@ -33,7 +33,17 @@ LW_INLINE lines find_lines(const lw_tile *tile, lw_view view, int parts) {
     return l;
 }
 
-typedef enum method { BY_CHUNKS, BY_VECTORS, BY_NUMBERS, BY_CONVERSION } method;
+typedef enum method { BY_CHUNKS, BY_VECTORS, BY_NUMBERS, BY_WIDENING, BY_CONVERSION } method;
+
+LW_INLINE void widen_cell(bool packs, char *const *items, int64_t offset, real *cell) {
+    TILE (lane, LANES) {
+        float *single = (float *)(items[lane] + offset);
+        if (packs)
+            ((number *)cell)[lane] = *single;
+        else
+            *single = (float)((number *)cell)[lane];
+    }
+}
 
 static void convert_cell(bool packs, const lw_view *view, char *const *items, int64_t offset,
                          real *cell) {
@@ -71,11 +81,14 @@ LW_INLINE void move_line(bool packs, method how, int parts, const lw_view *view,
     }
     for (; i < end; i++) {
         TILE (part, parts) {
-            int64_t at = offset + i * l->item_stride + part * (int64_t)sizeof(number);
+            int64_t part_size = how == BY_WIDENING ? sizeof(float) : sizeof(number);
+            int64_t at = offset + i * l->item_stride + part * part_size;
             real *cell = cells + i * l->item_step + part;
             if (how == BY_VECTORS)
                 memcpy(packs ? (char *)cell : items[0] + at, packs ? items[0] + at : (char *)cell,
                        sizeof *cell);
+            else if (how == BY_WIDENING)
+                widen_cell(packs, items, at, cell);
             else if (how == BY_CONVERSION)
                 convert_cell(packs, view, items, at, cell);
             else
@@ -121,7 +134,9 @@ static void conjugate_slot(const lw_tile *tile, const lw_view *view) {
 LW_INLINE void move_numbers(bool packs, int parts, const lw_tile *tile, const lw_view *view,
                             char *const *items) {
     lines l = find_lines(tile, *view, parts);
-    if (LANES > 1 && l.item_stride == parts * (int64_t)sizeof(number))
+    if (LW_BITS == 64 && lw_is_converted(tile->problem, view))
+        move_lines(packs, BY_WIDENING, parts, tile, view, l, items);
+    else if (LANES > 1 && l.item_stride == parts * (int64_t)sizeof(number))
         move_lines(packs, BY_CHUNKS, parts, tile, view, l, items);
     else if (LANES > 1 && parts == 1 && lanes_are_adjacent(tile, items))
         move_lines(packs, BY_VECTORS, parts, tile, view, l, items);

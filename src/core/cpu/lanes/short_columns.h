@@ -45,22 +45,38 @@ __attribute__((noinline)) static void replay_steps(const slots *s, const row_num
         if (i >= skipped) AT(outside, i - skipped, 0) = x[i];
 }
 
+LW_INLINE void swap_earlier_multipliers(const slots *s, extent k) {
+    swap_rows(block(s->a, 0, 0, s->a.rows, k), k, s->piv[k] + splat_integer(k - 1), k + 1);
+}
+
+/* Judging the pivots takes L as lu.h leaves it, so the multipliers go there and back. */
+LW_FUNCTION integer find_singular_step(const slots *s, screening screened) {
+    FOR (k, 1, s->a.rows)
+        swap_earlier_multipliers(s, k);
+    integer info = find_singular_pivot(LW_LU_FACTORS, s->a, s->work, screened);
+    FOR_DOWN (k, 1, s->a.rows)
+        swap_earlier_multipliers(s, k);
+    return info;
+}
+
 LW_FUNCTION integer short_gesv_factor(const slots *s) {
     matrix a = s->a;
     row_numbers numbers;
     number_rows(&numbers);
-    screening screened = screen(a, WHOLE, ELIMINATING_CEILING);
+    screening screened = screen_and_balance(s);
     remember_shift(s, screened.shift);
     FOR (k, 0, a.rows) {
         if (k > 0) replay_steps(s, &numbers, k, column(a, 0, k));
         lu_step(column(a, k, k), s->piv + k, true, 0, 1);
     }
-    return info_after(screened, first_zero_on_diagonal(a));
+    bool is_plain = !any(has_small_pivot(LW_LU_FACTORS, a, screened));
+    return info_after(screened, is_plain ? splat_integer(0) : find_singular_step(s, screened));
 }
 
 LW_FUNCTION void short_gesv_apply(const slots *s) {
     row_numbers numbers;
     number_rows(&numbers);
+    scale_rows(s->b, s->reals);
     scale_columns(s->b, s->e);
     replay_steps(s, &numbers, s->a.rows, s->b);
     solve_upper(s->a, s->b, false, false);

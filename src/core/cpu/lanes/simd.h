@@ -38,10 +38,14 @@ typedef __typeof__((real){0} < (real){0}) mask;
 LW_INLINE real splat(number x) { return x - (real){0}; }
 LW_INLINE integer splat_integer(extent x) { return (whole_number)x + (integer){0}; }
 LW_INLINE real to_real(integer x) { return __builtin_convertvector(x, real); }
+LW_INLINE integer to_integer(real x) { return __builtin_convertvector(x, integer); }
 
 LW_INLINE real pick_real(mask m, real a, real b) {
 #if defined(X86) && LW_VECTOR_BYTES == 32
     return X86(blendv)(b, a, (real)m);
+#elif defined(X86) && LW_VECTOR_BYTES == 16
+    /* With C's operators GCC 12 can crash, as SSE2 compares no 64-bit integers. */
+    return X86(or)(X86 (and)((real)m, a), X86(andnot)((real)m, b));
 #else
     return (real)((m & (mask)a) | (~m & (mask)b));
 #endif

@@ -9,6 +9,7 @@
 
 #define LW_INLINE static inline __attribute__((always_inline))
 #define LW_UNROLL_TILE _Pragma("GCC unroll 16")
+#define LW_KEEP_ROLLED _Pragma("GCC unroll 1")
 #define LW_UNROLL_INNER LW_UNROLL
 #if LW_FIXED_SIZE
 #define LW_FUNCTION LW_INLINE

@@ -1,7 +1,8 @@
 #include "arithmetic.h"
 
-#include <complex.h>
-#include <math.h>
+#include <tgmath.h>
+
+#include "vectors.h"
 
 #define TYPED(name) name##_float32
 #define SCALAR float

@@ -13,6 +13,10 @@ typedef struct ob_arithmetic {
     /* Turns each column of `leader` so that its first entry of nearly the largest magnitude is
      * real and positive, and the matching column of `follower`, if there is one, with it. */
     void (*fix_signs)(ob_block leader, ob_block follower, int64_t order);
+    /* The largest real or imaginary part in each row of a column-major block. */
+    void (*find_row_peaks)(ob_block a, void *peaks);
+    /* Multiplies row i by the real factors[i]. */
+    void (*scale_rows)(ob_block a, const void *factors);
     /* Turns column-major V^H V into the T with H(1) H(2) ... = I - V T V^H. */
     void (*merge_reflectors)(ob_block t, const void *tau);
 } ob_arithmetic;

@@ -81,6 +81,25 @@ static void TYPED(fix_signs)(ob_block leader, ob_block follower, int64_t order) 
     }
 }
 
+OB_CLONED static void TYPED(find_row_peaks)(ob_block a, void *reals) {
+    enum { PARTS = sizeof(SCALAR) / sizeof(REAL) };
+    REAL *restrict peaks = reals;
+    for (int64_t i = 0; i < a.rows; i++)
+        peaks[i] = 0;
+    for (int64_t j = 0; j < a.cols; j++) {
+        const REAL *restrict column = (const REAL *)ob_at(a, 0, j);
+        for (int64_t i = 0; i < a.rows; i++)
+            for (int part = 0; part < PARTS; part++)
+                peaks[i] = TYPED(larger)(peaks[i], fabs(column[PARTS * i + part]));
+    }
+}
+
+static void TYPED(scale_rows)(ob_block a, const void *factors) {
+    for (int64_t j = 0; j < a.cols; j++)
+        for (int64_t i = 0; i < a.rows; i++)
+            AT(a, i, j) *= ((const REAL *)factors)[i];
+}
+
 static void TYPED(merge_reflectors)(ob_block t, const void *scalars) {
     const SCALAR *tau = scalars;
     for (int64_t j = 0; j < t.cols; j++) {
@@ -100,7 +119,7 @@ static void TYPED(merge_reflectors)(ob_block t, const void *scalars) {
 }
 
 static const ob_arithmetic TYPED(table) = {TYPED(scale), TYPED(add), TYPED(swap_rows),
-                                           TYPED(fix_signs), TYPED(merge_reflectors)};
+                                           TYPED(fix_signs), TYPED(find_row_peaks), TYPED(scale_rows), TYPED(merge_reflectors)};
 
 #undef AT
 #undef TYPED

@@ -36,7 +36,7 @@ static int64_t increment(ob_block x) { return ob_ld(ob_transposed(x)); }
 #define VECTOR(x) (x).data, OB_INT(increment(x))
 
 bool ob_can_borrow(const lw_problem *problem, const lw_view *view) {
-    if (lw_is_half(view->dtype) || !ob_is_usable(ob_view_at(view, NULL))) return false;
+    if (lw_is_converted(problem, view) || !ob_is_usable(ob_view_at(view, NULL))) return false;
     /* Equal matrices must give equal bits wherever they are in the batch. */
     for (int axis = 0; ob_depends_on_alignment() && axis < problem->batch_rank; axis++)
         if (view->batch_strides[axis] % 16 != 0) return false;

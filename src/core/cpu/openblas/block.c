@@ -112,7 +112,21 @@ OB_INLINE void convert_columns(ob_block to, ob_block from, int half, bool widen)
     }
 }
 
+OB_INLINE void change_precision(ob_block to, ob_block from) {
+    for (int64_t j = 0; j < to.cols; j++) {
+        if (to.dtype == LW_FLOAT64)
+            for (int64_t i = 0; i < to.rows; i++)
+                *(double *)ob_at(to, i, j) = *(const float *)ob_at(from, i, j);
+        else
+            for (int64_t i = 0; i < to.rows; i++)
+                *(float *)ob_at(to, i, j) = (float)*(const double *)ob_at(from, i, j);
+    }
+}
+
 OB_CLONED static void convert(ob_block to, ob_block from) {
+    if (!lw_is_half(to.dtype) && !lw_is_half(from.dtype))
+        for (int part = 0; part <= lw_is_complex(to.dtype); part++)
+            change_precision(ob_component(to, part), ob_component(from, part));
     if (from.dtype == LW_FLOAT16) convert_columns(to, from, LW_FLOAT16, true);
     if (from.dtype == LW_BFLOAT16) convert_columns(to, from, LW_BFLOAT16, true);
     if (to.dtype == LW_FLOAT16) convert_columns(to, from, LW_FLOAT16, false);

@@ -121,7 +121,7 @@ static inline void ob_set(ob_block a, int64_t i, int64_t j, lw_scalar value) {
     }
 }
 
-/* Copies the top left corner of `from`, converting between half and single precision. */
+/* Copies the top left corner of `from`, converting its precision. */
 void ob_copy_at(const ob_block *to, const ob_block *from);
 static inline void ob_copy(ob_block to, ob_block from) { ob_copy_at(&to, &from); }
 

@@ -17,6 +17,7 @@ static void carve_geev(ob_work *work, lw_arena *arena) {
     work->v = ob_take(arena, work->tau.dtype, work->n, ob_wanted_cols(work, LW_SLOT_V));
     work->c = work->is_complex ? work->u : ob_take(arena, work->dtype, work->n, work->u.cols);
     work->spare = work->is_complex ? work->v : ob_take(arena, work->dtype, work->n, work->v.cols);
+    work->balancing = lw_take(arena, (size_t)work->n, 1, (size_t)lw_itemsize(work->real_dtype));
     work->integer_space_length = 2;
     ob_query_space(work, arena, call_geev);
     ob_take_space(work, arena);
@@ -35,8 +36,14 @@ static void unpack_vectors(const ob_work *work, ob_block vectors, ob_block packe
 }
 
 static void collect_vectors(const ob_work *work, ob_block vectors, ob_block packed) {
+    const ob_arithmetic *arithmetic = ob_arithmetic_of(vectors.dtype);
     if (!work->is_complex) unpack_vectors(work, vectors, packed);
-    ob_arithmetic_of(vectors.dtype)->fix_signs(vectors, (ob_block){0}, work->n);
+    for (int64_t j = 0; j < vectors.cols; j++) {
+        ob_block vector = ob_columns(vectors, j, 1);
+        ob_shift(vector, ob_find_shift(vector, ob_narrow_range(work->dtype)));
+        arithmetic->scale(vector, (lw_scalar){1 / sqrt(ob_squared_length(vector, 0)), 0});
+    }
+    arithmetic->fix_signs(vectors, (ob_block){0}, work->n);
 }
 
 /* Scaling back is left to us, since an imaginary part that underflowed would hide its pair. */
@@ -45,18 +52,9 @@ static int load_scaled(ob_work *work) {
     return ob_screen_into(work, work->a, ob_unscaled_range(work->dtype));
 }
 
-static int solve_at_once(ob_work *work) {
-    if (load_scaled(work)) return LW_NONFINITE;
-    if (call_geev(work) == 0) return 0;
-    /* The iteration can stall on entries of far different sizes. */
-    load_scaled(work);
-    ob_drop_tiny_entries(work->a);
-    return call_geev(work);
-}
-
-/* Complex vectors take geev's steps one by one, so that the Schur form among them is checked. The
- * balancing is kept in D, and its first and last row in the integer space. */
-#define BALANCING(work) (work)->integer_space, (work)->integer_space + 1, (work)->d.data
+/* Vectors take geev's steps one by one, so that the Schur form among them is checked. The integer
+ * space has the first and last row of the balancing. */
+#define BALANCING(work) (work)->integer_space, (work)->integer_space + 1, (work)->balancing
 
 static int load_balanced(ob_work *work) {
     if (load_scaled(work)) return LW_NONFINITE;
@@ -64,30 +62,28 @@ static int load_balanced(ob_work *work) {
                    BALANCING(work));
 }
 
+static int find_values(ob_work *work) {
+    if (load_scaled(work)) return LW_NONFINITE;
+    return call_geev(work) == 0 ? 0 : ob_find_schur_form(work, load_balanced, (ob_block){0});
+}
+
 static void unbalance(const ob_work *work, const char *side, ob_block vectors) {
     OB_CALL(work->dtype, OB_GEBAK, "B", side, OB_INT(work->n), BALANCING(work),
             OB_INT(vectors.cols), OB_MATRIX(vectors));
-    for (int64_t j = 0; j < vectors.cols; j++) {
-        ob_block vector = ob_columns(vectors, j, 1);
-        int shift = ob_find_shift(vector, ob_narrow_range(work->dtype));
-        if (shift == OB_NOT_FINITE) return;
-        ob_shift(vector, shift);
-        work->arithmetic->scale(vector, (lw_scalar){1 / sqrt(ob_squared_length(vector, 0)), 0});
-    }
 }
 
-static int solve_in_steps(ob_work *work) {
-    bool has_left = work->u.cols > 0, has_right = work->v.cols > 0;
-    int info = ob_find_schur_form(work, load_balanced, has_right ? work->v : work->u);
+static int find_vectors(ob_work *work) {
+    ob_block left = work->c, right = work->spare;
+    int info = ob_find_schur_form(work, load_balanced, right.cols > 0 ? right : left);
     if (info != 0) return info;
-    if (has_left && has_right) ob_copy(work->u, work->v);
-    const char *sides = !has_left ? "R" : !has_right ? "L" : "B";
+    if (left.cols > 0 && right.cols > 0) ob_copy(left, right);
+    const char *sides = left.cols == 0 ? "R" : right.cols == 0 ? "L" : "B";
     ob_int found;
     OB_CALL(work->dtype, OB_TREVC3, sides, "B", NULL, OB_INT(work->n), OB_MATRIX(work->a),
-            OB_MATRIX(work->u), OB_MATRIX(work->v), OB_INT(work->n), &found, OB_SPACE(work),
-            work->real_space, OB_INT(work->real_space_length));
-    unbalance(work, "L", work->u);
-    unbalance(work, "R", work->v);
+            OB_MATRIX(left), OB_MATRIX(right), OB_INT(work->n), &found, OB_SPACE(work),
+            OB_REAL_SPACE(work), OB_IF(work->is_complex, OB_INT(work->real_space_length)));
+    unbalance(work, "L", left);
+    unbalance(work, "R", right);
     return 0;
 }
 
@@ -96,8 +92,7 @@ static bool is_finite(ob_block a) {
 }
 
 static int factor_geev(ob_work *work) {
-    bool has_complex_vectors = work->is_complex && work->u.cols + work->v.cols > 0;
-    int info = has_complex_vectors ? solve_in_steps(work) : solve_at_once(work);
+    int info = work->u.cols + work->v.cols > 0 ? find_vectors(work) : find_values(work);
     if (info != 0) return info;
     /* Substitution can overflow where many eigenvalues are far smaller than the entries. */
     if (!is_finite(work->c) || !is_finite(work->spare)) return 1;

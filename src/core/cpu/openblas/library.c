@@ -32,8 +32,8 @@ static const struct {
     [OB_STEQR] = {"steqr", NULL},       [OB_STERF] = {"sterf", NULL},
     [OB_GEHRD] = {"gehrd", "gehrd"},    [OB_GESDD] = {"gesdd", "gesdd"},
     [OB_GESVD] = {"gesvd", "gesvd"},    [OB_GEEV] = {"geev", "geev"},
-    [OB_GEES] = {"gees", "gees"},       [OB_GEBAL] = {NULL, "gebal"},
-    [OB_GEBAK] = {NULL, "gebak"},       [OB_TREVC3] = {NULL, "trevc3"},
+    [OB_GEES] = {"gees", "gees"},       [OB_GEBAL] = {"gebal", "gebal"},
+    [OB_GEBAK] = {"gebak", "gebak"},    [OB_TREVC3] = {"trevc3", "trevc3"},
 };
 
 /* Every Fortran argument is one word, and a routine ignores words beyond its own, so the longest

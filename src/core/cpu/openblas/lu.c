@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "adapters.h"
+#include "judgement.h"
 #include "panels.h"
 
 static void take_pivots(ob_work *work, lw_arena *arena) {
@@ -12,6 +13,8 @@ static void take_pivots(ob_work *work, lw_arena *arena) {
 static void carve_factors(ob_work *work, lw_arena *arena) {
     ob_place_in_result(work, arena, LW_SLOT_A, work->m, work->n, OB_BY_COLUMNS);
     take_pivots(work, arena);
+    ob_take_review(work, arena);
+    work->e = ob_take(arena, work->real_dtype, (int64_t)lw_bytes((size_t)work->m, 2), 1);
 }
 
 static void carve_gesv(ob_work *work, lw_arena *arena) {
@@ -39,8 +42,8 @@ static bool has_undivided_column(ob_block a) {
     return false;
 }
 
-static int factor(ob_work *work) {
-    if (ob_load_and_screen(work)) return LW_NONFINITE;
+/* Factors A, which has been loaded and, if that is noted, balanced. */
+static int factor_loaded(ob_work *work) {
     if (ob_lu_suits_panels(work->a))
         ob_lu_by_panels(work->a, work->pivots);
     else
@@ -49,12 +52,35 @@ static int factor(ob_work *work) {
     if (!work->has_extreme_pivot || !has_undivided_column(work->a)) return info;
 
     ob_load_and_screen(work);
+    if (work->is_balanced) work->arithmetic->scale_rows(work->a, work->e.data);
     eliminate(work, OB_GETRF2);
     return ob_check_diagonal(work);
 }
 
+/* Balancing takes as long as the elimination here, so it waits for a small pivot. */
+static int factor_as(ob_work *work, lw_factors kind) {
+    work->is_balanced = false;
+    if (ob_load_and_screen(work)) return LW_NONFINITE;
+    work->arithmetic->find_row_peaks(work->a, work->e.data);
+    ob_span peaks = ob_find_span(ob_corner(work->e, work->m, 1));
+    int info = factor_loaded(work);
+    /* Entries grow in an elimination, though seldom by more than this root. */
+    double suspect = LW_SUSPECT_RATIO(ob_is_single(work->dtype)) * sqrt((double)work->p);
+    if (work->smallest_pivot > suspect * peaks.largest) return info;
+
+    if (kind == LW_LU_FACTORS && peaks.largest > peaks.smallest * (2 << LW_LIKE_ROWS)) {
+        ob_load_and_screen(work);
+        work->is_balanced = ob_balance_rows(work);
+        info = factor_loaded(work);
+    }
+    return info ? info : ob_find_lost_pivot(work, kind, work->a);
+}
+
+static int factor(ob_work *work) { return factor_as(work, LW_LU_FACTORS); }
+
 static int factor_getrf(ob_work *work) {
-    int info = factor(work);
+    int info = factor_as(work, LW_RETURNED_LU_FACTORS);
+    if (info > 0) ob_set(work->a, info - 1, info - 1, ob_zero);
     if (info < 0 || work->shift == 0) return info;
     ob_shift_upper(work->a, 0, -work->shift);
     /* Scaling back can round a pivot to zero. */
@@ -79,6 +105,7 @@ static int solve(ob_work *work, ob_block b) {
         ob_solve_triangle(work, ob_transposed_triangle(l), b);
         if (has_pivots(work)) work->arithmetic->swap_rows(b, work->pivots, true);
     } else {
+        if (work->is_balanced) work->arithmetic->scale_rows(b, work->e.data);
         if (has_pivots(work)) work->arithmetic->swap_rows(b, work->pivots, false);
         ob_solve_triangle(work, l, b);
         ob_solve_triangle(work, u, b);
@@ -109,6 +136,7 @@ static int invert(ob_work *work) {
                           ob_part(x, j, j, work->n - j, lw_min(step, work->n - j)));
     ob_solve_triangle(work, upper_factor(work->a), x);
     if (has_pivots(work)) work->arithmetic->swap_rows(ob_transposed(x), work->pivots, true);
+    if (work->is_balanced) work->arithmetic->scale_rows(ob_transposed(x), work->e.data);
     ob_shift(x, work->shift);
     return 0;
 }
@@ -143,6 +171,7 @@ static ob_wide multiply_pivots(const ob_work *work, int64_t *exponent) {
         int step = size > 0x1p4000L ? 4000 : size < 0x1p-4000L ? -4000 : 0;
         if (step) product *= ldexpl(1, -step);
         *exponent += step;
+        if (work->is_balanced) *exponent -= ilogb(ob_get(work->e, i, 0).re);
     }
     return product;
 }

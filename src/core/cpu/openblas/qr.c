@@ -1,5 +1,6 @@
 /* QR factorizations, their Q, and least squares of full rank. */
 #include "adapters.h"
+#include "judgement.h"
 #include "reflectors.h"
 
 static void take_factors(ob_work *work, lw_arena *arena) {
@@ -117,12 +118,14 @@ static void carve_gels(ob_work *work, lw_arena *arena) {
     take_factors(work, arena);
     ob_take_reflectors(work, arena, lw_max(work->n, work->panel_cols));
     ob_take_solver(work, arena);
+    ob_take_review(work, arena);
 }
 
 static int factor_gels(ob_work *work) {
     if (ob_load_and_screen(work)) return LW_NONFINITE;
     ob_factor_qr(work, work->a, work->tau);
-    return ob_check_diagonal(work);
+    int first_zero = ob_check_diagonal(work);
+    return first_zero ? first_zero : ob_find_lost_pivot(work, LW_QR_FACTORS, work->a);
 }
 
 static int solve_gels(ob_work *work, ob_block b) {

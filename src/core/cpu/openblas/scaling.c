@@ -123,6 +123,21 @@ void ob_drop_tiny_entries(ob_block a) {
     }
 }
 
+ob_span ob_find_span(ob_block a) {
+    ob_span found = {INFINITY, 0};
+    for (int part = 0; part <= lw_is_complex(a.dtype); part++) {
+        ob_block parts = ob_component(a, part);
+        for (int64_t j = 0; j < a.cols; j++) {
+            for (int64_t i = 0; i < a.rows; i++) {
+                double size = fabs(ob_get(parts, i, j).re);
+                if (size > found.largest) found.largest = size;
+                if (size > 0 && size < found.smallest) found.smallest = size;
+            }
+        }
+    }
+    return found;
+}
+
 static double power_of_two(int exponent) {
     uint64_t bits = (uint64_t)leading_word(false, exponent) << 32;
     double value;
@@ -133,9 +148,10 @@ static double power_of_two(int exponent) {
 ob_diagonal_report ob_inspect_diagonal(ob_block a) {
     ob_range range = ob_wide_range(a.dtype);
     double low = power_of_two(range.low), high = power_of_two(range.high);
-    ob_diagonal_report report = {0};
+    ob_diagonal_report report = {.smallest = INFINITY};
     for (int64_t i = lw_min(a.rows, a.cols) - 1; i >= 0; i--) {
         double size = magnitude(ob_get(a, i, i));
+        if (size < report.smallest) report.smallest = size;
         if (size >= low && size <= high) continue;
         report.is_extreme = true;
         if (size == 0) report.first_zero = (int)lw_min(i + 1, INT32_MAX);

@@ -47,10 +47,18 @@ void ob_shift_upper(ob_block a, int64_t diagonal, int shift);
  * the backward error but costs small eigenvalues their digits, so it is a last resort. */
 void ob_drop_tiny_entries(ob_block a);
 
+/* The sizes of the real and imaginary parts that are not zero. */
+typedef struct ob_span {
+    double smallest, largest;
+} ob_span;
+
+ob_span ob_find_span(ob_block a);
+
 /* What a triangular factor's diagonal means for solving with it. */
 typedef struct ob_diagonal_report {
     int first_zero;  /* counted from 1, or 0 */
     bool is_extreme; /* some entry is outside the wide range */
+    double smallest;
 } ob_diagonal_report;
 
 ob_diagonal_report ob_inspect_diagonal(ob_block a);

@@ -4,11 +4,16 @@
 
 #include "adapters.h"
 
+/* The columns of Z^H Z that are formed at once. */
+enum { GRAM_COLS = 64 };
+
 void ob_take_eigenvalues(ob_work *work, lw_arena *arena) {
     work->a = ob_take(arena, work->dtype, work->n, work->n);
     work->tau = ob_take(arena, lw_complex_dtype(work->dtype), work->n, 1);
     work->d = ob_take(arena, work->real_dtype, work->n, 1);
     work->e = ob_take(arena, work->real_dtype, work->n, 1);
+    work->b = ob_take(arena, work->dtype, work->n, 2);
+    work->spare_reals = ob_take(arena, work->dtype, work->n, lw_min(work->n, GRAM_COLS));
     work->pivots = lw_take(arena, 1, 1, sizeof(ob_int));
     work->real_space_length = (int64_t)lw_bytes((size_t)work->n, 2);
 }
@@ -47,58 +52,74 @@ static int call_gees(ob_work *work, ob_block z) {
                    OB_MATRIX(z), OB_SPACE(work), OB_REAL_SPACE(work), work->integer_space);
 }
 
-static bool has_unit_columns(ob_block z) {
+static double one_norm(ob_block column) {
+    double sum = 0;
+    for (int64_t i = 0; i < column.rows; i++) {
+        lw_scalar entry = ob_get(column, i, 0);
+        sum += entry.im == 0 ? fabs(entry.re) : hypot(entry.re, entry.im);
+    }
+    return sum;
+}
+
+/* To half the bound, since the residual of the Schur form goes with it. */
+static bool is_orthonormal(const ob_work *work, ob_block z) {
     double tolerance = 15 * (double)z.rows * lw_epsilon(z.dtype);
-    for (int64_t j = 0; j < z.cols; j++)
-        if (!(fabs(ob_squared_length(z, j) - 1) <= tolerance)) return false;
+    for (int64_t first = 0; first < z.cols; first += GRAM_COLS) {
+        ob_block gram = ob_columns(work->spare_reals, 0, lw_min(GRAM_COLS, z.cols - first));
+        ob_clear(ob_corner(gram, first, gram.cols));
+        ob_set_identity(ob_from(gram, first, 0));
+        ob_multiply(ob_minus_one, ob_adjoint(z), ob_columns(z, first, gram.cols), ob_one, gram);
+        for (int64_t j = 0; j < gram.cols; j++)
+            if (!(one_norm(ob_columns(gram, j, 1)) <= tolerance)) return false;
+    }
     return true;
 }
 
-/* The sizes of the real and imaginary parts that are not zero. */
-typedef struct span {
-    double smallest, largest;
-} span;
-
-static span find_span(ob_block a) {
-    span found = {INFINITY, 0};
-    for (int part = 0; part <= lw_is_complex(a.dtype); part++) {
-        ob_block parts = ob_component(a, part);
-        for (int64_t j = 0; j < a.cols; j++) {
-            for (int64_t i = 0; i < a.rows; i++) {
-                double size = fabs(ob_get(parts, i, j).re);
-                if (size > found.largest) found.largest = size;
-                if (size > 0 && size < found.smallest) found.smallest = size;
-            }
-        }
-    }
-    return found;
-}
-
 static bool invites_underflow(ob_block a) {
-    span sizes = find_span(a);
+    ob_span sizes = ob_find_span(a);
     return sizes.smallest < fmax(sizes.largest, 1) * lw_epsilon(a.dtype) * 0x1p-12;
 }
 
-static int retry_without_tiny_entries(ob_work *work, int (*load)(ob_work *work), ob_block z) {
-    load(work);
-    ob_drop_tiny_entries(work->a);
-    if (work->is_complex) {
-        int top = ob_unscaled_range(work->dtype).high;
-        int shift = ob_find_shift(work->a, (ob_range){top - 1, top});
-        ob_shift(work->a, shift);
-        work->shift += shift;
-    }
-    return call_gees(work, z);
+/* a = H a, for a reflector that has no symmetry and differs from one attempt to the next. */
+static void stir(const ob_work *work, int attempt, ob_block a) {
+    if (attempt == 0 || a.cols == 0) return;
+    ob_block v = ob_columns(work->b, 0, 1), projection = ob_transposed(ob_columns(work->b, 1, 1));
+    for (int64_t i = 0; i < v.rows; i++)
+        ob_set(v, i, 0, (lw_scalar){sin((double)(attempt + 3 * i * i)), 0});
+    ob_multiply(ob_one, ob_transposed(v), a, ob_zero, projection);
+    ob_multiply((lw_scalar){-2 / ob_squared_length(v, 0), 0}, v, projection, ob_one, a);
 }
 
-/* The complex iteration turns a row and a column by x / |x| for an x below the diagonal. If x is
- * subnormal that also stretches them, with `info` 0, and only the vectors' lengths show it. */
+/* Without the tiny entries, which underflow; and then in other bases, where a symmetry no longer
+ * holds the real shifts midway between two pairs of eigenvalues. */
+static int retry(ob_work *work, int (*load)(ob_work *work), ob_block z) {
+    enum { ATTEMPTS = 5 };
+    int info = 0;
+    for (int attempt = 0; attempt < ATTEMPTS; attempt++) {
+        load(work);
+        ob_drop_tiny_entries(work->a);
+        if (work->is_complex) {
+            int top = ob_unscaled_range(work->dtype).high;
+            int shift = ob_find_shift(work->a, (ob_range){top - 1, top});
+            ob_shift(work->a, shift);
+            work->shift += shift;
+        }
+        stir(work, attempt, work->a);
+        stir(work, attempt, ob_transposed(work->a));
+        info = call_gees(work, z);
+        stir(work, attempt, z);
+        if (info == 0 && is_orthonormal(work, z)) return 0;
+    }
+    return info ? info : 1;
+}
+
+/* Two faults come with `info` 0, and show only in the vectors. The real iteration gathers rounding
+ * error while it nearly stalls. The complex one turns a row and a column by x / |x| for an x below
+ * the diagonal, which also stretches them if x is subnormal. */
 int ob_find_schur_form(ob_work *work, int (*load)(ob_work *work), ob_block z) {
     if (load(work)) return LW_NONFINITE;
-    if (!work->is_complex) return call_gees(work, z);
-    if (z.cols == 0 && invites_underflow(work->a)) z.cols = work->n;
-    if (call_gees(work, z) == 0 && has_unit_columns(z)) return 0;
-    return retry_without_tiny_entries(work, load, z);
+    if (work->is_complex && z.cols == 0 && z.data && invites_underflow(work->a)) z.cols = work->n;
+    return call_gees(work, z) == 0 && is_orthonormal(work, z) ? 0 : retry(work, load, z);
 }
 
 static int query_gees(ob_work *work) { return call_gees(work, work->u); }
@@ -106,7 +127,6 @@ static int query_gees(ob_work *work) { return call_gees(work, work->u); }
 static void carve_gees(ob_work *work, lw_arena *arena) {
     ob_take_eigenvalues(work, arena);
     work->u = ob_take(arena, work->dtype, work->n, work->n);
-    work->b = ob_take(arena, work->dtype, work->n, 2);
     work->integer_space_length = work->n;
     ob_query_space(work, arena, query_gees);
     ob_take_space(work, arena);
@@ -124,30 +144,16 @@ static int load_for_gees(ob_work *work) {
 /* Among entries this far apart the iteration may not converge, or only after gathering too much
  * rounding error. That has been seen from a ratio of 1e100 in double precision. */
 static bool may_stall(ob_block a) {
-    span sizes = find_span(a);
+    ob_span sizes = ob_find_span(a);
     double eps = lw_epsilon(a.dtype);
     return sizes.smallest < sizes.largest * (eps * eps * eps * eps);
 }
 
-static double one_norm(ob_block column) {
-    double sum = 0;
-    for (int64_t i = 0; i < column.rows; i++) {
-        lw_scalar entry = ob_get(column, i, 0);
-        sum += hypot(entry.re, entry.im);
-    }
-    return sum;
-}
-
-/* Holds Z^H Z - I and A - Z T Z^H, a column at a time, to the bound less the check's rounding. */
+/* Holds A - Z T Z^H, a column at a time, to the bound less the check's rounding. */
 static bool is_within_bound(const ob_work *work, ob_block z) {
     ob_block x = ob_columns(work->b, 0, 1), y = ob_columns(work->b, 1, 1);
     double tolerance = 25 * (double)work->n * lw_epsilon(work->dtype), norm = 0, residual = 0;
     for (int64_t j = 0; j < work->n; j++) {
-        ob_clear(x);
-        ob_set(x, j, 0, ob_one);
-        ob_multiply(ob_minus_one, ob_adjoint(z), ob_columns(z, j, 1), ob_one, x);
-        if (!(one_norm(x) <= tolerance)) return false;
-
         ob_copy(x, ob_columns(ob_adjoint(z), j, 1));
         ob_multiply(ob_one, work->a, x, ob_zero, y);
         ob_copy(x, ob_columns(ob_input(work, LW_SLOT_A), j, 1));
@@ -162,8 +168,8 @@ static bool is_within_bound(const ob_work *work, ob_block z) {
 static int find_checked_schur_form(ob_work *work) {
     ob_block z = ob_corner(work->u, work->n, work->n);
     int info = ob_find_schur_form(work, load_for_gees, z);
-    if (info == LW_NONFINITE || (info == 0 && is_within_bound(work, z))) return info;
-    return retry_without_tiny_entries(work, load_for_gees, z);
+    if (info != 0 || is_within_bound(work, z)) return info;
+    return retry(work, load_for_gees, z);
 }
 
 static int factor_gees(ob_work *work) {

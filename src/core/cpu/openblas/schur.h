@@ -24,13 +24,14 @@ static inline double ob_squared_length(ob_block a, int64_t j) {
     return ob_dot(a.dtype, true, (ob_int)a.rows, ob_at(a, 0, j), 1, ob_at(a, 0, j), 1).re;
 }
 
-/* Takes A, the eigenvalues' slots and one pivot, for the count of selected ones. */
+/* Takes A, the eigenvalues' slots, one pivot for the count of selected ones, and for the checks B
+ * and the spare reals. */
 void ob_take_eigenvalues(ob_work *work, lw_arena *arena);
 
 /* Leaves them complex in TAU, at the scale of the input. */
 void ob_collect_eigenvalues(ob_work *work);
 
 /* Turns the matrix that `load` puts in A into its Schur form, with the vectors in `z` if that has
- * columns. A complex matrix needs room for them at `z` even if not. `load` also sets work->shift,
- * and returns 0 or LW_NONFINITE. */
+ * columns. If it has none but is not null, it is room for them. `load` also sets work->shift, and
+ * returns 0 or LW_NONFINITE. */
 int ob_find_schur_form(ob_work *work, int (*load)(ob_work *work), ob_block z);

@@ -66,7 +66,7 @@ static int factor_svd(ob_work *work) {
 
 /* gelsd is faster, but keeps no factors, and replaces an rcond outside (0, 1) with epsilon. */
 static bool can_use_gelsd(const ob_work *work) {
-    float rcond = (float)work->problem->scalars.rcond;
+    double rcond = work->problem->scalars.rcond;
     return ob_is_single_use(work) && rcond > 0 && rcond < 1;
 }
 
@@ -80,10 +80,8 @@ static ob_block callers_matrix(const ob_work *work) {
 
 static int call_gelsd(ob_work *work) {
     ob_block a = callers_matrix(work);
-    double rcond = work->problem->scalars.rcond;
     return OB_CALL(work->dtype, OB_GELSD, OB_INT(a.rows), OB_INT(a.cols), OB_INT(work->panel_cols),
-                   OB_MATRIX(a), OB_MATRIX(work->b), work->d.data,
-                   ob_is_single(work->dtype) ? (void *)&(float){(float)rcond} : &rcond,
+                   OB_MATRIX(a), OB_MATRIX(work->b), work->d.data, &work->problem->scalars.rcond,
                    work->pivots, OB_SPACE(work), OB_REAL_SPACE(work), work->integer_space);
 }
 

@@ -4,6 +4,8 @@
 #include <fenv.h>
 
 #include "adapters.h"
+#include "graded.h"
+#include "judgement.h"
 #include "reflectors.h"
 #include "triangular.h"
 
@@ -107,22 +109,31 @@ static bool solve_by_halves(ob_work *work) {
                         OB_INT(work->integer_space_length));
 }
 
-static int solve_by_rotations(ob_work *work) {
+static int call_steqr(ob_work *work, bool has_vectors) {
     ob_block z = real_vectors(work);
     copy_tridiagonal(work);
-    return OB_CALL(work->real_dtype, OB_STEQR, work->k == 0 ? "N" : "I", OB_INT(work->n),
+    return OB_CALL(work->real_dtype, OB_STEQR, has_vectors ? "I" : "N", OB_INT(work->n),
                    work->d.data, work->e.data, OB_MATRIX(z), work->real_space);
 }
 
+static int solve_by_rotations(ob_work *work, bool has_vectors) {
+    if (call_steqr(work, has_vectors) == 0) return 0;
+    /* A sweep that underflows on its way through tiny entries gets nowhere. */
+    ob_drop_tiny_entries(work->spare_reals);
+    return call_steqr(work, has_vectors);
+}
+
+/* Halving leaves small eigenpairs with the error of the largest. Rotations keep the vectors of a
+ * graded matrix, but take ten times as long at this order. Squares keep its values best. */
+enum { MOST_ROTATED_ORDER = 256 };
+
 /* Leaves the eigenvalues in D and the vectors in U. */
-static int solve_tridiagonal(ob_work *work) {
-    bool is_solved = work->k == 0 ? solve_by_squares(work) : solve_by_halves(work);
-    int info = is_solved ? 0 : solve_by_rotations(work);
-    if (info != 0) {
-        /* A sweep that underflows on its way through tiny entries gets nowhere. */
-        ob_drop_tiny_entries(work->spare_reals);
-        info = solve_by_rotations(work);
-    }
+static int solve_tridiagonal(ob_work *work, bool is_graded) {
+    int info = 0;
+    bool rotates = is_graded && work->n <= MOST_ROTATED_ORDER;
+    if (work->k > 0 && (rotates || !solve_by_halves(work))) info = solve_by_rotations(work, true);
+    if (info == 0 && (work->k == 0 || is_graded) && !solve_by_squares(work))
+        info = solve_by_rotations(work, false);
     if (work->is_complex) {
         ob_clear(work->u);
         ob_copy(ob_component(work->u, 0), work->spare);
@@ -142,7 +153,7 @@ static int factor_stevd(ob_work *work) {
     ob_copy(off_diagonal(work), ob_input(work, LW_SLOT_E));
     clear_padding(work);
     if (ob_screen(work, work->spare_reals)) return LW_NONFINITE;
-    return finish(work, solve_tridiagonal(work));
+    return finish(work, solve_tridiagonal(work, ob_spans_many_scales(diagonal(work))));
 }
 
 /* ---- Dense problems ---- */
@@ -150,16 +161,19 @@ static int factor_stevd(ob_work *work) {
 static void carve_syevd(ob_work *work, lw_arena *arena) {
     measure_reduction(work, arena);
     carve_stevd(work, arena);
+    work->pivots = lw_take(arena, (size_t)work->n, 1, sizeof(ob_int));
     if (work->k > 0) ob_take_reflectors(work, arena, work->n);
 }
 
 static int solve_dense(ob_work *work) {
+    bool is_graded = ob_order_if_graded(work);
     call_sytrd(work);
     clear_padding(work);
-    int info = solve_tridiagonal(work);
-    if (info == 0 && work->k > 0)
-        ob_apply_q(work, ob_from(work->a, 1, 0), work->tau, false, ob_from(work->u, 1, 0));
-    return info;
+    int info = solve_tridiagonal(work, is_graded);
+    if (info != 0 || work->k == 0) return info;
+    ob_apply_q(work, ob_from(work->a, 1, 0), work->tau, false, ob_from(work->u, 1, 0));
+    if (is_graded) work->arithmetic->swap_rows(work->u, work->pivots, true);
+    return 0;
 }
 
 static int factor_syevd(ob_work *work) {
@@ -171,6 +185,7 @@ static int factor_syevd(ob_work *work) {
 static void carve_sygvd(ob_work *work, lw_arena *arena) {
     work->v = ob_take(arena, work->dtype, work->n, work->n);
     carve_syevd(work, arena);
+    ob_take_review(work, arena);
 }
 
 /* The shift of A that keeps its size over B's, and so the eigenvalues, far from either end. */
@@ -203,7 +218,7 @@ static int factor_sygvd(ob_work *work) {
     int balance = balancing_shift(work), a_shift = work->shift + balance;
     ob_shift(work->a, balance);
 
-    int minor = ob_cholesky(work->v);
+    int minor = ob_cholesky(work, work->v);
     if (minor != 0) return (int)work->n + minor;
     OB_CALL(work->dtype, OB_SYGST, OB_INT(1), "L", OB_INT(work->n), OB_MATRIX(work->a),
             OB_MATRIX(work->v));

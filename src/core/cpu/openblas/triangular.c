@@ -2,9 +2,10 @@
 #include "triangular.h"
 
 #include "adapters.h"
+#include "judgement.h"
 #include "panels.h"
 
-int ob_cholesky(ob_block a) {
+static int call_potrf(ob_block a) {
     if (ob_cholesky_suits_panels(a.dtype, a.rows)) return ob_cholesky_by_panels(a);
     /* Stored by rows, the lower triangle is the upper one of the conjugate matrix. */
     ob_block stored = ob_ld(a) ? a : ob_transposed(a);
@@ -15,7 +16,21 @@ int ob_cholesky(ob_block a) {
     return info;
 }
 
+int ob_cholesky(const ob_work *work, ob_block a) {
+    double *diagonal = work->review_space, ratio = LW_SUSPECT_RATIO(ob_is_single(a.dtype));
+    for (int64_t i = 0; i < a.rows; i++)
+        diagonal[i] = ob_get(a, i, i).re;
+    int info = call_potrf(a);
+    for (int64_t i = 0; info == 0 && i < a.rows; i++) {
+        double root = ob_get(a, i, i).re;
+        if (root * root <= ratio * diagonal[i])
+            return ob_find_lost_pivot(work, LW_CHOLESKY_FACTOR, a);
+    }
+    return info;
+}
+
 static void carve_potrf(ob_work *work, lw_arena *arena) {
+    ob_take_review(work, arena);
     if (ob_cholesky_suits_panels(work->dtype, work->n))
         work->a = ob_take(arena, work->dtype, work->n, work->n);
     else
@@ -30,7 +45,7 @@ static void carve_given_triangle(ob_work *work, lw_arena *arena) {
 /* The diagonal holds square roots, which are never extreme. */
 static int factor(ob_work *work) {
     ob_load_hermitian(work, LW_SLOT_A);
-    return ob_screen(work, work->a) ? LW_NONFINITE : ob_cholesky(work->a);
+    return ob_screen(work, work->a) ? LW_NONFINITE : ob_cholesky(work, work->a);
 }
 
 static int factor_potrf(ob_work *work) {

@@ -106,6 +106,7 @@ int ob_screen_into(ob_work *work, ob_block a, ob_range range) {
 int ob_check_diagonal(ob_work *work) {
     ob_diagonal_report report = ob_inspect_diagonal(work->a);
     work->has_extreme_pivot = report.is_extreme;
+    work->smallest_pivot = report.smallest;
     return report.first_zero;
 }
 

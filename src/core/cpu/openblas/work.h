@@ -35,12 +35,16 @@ typedef struct ob_work {
     } reflectors;
     ob_wide *wide_column;
     int *column_shifts;
+    void *review_space; /* see ob_find_lost_pivot */
+    void *balancing;    /* gebal's scales and exchanges */
 
     int64_t item;
     int64_t factored_run; /* whose factors the slots hold, or -1 */
     int factor_info;
     int shift;              /* the matrix was multiplied by 2^shift */
     bool has_extreme_pivot; /* so solve slowly */
+    double smallest_pivot;
+    bool is_balanced; /* its rows were multiplied by the numbers in E */
 } ob_work;
 
 _Static_assert(offsetof(ob_work, spare_reals) == offsetof(ob_work, slots[LW_SLOT_REALS]),

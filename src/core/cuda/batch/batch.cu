@@ -47,7 +47,7 @@ LW_DEVICE void run_block(const lw_batch_arguments &batch, block_memory memory, I
     for (bool is_first = true;; is_first = false) {
         start_loading_all<true>(batch, memory, at);
         finish_copies();
-        bool is_applied = is_first && team.factor();
+        bool is_applied = is_first && team.factor(at);
         if constexpr (has_panels)
             if (!is_applied && team.is_among(at.count)) team.apply();
         __syncthreads();

@@ -2,7 +2,7 @@
  * thread of rank t holds rows t, t + width, ... Shared memory cannot keep up with these few
  * operations for each byte.
  *
- * Nothing is screened or scaled here. Any NaN, Inf, failure or extreme scale shows in a pivot, and
+ * Nothing is screened or scaled here. NaN, Inf, singularity and extreme scales show in a pivot, and
  * the matrix is then left untouched for the general algorithm. All teams of a warp run in step,
  * those without a matrix on whatever their slots hold. */
 #pragma once
@@ -27,6 +27,10 @@ template <int n, int width> struct in_rows : math {
     LW_DEVICE scalar from_thread(scalar x, int rank) {
         constexpr bool is_complex = sizeof(scalar) > sizeof(real);
         return make_scalar(from_rank(re(x), rank), is_complex ? from_rank(im(x), rank) : 0);
+    }
+
+    LW_DEVICE bool holds_in_team(bool for_some_thread) {
+        return __ballot_sync(whole_warp, for_some_thread) & warp_team<width>::lanes();
     }
 
     /* Orders as the number does, if that is not negative; NaN comes last. */
@@ -63,7 +67,7 @@ template <int n, int width> struct in_rows : math {
         bool is_sound = has_matrix;
         TILE (k, n) {
             real pivot = from_rank(re(a[k / width][k]), k % width);
-            is_sound &= is_ordinary(leading_bits(pivot));
+            is_sound &= is_ordinary(leading_bits(beyond_suspicion(pivot, re(AT(s->a, k, k)))));
             /* One of Newton's steps each gives the root and its inverse to the last digit. */
             real estimate = rough_inverse_root(pivot), root = pivot * estimate;
             root = fused(fused(-root, root, pivot), estimate / 2, root);
@@ -164,13 +168,16 @@ template <int n, int width> struct in_rows : math {
         }
         TILE (word, (n + 3) / 4)
             lu.pivot_rows[word] = 0;
+        bool is_suspect = false;
         sweep<n, run_for(cols)>(lu.a, [&](auto at) {
             int front = at.front;
             int row = choose_row(lu, front);
             lu.pivot_rows[front / 4] |= row << (at.k - front / 4 * 4) * 8;
             scalar pivot = from_thread(lu.like(row, front), row), inverse = inverse_of(pivot);
             scalar multipliers[held];
+            real dwarfing = size_of(pivot) * (1 / suspect_ratio());
             TILE (r, held) {
+                is_suspect |= size_of(lu.a[r][front]) > dwarfing;
                 if (row_of(r) == row) lu.step[r] = at.k, lu.a[r][front] = inverse;
                 bool is_below = lu.step[r] == waiting;
                 multipliers[r] = pick(is_below, quotient(lu.a[r][front], pivot, inverse), zero());
@@ -183,6 +190,7 @@ template <int n, int width> struct in_rows : math {
                     lu.a[r][j] = mul_sub(multipliers[r], top, lu.a[r][j]);
             }
         });
+        lu.is_sound &= !holds_in_team(is_suspect);
     }
 
     template <int nrhs> LW_DEVICE bool gesv(const slots *s, bool has_matrix) {
@@ -194,8 +202,7 @@ template <int n, int width> struct in_rows : math {
                 is_extreme |=
                     (size > two_to(2 * range)) | ((size > 0) & (size < two_to(-2 * range)));
             }
-        lu.is_sound =
-            !(__ballot_sync(whole_warp, is_extreme) & warp_team<width>::lanes()) && has_matrix;
+        lu.is_sound = !holds_in_team(is_extreme) && has_matrix;
         eliminate(s, lu);
 
         scalar x[held][nrhs] = {};

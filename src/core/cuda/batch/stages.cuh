@@ -4,6 +4,7 @@
 #include "../../kernels/stage_list.h"
 #include "design.cuh"
 #include "rows.cuh"
+#include "staging.cuh"
 
 namespace lw {
 
@@ -116,8 +117,10 @@ class worker {
     }
 
     /* The first panel is in its slot already. Returns whether it has been dealt with too. */
-    __forceinline__ bool factor() {
+    __forceinline__ bool factor(window at) {
         math::slots s = slots();
+        if constexpr (design.outside >= 0)
+            s.outside = result_as_room < design.outside<0 ? 0 : design.outside>(batch, at, matrix);
         bool is_done = false;
         if constexpr (design.tier == LW_TIER_ROWS) is_done = run_in_rows(&s, has_matrix);
         if (!has_matrix) return true;

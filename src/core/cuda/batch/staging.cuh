@@ -34,6 +34,13 @@ LW_DEVICE int64_t outer_offset(const lw_batch_arguments &batch, const lw_batch_o
     return offset;
 }
 
+template <int index>
+LW_DEVICE char *start_of_group(const lw_batch_arguments &batch, const lw_batch_operand &operand,
+                               window at) {
+    return operand.data + outer_offset(batch, batch.operands[index], at.outer) +
+           at.first * operand.matrix_stride;
+}
+
 /* Calls move(address in the array, address in the slot) for each element. A thread works out a
  * position in the matrix once, and visits it in several matrices. */
 template <int index, class Move>
@@ -49,8 +56,7 @@ LW_DEVICE void for_each_element(const lw_batch_arguments &batch, block_memory me
 
     int64_t first_col = slot == LW_SLOT_B || slot == LW_SLOT_C ? at.panel * region.cols : 0;
     count cols_left = min(operand.cols - first_col, (int64_t)cols);
-    char *origin = operand.data + outer_offset(batch, batch.operands[index], at.outer) +
-                   at.first * operand.matrix_stride + first_col * operand.col_stride;
+    char *origin = start_of_group<index>(batch, operand, at) + first_col * operand.col_stride;
 
     constexpr lw_slot_region fixed = design.layout.regions[slot];
     constexpr int fit = fixed.rows * fixed.cols ? design.threads / (fixed.rows * fixed.cols) : 1;
@@ -107,6 +113,9 @@ LW_DEVICE void finish_copies() {
     __syncthreads();
 }
 
+template <int dtype>
+constexpr bool is_converted = is_half<dtype> || sizeof(typename stored<dtype>::part) < sizeof(real);
+
 /* The entries can be used after finish_copies. */
 template <int index>
 LW_DEVICE void start_loading(const lw_batch_arguments &batch, block_memory memory, window at) {
@@ -115,8 +124,10 @@ LW_DEVICE void start_loading(const lw_batch_arguments &batch, block_memory memor
     for_each_element<index>(batch, memory, at, [&](const char *element, auto *place) {
         if constexpr (dtype == LW_INT32)
             *place = (unsigned)read_part<dtype>(element, 0) - operand.bias;
-        else if constexpr (is_half<dtype>)
-            *place = read_part<dtype>(element, 0);
+        else if constexpr (is_converted<dtype>)
+            *place = math::conjugate_if(
+                operand.is_conjugated,
+                math::make_scalar(read_part<dtype>(element, 0), read_part<dtype>(element, 1)));
         else if constexpr (!stored<dtype>::is_complex)
             start_copy(place, element);
         else if (design.is_dense || operand.is_plain)
@@ -140,11 +151,24 @@ LW_DEVICE void store(const lw_batch_arguments &batch, block_memory memory, windo
             write_part<dtype>(element, 0, *place + operand.bias);
         else if constexpr (!stored<dtype>::is_complex)
             write_part<dtype>(element, 0, *place);
+        else if constexpr (is_converted<dtype>)
+            write_part<dtype>(element, 0, place->re),
+                write_part<dtype>(element, 1, operand.is_conjugated ? -place->im : place->im);
         else if (design.is_dense || operand.is_plain)
             *(aligned_scalar *)element = *(const aligned_scalar *)place;
         else
             *(scalar *)element = math::conjugate_if(operand.is_conjugated, *place);
     });
+}
+
+/* The caller's memory for one matrix of a result, as room to work in until that is stored. */
+template <int index>
+LW_DEVICE math::matrix result_as_room(const lw_batch_arguments &batch, window at, int matrix) {
+    const lw_batch_operand operand = describe<index>(batch);
+    char *data = start_of_group<index>(batch, operand, at) + matrix * operand.matrix_stride;
+    constexpr int64_t size = sizeof(scalar);
+    return math::make_matrix((scalar *)data, design.layout.n, design.layout.n,
+                             operand.row_stride / size, operand.col_stride / size);
 }
 
 } // namespace lw

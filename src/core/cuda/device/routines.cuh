@@ -46,11 +46,27 @@ struct routines : call<Execution, Lead, entries> {
         return a;
     }
 
+    /* Shared memory is the user's, so each thread judges suspect pivots in memory of its own. */
+    LW_DEVICE int reviewed(lw_factors kind, matrix factors, int info) {
+        if (info != LW_INFO_SUSPECT) return info;
+        using alone =
+            typename either<math::IN_REGISTERS, math,
+                            lw::algorithms<real, base::is_complex, lw::warp_team<1>>>::type;
+        typename alone::scalar work[2 * steps];
+        info = alone::find_lost_pivot(kind,
+                                      alone::make_matrix((typename alone::scalar *)factors.data,
+                                                         factors.rows, factors.cols,
+                                                         factors.row_step, factors.col_step),
+                                      work);
+        math::team_sync();
+        return info;
+    }
+
     /* ---- Cholesky. The transpose of an upper triangle is the lower one of conj(a). ---- */
 
     LW_DEVICE int potrf(Lead a) {
         slots s = slots_of(square(result(a, is_upper)));
-        int info = math::potrf_factor(&s);
+        int info = reviewed(LW_CHOLESKY_FACTOR, s.a, math::potrf_factor(&s));
         if (info != 0) void_entries(s.a);
         return info;
     }
@@ -75,7 +91,9 @@ struct routines : call<Execution, Lead, entries> {
 
     LW_DEVICE int getrf(Lead a, int *piv) {
         slots s = slots_of(result(a), piv);
-        return finish_lu(math::getrf_factor(&s), s);
+        int info = reviewed(LW_RETURNED_LU_FACTORS, s.a, math::getrf_factor(&s));
+        math::clear_on_diagonal(s.a, info);
+        return finish_lu(info, s);
     }
 
     template <class B> LW_DEVICE int getrs(Lead a, const int *piv, B b) {
@@ -95,7 +113,8 @@ struct routines : call<Execution, Lead, entries> {
         slots s = slots_of(square(result(a)), piv);
         scale_scratch scale;
         s.scale = scale.data();
-        int info = solve<math::gesv_apply, n>(math::gesv_factor(&s), s, b);
+        int info = reviewed(LW_LU_FACTORS, s.a, math::gesv_factor(&s));
+        solve<math::gesv_apply, n>(info, s, b);
         unscale_factors(s);
         return finish_lu(info, s);
     }
@@ -191,8 +210,8 @@ struct routines : call<Execution, Lead, entries> {
         s.options = is_adjoint ? LW_OPTION_WIDE : 0;
         scale_scratch scale;
         s.scale = scale.data();
-        int info = solve<math::gels_apply, is_lq ? n : m>(math::gels_factor(&s), s, b,
-                                                          is_adjoint != conjugates);
+        int info = reviewed(LW_QR_FACTORS, s.a, math::gels_factor(&s));
+        solve<math::gels_apply, is_lq ? n : m>(info, s, b, is_adjoint != conjugates);
         unscale_factors(s);
         return finish_qr(info, s, is_lq);
     }

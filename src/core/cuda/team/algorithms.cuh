@@ -20,6 +20,7 @@ template <class Number, bool is_complex, class Team, bool = Team::in_registers> 
 #define LW_INLINE LW_DEVICE
 #define LW_FUNCTION LW_DEVICE
 #define LW_UNROLL_TILE _Pragma("unroll")
+#define LW_KEEP_ROLLED _Pragma("unroll 1")
 
 /* A pragma cannot depend on a template parameter, hence a class for each setting. */
 #define LW_UNROLL _Pragma("unroll")

@@ -1,0 +1,25 @@
+#include "judgement.h"
+
+#include "cpu/lanes/group.h"
+
+static lw_strided as_strided(ob_block a) {
+    int64_t size = lw_itemsize(a.dtype);
+    return (lw_strided){a.data, a.rows, a.cols, a.row_stride / size, a.col_stride / size};
+}
+
+void ob_take_review(ob_work *work, lw_arena *arena) {
+    work->review_space = lw_take(arena, (size_t)work->p, 2, (size_t)lw_itemsize(work->dtype));
+}
+
+int ob_find_lost_pivot(const ob_work *work, lw_factors kind, ob_block factors) {
+    return lw_kernels_for(work->dtype, true)
+        ->find_lost_pivot(kind, as_strided(factors), work->review_space);
+}
+
+bool ob_balance_rows(const ob_work *work) {
+    return lw_kernels_for(work->dtype, true)->balance_rows(as_strided(work->a), work->e.data);
+}
+
+bool ob_has_graded_diagonal(ob_block a) {
+    return lw_kernels_for(a.dtype, true)->has_graded_diagonal(as_strided(a));
+}

@@ -1,0 +1,16 @@
+/* The kernels' own judgements of a matrix, so that both paths follow one rule. They read it an
+ * entry at a time, so adapters make a quicker test first. */
+#pragma once
+
+#include "work.h"
+
+/* The position of a pivot that is only rounding error, or 0. No pivot is zero. */
+void ob_take_review(ob_work *work, lw_arena *arena);
+int ob_find_lost_pivot(const ob_work *work, lw_factors kind, ob_block factors);
+
+/* Balances the rows of A, with their factors in E, which has room for 2 n. Returns whether it
+ * scaled. */
+bool ob_balance_rows(const ob_work *work);
+
+/* For a Hermitian matrix stored whole. */
+bool ob_has_graded_diagonal(ob_block a);

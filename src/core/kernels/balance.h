@@ -1,0 +1,103 @@
+/* Scaling rows that are in unlike units, before an elimination whose factors stay private.
+ *
+ * Partial pivoting is blind to the scale of a column but not of a row. A large row wins pivots that
+ * it does not deserve and wipes out the small ones, and multipliers can underflow. */
+
+/* The powers of two that take the rows' largest entries to one level: 1, unless small entries would
+ * then underflow. */
+LW_INLINE void level_rows(matrix a, real *factors) {
+    real highest = splat(0), level = splat(0);
+    EACH (i, 0, a.rows) {
+        real peak = splat(0), smallest = two_to(MAX_EXPONENT);
+        INNER (j, 0, a.cols)
+            widen_range(largest_part(AT(a, i, j)), &smallest, &peak);
+        factors[i] = peak;
+        real exponent = to_real(exponent_of(peak));
+        highest = larger(highest, exponent);
+        level = larger(level, exponent - to_real(exponent_of(smallest) - MIN_EXPONENT - DIGITS));
+    }
+    level = smaller(team_max(level), team_max(highest));
+    EACH (i, 0, a.rows)
+        factors[i] = power_of_two(clamp_exponent(to_integer(level) - exponent_of(factors[i])));
+    team_sync();
+}
+
+/* Rows also differ where only some reach into a large column, and levelling those does harm. Once
+ * the columns are scaled too, the better choice has the larger determinant. */
+LW_INLINE mask levelling_pays(matrix a, const real *factors) {
+    real gain = splat(0), smallest = infinity(), largest = splat(0);
+    EACH (j, 0, a.cols) {
+        real plain = splat(0), scaled = splat(0);
+        INNER (i, 0, a.rows) {
+            plain = larger(plain, largest_part(AT(a, i, j)));
+            scaled = larger(scaled, largest_part(AT(a, i, j)) * factors[i]);
+        }
+        gain += to_real(exponent_of(factors[j]) + exponent_of(plain) - exponent_of(scaled));
+        widen_range(factors[j], &smallest, &largest);
+    }
+    /* Where a multiplier could underflow, a near tie is enough. */
+    mask is_far = team_max(largest) > -team_max(-smallest) * two_to(MAX_EXPONENT * 3 / 4);
+    return team_sum(gain) > pick_real(is_far, splat((number)(-2 * a.rows)), splat(0));
+}
+
+/* Multiplies row i by factors[i]. */
+LW_INLINE void scale_rows(matrix a, const real *factors) {
+    EACH (i, 0, a.rows)
+        FOR (j, 0, a.cols)
+            AT(a, i, j) = times(AT(a, i, j), factors[i]);
+    team_sync();
+}
+
+/* Half a step of Sinkhorn's iteration: the factors that make each weighted row sum to 1. */
+LW_INLINE void normalize_rows(matrix a, const real *weights, real *factors) {
+    EACH (i, 0, a.rows) {
+        real sum = splat(0);
+        INNER (j, 0, a.cols)
+            sum = fused(size_of(AT(a, i, j)), weights[j], sum);
+        factors[i] = 1 / smaller(larger(sum, two_to(MIN_EXPONENT)), two_to(-MIN_EXPONENT));
+    }
+    team_sync();
+}
+
+/* For a square matrix, with room for n more reals. Returns where it scaled; elsewhere the factors
+ * are 1. */
+LW_FUNCTION mask balance_rows(matrix a, mask may_differ, real *factors, real *column_factors) {
+    level_rows(a, factors);
+    mask levels = levelling_pays(a, factors);
+    team_sync();
+    EACH (i, 0, a.rows)
+        factors[i] = pick_real(levels, factors[i], splat(1));
+    team_sync();
+    /* One entry is a poor measure of its row. A few steps mend that, though not a bad start. */
+    ROLLED (step, 0, 3) {
+        normalize_rows(transposed(a), factors, column_factors);
+        normalize_rows(a, column_factors, factors);
+    }
+
+    real smallest = infinity(), largest = splat(0);
+    EACH (i, 0, a.rows)
+        widen_range(factors[i] = power_of_two(exponent_of(factors[i])), &smallest, &largest);
+    largest = pick_real(may_differ, team_max(largest), splat(0));
+    mask scales = largest > -team_max(-smallest) * (1 << LW_LIKE_ROWS);
+    EACH (i, 0, a.rows)
+        factors[i] = pick_real(scales, factors[i], splat(1));
+    if (any(scales)) scale_rows(a, factors);
+    team_sync();
+    return scales;
+}
+
+/* Screens A and balances its rows, with their factors in REALS. A caller that wants the factors of
+ * A itself offers no REALS. */
+LW_INLINE screening screen_and_balance(const slots *s) {
+    screening screened = screen(s->a, WHOLE, ELIMINATING_CEILING);
+    if (!s->reals) return screened;
+    real like_row = -team_max(-screened.least_row) * (number)(4 * s->a.rows << 2 * LW_LIKE_ROWS);
+    mask may_differ = inverted(like_row > screened.squares);
+    EACH (i, 0, s->a.rows)
+        s->reals[i] = splat(1);
+    if (__builtin_expect(any(may_differ), 0)) {
+        screened.is_balanced = balance_rows(s->a, may_differ, s->reals, s->reals + s->a.rows);
+        screened.squares = pick_real(screened.is_balanced, infinity(), screened.squares);
+    }
+    return screened;
+}

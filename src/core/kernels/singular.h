@@ -1,0 +1,114 @@
+/* Telling a singular matrix from an ill-conditioned one, by its factors.
+ *
+ * Rounding seldom leaves an exact zero where a singular matrix should have one. So a pivot that is
+ * small beside its column is set against the error that rounding has put into it. That comparison
+ * does not depend on how rows and columns are scaled, and costs two triangular solves. */
+
+LW_INLINE real suspect_ratio(void) { return splat((number)LW_SUSPECT_RATIO(sizeof(number) == 4)); }
+
+/* About three standard deviations of the relative error in one term of the factors' product.
+ * Cholesky's is under a root, as its pivots are. */
+LW_INLINE real rounding_of(lw_factors kind, extent rows) {
+    if (kind == LW_CHOLESKY_FACTOR) return square_root(2 * epsilon());
+    if (kind == LW_QR_FACTORS) return epsilon() * (4 + 2 * square_root(splat((number)rows)));
+    return 3 * epsilon();
+}
+
+/* How small beside its column a pivot must be to be examined. */
+LW_INLINE real ratio_to_examine(lw_factors kind, extent rows) {
+    /* Zeroing a larger one would take the factors past the error bound. */
+    if (kind == LW_RETURNED_LU_FACTORS) return epsilon() * (number)(8 * rows);
+    if (kind == LW_QR_FACTORS) return larger(suspect_ratio(), 16 * rounding_of(kind, rows));
+    return kind == LW_CHOLESKY_FACTOR ? splat(1) : suspect_ratio();
+}
+
+/* The position of the pivot that is smallest beside its column, or 0 if none is under the ratio. */
+LW_INLINE integer smallest_pivot(matrix u, real ratio) {
+    real worst = splat(-1);
+    integer position = splat_integer(0);
+    EACH (k, 1, u.cols) {
+        real above = splat(0);
+        INNER (i, 0, k)
+            above = larger(above, size_of(AT(u, i, k)));
+        real loss = above / size_of(AT(u, k, k));
+        position = pick_integer(loss > worst, splat_integer(k + 1), position);
+        worst = pick_real(loss > worst, loss, worst);
+    }
+    team_argmax(&worst, &position);
+    return pick_integer(worst * ratio > 1, position, splat_integer(0));
+}
+
+/* How strongly an error in row p of the triangular factor reaches the pivot. */
+LW_INLINE real reach_of_row(lw_factors kind, matrix factors, extent p, integer position, matrix y) {
+    if (kind == LW_CHOLESKY_FACTOR) return splat(1);
+    bool is_qr = kind == LW_QR_FACTORS;
+    real sum = splat(0);
+    INNER (i, p, is_qr ? factors.rows : y.rows) {
+        scalar entry = i == p ? one() : AT(factors, i, p);
+        sum = add_square(is_qr ? pick(position > splat_integer(i + 1), zero(), entry)
+                               : mul(entry, AT(y, i, 0)),
+                         sum);
+    }
+    return square_root(sum);
+}
+
+/* The position of a pivot that is no larger than its own rounding error, or 0. No pivot is zero,
+ * and `work` holds two numbers for each.
+ *
+ * With U x = e_k and L^T y = e_k, an error E in the matrix changes pivot k by the fraction y^T E x,
+ * and each term of L U adds its own rounding to E. */
+LW_FUNCTION integer find_lost_pivot(lw_factors kind, matrix factors, scalar *work) {
+    extent n = least(factors.rows, factors.cols);
+    matrix square = block(factors, 0, 0, n, n);
+    matrix u = kind == LW_CHOLESKY_FACTOR ? transposed(square) : square;
+    integer position = smallest_pivot(u, ratio_to_examine(kind, factors.rows));
+    if (!any(position != 0)) return position;
+
+    matrix x = make_matrix(work, n, 1, 1, 0), y = make_matrix(work + n, n, 1, 1, 0);
+    EACH (i, 0, n) {
+        AT(y, i, 0) = pick(position == splat_integer(i + 1), one(), zero());
+        AT(x, i, 0) = times(AT(y, i, 0), rounding_of(kind, factors.rows));
+    }
+    team_sync();
+    solve_upper(u, x, false, false);
+    if (kind != LW_CHOLESKY_FACTOR && kind != LW_QR_FACTORS)
+        solve_upper(transposed(square), y, true, false);
+
+    real variance = splat(0);
+    EACH (p, 0, n) {
+        real reach = reach_of_row(kind, factors, p, position, y);
+        INNER (j, p, n)
+            variance = add_square(times(mul(AT(u, p, j), AT(x, j, 0)), reach), variance);
+    }
+    variance = team_sum(variance);
+    team_sync();
+    return pick_integer(variance >= 1, position, splat_integer(0));
+}
+
+/* The info of a factorization, given the one that its exact tests found. A caller that has no WORK
+ * to offer is told that it should call find_lost_pivot. */
+LW_INLINE integer review_pivots(lw_factors kind, matrix factors, scalar *work, mask is_suspect,
+                                integer info) {
+    is_suspect = is_suspect & (info == 0);
+    if (!__builtin_expect(any(is_suspect), 0)) return info;
+    integer lost = work ? find_lost_pivot(kind, factors, work) : splat_integer(LW_INFO_SUSPECT);
+    return pick_integer(is_suspect, lost, info);
+}
+
+/* A quick test, which also holds for a zero pivot and wherever the screening was not plain. */
+LW_INLINE mask has_small_pivot(lw_factors kind, matrix factors, screening screened) {
+    real ratio = ratio_to_examine(kind, factors.rows), limit = ratio * ratio * screened.squares;
+    mask is_small = limit < 0;
+    FOR (k, 0, least(factors.rows, factors.cols))
+        is_small = is_small | inverted(add_square(AT(factors, k, k), splat(0)) > limit);
+    team_sync();
+    return is_small;
+}
+
+/* The position of a pivot of LU or QR that is zero, or no more than rounding error; or 0. */
+LW_INLINE integer find_singular_pivot(lw_factors kind, matrix factors, scalar *work,
+                                      screening screened) {
+    mask is_suspect = has_small_pivot(kind, factors, screened);
+    if (!__builtin_expect(any(is_suspect), 0)) return splat_integer(0);
+    return review_pivots(kind, factors, work, is_suspect, first_zero_on_diagonal(factors));
+}

@@ -1,0 +1,87 @@
+"""Condition numbers, as in numpy.linalg."""
+
+import math
+from typing import Unpack
+
+import numpy as np
+
+from lapackwrap._driver import Routine
+from lapackwrap._errors import LinAlgError
+from lapackwrap._flags import IN_DOUBLE, REDUCED
+from lapackwrap._libraries import library_of
+from lapackwrap.linalg._arrays import beside, dtype_name_of, namespace_of, shape_of, with_arithmetic
+from lapackwrap.linalg._call import Call
+from lapackwrap.linalg._failures import Failures
+from lapackwrap.linalg._operands import Core
+from lapackwrap.linalg._operation import composite
+from lapackwrap.linalg._singular import GESDD, NO_SVD, SKIP_U_AND_VH
+from lapackwrap.linalg._types import Array, Options, Results
+
+_INV = Routine("inv")
+
+
+def cond(x: Array, p: float | str | None = None, **options: Unpack[Options]) -> Array:
+    """The condition number of each matrix, as `numpy.linalg.cond`.
+
+    Shapes: x (..., m, n) -> (...). `p` is None or 2, -2, or for square matrices 1, -1, inf, -inf,
+    "fro" or "nuc". A matrix that is singular or holds Inf gives inf, and NaN gives NaN.
+
+    >>> cond([[[1, 0], [0, 4]], [[1, 1], [1, 1]]], p=1)
+    array([ 4., inf])
+    """
+    if 0 in (shape := shape_of(x))[-2:]:
+        raise LinAlgError(f"cond is not defined on empty arrays (x has shape {shape})")
+    if p is None or p in (2, -2):
+        return _spectral_cond("cond", options, x, p == -2)[0]
+    if p not in (1, -1, math.inf, -math.inf, "f", "fro", "nuc"):
+        raise ValueError(f"Invalid norm order for matrices (cond: p is {p!r})")
+    return _cond_by_inverse("cond", options, x, p)[0]
+
+
+@composite(Core.MATRIX)
+def _spectral_cond(call: Call, a: Array, reciprocal: bool) -> Results:
+    flags, failures = REDUCED | IN_DOUBLE, Failures(NO_SVD.positive)
+    s = call.run(GESDD, (_near_one(call, a),), flags, SKIP_U_AND_VH, None, failures)[1]
+    ratio = s[..., -1] / s[..., 0] if reciprocal else s[..., 0] / s[..., -1]
+    return (_infinite_unless_nan_given(ratio, beside(a, s)),)
+
+
+@composite(Core.SQUARE)
+def _cond_by_inverse(call: Call, a: Array, p: float | str) -> Results:
+    scaled = _near_one(call, a)
+    (inverse,) = call.run(_INV, (scaled,), IN_DOUBLE)
+    scaled = library_of(inverse).astype(beside(scaled, inverse), dtype_name_of(inverse))
+    product = _norm(call, scaled, p) * _norm(call, inverse, p)
+    return (_infinite_unless_nan_given(product, beside(a, inverse)),)
+
+
+def _near_one(call: Call, a: Array) -> Array:
+    """Each matrix times a power of two, so that its inverse and its norm stay in range."""
+    dtype = dtype_name_of(a)
+    is_floating = dtype in ("float32", "float64", "complex64", "complex128")
+    if call.explains or not is_floating or len(shape_of(a)) < 2:
+        return a
+    a = with_arithmetic(a)
+    a, limit = beside(a, a), -np.finfo(dtype).minexp
+    xp = namespace_of(a)
+    exponent = xp.floor(xp.log2(xp.max(abs(a), axis=(-2, -1), keepdims=True)))
+    return a * 2.0 ** -xp.clip(xp.where(xp.isfinite(exponent), exponent, 0), -limit, limit)
+
+
+def _infinite_unless_nan_given(condition: Array, a: Array) -> Array:
+    xp = namespace_of(condition)
+    holds_nan = xp.any(xp.isnan(a), axis=(-2, -1))
+    return xp.where(xp.isnan(condition) & ~holds_nan, math.inf, condition)
+
+
+def _norm(call: Call, a: Array, p: float | str) -> Array:
+    xp = namespace_of(a)
+    if p == "nuc":
+        return xp.sum(call.assist(GESDD, (a,), skip=SKIP_U_AND_VH)[1], axis=-1)
+    sizes = abs(a)
+    if isinstance(p, str):
+        # Scaled, or the squares of a matrix or of its inverse would overflow.
+        scale = xp.max(sizes, axis=(-2, -1))
+        return scale * xp.sqrt(xp.sum((sizes / scale[..., None, None]) ** 2, axis=(-2, -1)))
+    sums = xp.sum(sizes, axis=-2 if abs(p) == 1 else -1)
+    return xp.max(sums, axis=-1) if p > 0 else xp.min(sums, axis=-1)
