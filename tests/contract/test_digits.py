@@ -112,7 +112,7 @@ def test_eigenvalues_in_any_order_and_from_either_triangle(route, dtype, family,
         check_beside_lapack(
             relative(right), route(linalg.eigvalsh, half, UPLO=triangle), theirs, dtype, n
         )
-        w, v = route(linalg.eigh, half, UPLO=triangle)
+        w = route(linalg.eigh, half, UPLO=triangle)[0]
         check_beside_lapack(relative(right), w, theirs, dtype, n)
 
 

@@ -13,6 +13,7 @@ from devices import GPU
 from lapackwrap._paths import LIBRARY, library_directory
 from table import ROUTINES, Case
 from table.case import select
+from table.draw import with_hidden_dependence
 
 pytestmark = [pytest.mark.gpu, pytest.mark.usefixtures("unpooled")]
 
@@ -73,6 +74,27 @@ def test_a_team_forms_the_vectors_of_a_square_matrix_over_it(name, team):
     case = case_of(name, team // 24 + len(name), (11, 11), batch=9, nrhs=2)
     with forced(SHARED, team):
         case.verify(layout="mixed", out="mixed")
+
+
+@pytest.mark.parametrize("design", DESIGNS)
+@pytest.mark.parametrize("name", ["syevd", "sygvd", "gesdd", "gelsd", "gesv", "inv", "posv"])
+def test_graded_matrices_in_every_tier(name, design):
+    tier, team, (order, _), batch = DESIGNS[design]
+    case = case_of(name, len(name) + list(DESIGNS).index(design), (order, order), batch, nrhs=2)
+    inputs, plain = case.make(structure="graded_up"), case.make()
+    inputs["a"][::2] = plain["a"][::2]
+    with forced(tier, team):
+        case.verify(inputs, layout="mixed", out="mixed")
+
+
+@pytest.mark.parametrize("design", DESIGNS)
+@pytest.mark.parametrize("name", ["getrf", "gesv", "potrf", "gels"])
+def test_lost_pivots_in_every_tier(name, design):
+    tier, team, (order, _), batch = DESIGNS[design]
+    case = case_of(name, len(name) + list(DESIGNS).index(design), (order, order), batch, nrhs=2)
+    inputs = with_hidden_dependence(case)
+    with forced(tier, team):
+        assert case.run(inputs)["info"].astype(bool).tolist() == [i % 2 == 0 for i in range(batch)]
 
 
 IN_ROWS = [

@@ -12,12 +12,7 @@ VENDOR = CORE / "cuda" / "vendor"
 
 def embedded_sources():
     embed = runpy.run_path(CORE / "cuda" / "embed.py")
-    listed = re.findall(r"'(.+)'", (VENDOR / "meson.build").read_text().partition("gpu_sources")[2])
-    paths = [
-        CORE / "half.h",
-        CORE / "include" / "lapackwrap.h",
-        *(VENDOR / name for name in listed),
-    ]
+    paths = [path for suffix in ("h", "cu", "cuh") for path in CORE.rglob(f"*.{suffix}")]
     return embed["STAND_INS"] | {str(p.relative_to(CORE)): embed["read"](p, CORE) for p in paths}
 
 

@@ -7,7 +7,7 @@ import pytest
 from devices import GPU
 from table import ROUTINES, Case
 from table.design import parametrize, spread
-from table.draw import sparse_signs
+from table.draw import sparse_signs, with_hidden_dependence
 
 pytestmark = [pytest.mark.gpu, pytest.mark.usefixtures("unpooled")]
 
@@ -46,6 +46,20 @@ def test_columns_whose_squares_underflow(case):
 def test_entries_that_defeat_both_eigensolvers(dtype, small):
     case = Case(ROUTINES["syevd"], dtype, 5, 5, 0, 1000, device=GPU, path="vendor")
     case.verify({"a": sparse_signs(case, 1, small, small)})
+
+
+@pytest.mark.parametrize("name", ["syevd", "gesdd", "gesv", "inv"])
+def test_graded_matrices_among_others(name):
+    case = Case(ROUTINES[name], "complex64", 37, 37, 3, 5, device=GPU, path="vendor")
+    inputs = case.make(structure="graded_up")
+    inputs["a"][2] = case.make()["a"][2]
+    case.verify(inputs)
+
+
+@pytest.mark.parametrize("name", ["getrf", "gesv", "potrf", "gels"])
+def test_lost_pivots(name):
+    case = Case(ROUTINES[name], "float64", 37, 37, 3, 3, device=GPU, path="vendor")
+    assert case.run(with_hidden_dependence(case))["info"].tolist() == [2, 0, 2]
 
 
 def test_a_move_that_takes_large_tiles():

@@ -27,6 +27,20 @@ def sparse_signs(case, *sizes):
     return (parts[0] + 1j * parts[1] if is_complex else parts[0]).astype(case.dtype)
 
 
+def hide_a_dependence(a):
+    """Makes the second row and column a third of the first, which rounds. Returns the info."""
+    a[..., :2, :] = a[..., :2] = 0
+    a[..., :2, :2] = [[63, 21], [21, 7]]
+    return 2
+
+
+def with_hidden_dependence(case):
+    """Inputs in which every other matrix is singular."""
+    inputs = case.make()
+    hide_a_dependence(inputs["a"][::2])
+    return inputs
+
+
 class Draw:
     """Entries that a routine must not read are `garbage`, or random if that is None."""
 

@@ -74,7 +74,7 @@ class Gelsd(LeastSquares):
 
     def check(self, given, got, bound):
         check_singular_values(given.a, got.s, bound)
-        rcond = bound.eps * bound.size if given.rcond is None else given.rcond
+        rcond = np.finfo(float).eps * bound.size if given.rcond is None else given.rcond
         cutoff = rcond * got.s[:, :1]
         slack = bound.tolerance * (cutoff + bound.floor)
         assert ((got.s > cutoff + slack).sum(axis=1) <= got.rank).all(), "rank is too low"
