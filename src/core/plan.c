@@ -64,7 +64,7 @@ static void make_view(const lw_call *call, int i, lw_view *view) {
 }
 
 static bool shares_factors(const lw_problem *problem, int axis) {
-    if (!lw_primitives[problem->primitive].has_panels) return false;
+    if (!lw_has_panels(problem)) return false;
     for (int i = 0; i < problem->view_count; i++) {
         const lw_view *view = &problem->views[i];
         if (!view->is_result && !lw_slot_is_panel(view->slot) && view->batch_strides[axis])
@@ -84,7 +84,7 @@ static bool can_merge(const lw_problem *problem, int outer, int inner, int64_t i
 /* A solver with no right-hand sides is not empty, since its matrix may still fail. */
 static bool is_empty(const lw_problem *problem) {
     lw_sizes sizes = problem->sizes;
-    return sizes.m == 0 || sizes.n == 0 || (problem->primitive == LW_GEMM && sizes.nrhs == 0);
+    return sizes.m == 0 || sizes.n == 0 || (lw_is_general_product(problem) && sizes.nrhs == 0);
 }
 
 /* The longest side of any result that has entries, or 0 if none has. */
@@ -158,7 +158,7 @@ static int make_problem(const lw_call *call, const lw_scalars *scalars, lw_probl
         if (call->arrays[i]) make_view(call, i, &problem->views[problem->view_count++]);
 
     /* Pivots and info count rows in 32 bits. */
-    if (routine->primitive != LW_GEMM && routine->primitive != LW_SYRK &&
+    if (!lw_has_trait(problem, LW_MULTIPLIES) &&
         lw_max(call->sizes.m, call->sizes.n) > INT32_MAX - 1)
         return lw_fail(LW_ERROR_SHAPE, routine->name, "%s is too large, with shape %s",
                        routine->operands[0].name,
@@ -200,8 +200,8 @@ double lw_item_work(const lw_problem *problem) {
     double nrhs = (double)problem->sizes.nrhs, work = 0;
     for (int i = 0; i < problem->view_count; i++)
         work += (double)problem->views[i].rows * (double)problem->views[i].cols;
-    if (problem->primitive == LW_GTSV) return 3 * work;
-    double side = problem->primitive == LW_SYRK || m < n ? m : n;
+    if (lw_has_trait(problem, LW_TAKES_BANDS)) return 3 * work;
+    double side = lw_has_trait(problem, LW_MIRRORS) || m < n ? m : n;
     work += m * n * (lw_primitives[problem->primitive].cubic_work * side + nrhs);
     return lw_is_complex(problem->dtype) ? 4 * work : work;
 }

@@ -32,39 +32,37 @@ static inline bool lw_slot_is_integer(int slot) { return slot >= LW_SLOT_PIV; }
 static inline bool lw_slot_is_real(int slot) { return slot >= LW_SLOT_D && slot < LW_SLOT_PIV; }
 static inline bool lw_slot_is_panel(int slot) { return slot == LW_SLOT_B || slot == LW_SLOT_C; }
 
-typedef enum lw_primitive_id {
-    LW_GETRF,
-    LW_GETRS,
-    LW_GESV,
-    LW_GETRI,
-    LW_INV,
-    LW_DET,
-    LW_SLOGDET,
-    LW_POTRF,
-    LW_POTRS,
-    LW_POSV,
-    LW_TRSM,
-    LW_GTSV,
-    LW_GEQRF,
-    LW_GEQP3,
-    LW_ORGQR,
-    LW_ORMQR,
-    LW_QR,
-    LW_GELS,
-    LW_GELSD,
-    LW_SYEVD,
-    LW_SYGVD,
-    LW_STEVD,
-    LW_SYTRD,
-    LW_GEHRD,
-    LW_ORGHR,
-    LW_SVD,
-    LW_GEMM,
-    LW_SYRK,
-    LW_GEEV,
-    LW_GEES,
-    LW_PRIMITIVE_COUNT
-} lw_primitive_id;
+/* Every engine makes its table from these lists, so a stage or an adapter that is missing fails the
+ * build. A primitive's kernel is name_factor, and for BOTH also name_apply. */
+/* clang-format off */
+#define LW_STAGES_FOR_ANY_TYPE(FACTOR, BOTH)                                                  \
+    FACTOR(GETRF, getrf) BOTH(GETRS, getrs) BOTH(GESV, gesv) FACTOR(GETRI, getri)             \
+    FACTOR(INV, inv) FACTOR(DET, det) FACTOR(SLOGDET, slogdet) FACTOR(POTRF, potrf)           \
+    BOTH(POTRS, potrs) BOTH(POSV, posv) BOTH(TRSM, trsm) BOTH(GTSV, gtsv)                     \
+    FACTOR(GEQRF, geqrf) FACTOR(GEQP3, geqp3) FACTOR(ORGQR, orgqr) BOTH(ORMQR, ormqr)         \
+    FACTOR(QR, qr) BOTH(GELS, gels) BOTH(GELSD, gelsd) FACTOR(SYEVD, syevd)                   \
+    FACTOR(SYGVD, sygvd) FACTOR(SYTRD, sytrd) FACTOR(GEHRD, gehrd) FACTOR(ORGHR, orghr)       \
+    FACTOR(SVD, svd) BOTH(GEMM, gemm) FACTOR(SYRK, syrk)
+
+#define LW_STAGES(FACTOR, BOTH) LW_STAGES_FOR_ANY_TYPE(FACTOR, BOTH) FACTOR(STEVD, stevd)
+#define LW_PRIMITIVES(EACH) LW_STAGES(EACH, EACH) EACH(GEEV, geev) EACH(GEES, gees)
+
+#define LW_ID(id, name) LW_##id,
+typedef enum lw_primitive_id { LW_PRIMITIVES(LW_ID) LW_PRIMITIVE_COUNT } lw_primitive_id;
+#undef LW_ID
+/* clang-format on */
+
+/* What engines need to know of a primitive, beyond its slots. */
+typedef enum lw_trait {
+    LW_LACKS_KERNEL = 1 << 0,
+    LW_MULTIPLIES = 1 << 1,    /* a product: nothing can fail, and no row has to be counted */
+    LW_MIRRORS = 1 << 2,       /* that product is of A with its own transpose, and goes to U */
+    LW_TAKES_BANDS = 1 << 3,   /* the matrix comes as diagonals, and the work is linear in n */
+    LW_ELIMINATES = 1 << 4,    /* it chooses pivots, unless LW_OPTION_NO_PIVOT is set */
+    LW_KEEPS_FACTORS = 1 << 5, /* of a singular matrix too, if it pivots */
+    LW_COUNTS_IN_PIV = 1 << 6, /* PIV holds a count, which is 0 for a failed matrix */
+    LW_TAKES_RANGE = 1 << 7,   /* it works on the rows and columns from ilo to ihi */
+} lw_trait;
 
 /* A is m x n, so m == n where it is square, and there are nrhs columns in B and C. k counts the
  * columns of U where it is optional, and is 0 when no vectors are wanted. */
@@ -88,13 +86,12 @@ static inline int64_t lw_extent(char letter, lw_sizes sizes) {
 }
 
 typedef struct lw_primitive {
-    const char *name; /* its kernel stages are <name>_factor and <name>_apply */
-    bool has_kernel;  /* all but the general eigenproblems */
-    bool has_panels;  /* whether there is an apply stage */
     float cubic_work; /* multiply-adds in the factor stage, over m n min(m, n) */
     /* The shapes of the kernels' slots, or "" for those unused. An operand fills or is taken from
      * the top left corner of its slot. */
     char slots[LW_SLOT_COUNT][3];
+    uint32_t traits;
+    lw_slot vectors_over_a; /* those that can be formed over their reflectors, if not LW_SLOT_A */
 } lw_primitive;
 
 /* GPU code takes only the names above from here, and C++ has no array designators. */
@@ -113,66 +110,65 @@ typedef struct lw_primitive {
 /* In the comments, "inputs -> results" name slots. Pivots in a slot count from 1. */
 static const lw_primitive lw_primitives[LW_PRIMITIVE_COUNT] = {
     /* A -> A, PIV */
-    [LW_GETRF] = {"getrf", true, false, 0.33f, {FACTORED_(mn), S_(PIV, p)}},
+    [LW_GETRF] = {0.33f, {FACTORED_(mn), S_(PIV, p)}, LW_ELIMINATES | LW_KEEPS_FACTORS},
     /* A, PIV, B -> B */
-    [LW_GETRS] = {"getrs", true, true, 0, {A_(nn), S_(PIV, n), RHS_(nr)}},
+    [LW_GETRS] = {0, {A_(nn), S_(PIV, n), RHS_(nr)}},
     /* A, B -> B */
-    [LW_GESV] = {"gesv", true, true, 0.33f, {BALANCED_, RHS_(nr)}},
+    [LW_GESV] = {0.33f, {BALANCED_, RHS_(nr)}, LW_ELIMINATES},
     /* A, PIV -> U */
-    [LW_GETRI] = {"getri", true, false, 1, {A_(nn), S_(PIV, n), S_(U, nn)}},
+    [LW_GETRI] = {1, {A_(nn), S_(PIV, n), S_(U, nn)}},
     /* A -> U */
-    [LW_INV] = {"inv", true, false, 1.33f, {BALANCED_, S_(U, nn)}},
+    [LW_INV] = {1.33f, {BALANCED_, S_(U, nn)}, LW_ELIMINATES},
     /* A -> TAU */
-    [LW_DET] = {"det", true, false, 0.33f, {BALANCED_, S_(TAU, 1)}},
+    [LW_DET] = {0.33f, {BALANCED_, S_(TAU, 1)}, LW_ELIMINATES},
     /* A -> TAU (the sign), D (the logarithm) */
-    [LW_SLOGDET] = {"slogdet", true, false, 0.33f, {BALANCED_, S_(TAU, 1), S_(D, 1)}},
+    [LW_SLOGDET] = {0.33f, {BALANCED_, S_(TAU, 1), S_(D, 1)}, LW_ELIMINATES},
     /* lower A -> A */
-    [LW_POTRF] = {"potrf", true, false, 0.17f, {FACTORED_(nn)}},
+    [LW_POTRF] = {0.17f, {FACTORED_(nn)}},
     /* lower A, B -> B */
-    [LW_POTRS] = {"potrs", true, true, 0, {A_(nn), RHS_(nr)}},
-    [LW_POSV] = {"posv", true, true, 0.17f, {FACTORED_(nn), RHS_(nr)}},
+    [LW_POTRS] = {0, {A_(nn), RHS_(nr)}},
+    [LW_POSV] = {0.17f, {FACTORED_(nn), RHS_(nr)}},
     /* triangular A, B -> B, with A X = alpha B */
-    [LW_TRSM] = {"trsm", true, true, 0, {A_(nn), RHS_(nr)}},
+    [LW_TRSM] = {0, {A_(nn), RHS_(nr)}},
     /* V (below the diagonal), A (the diagonal), U (above it), B -> B */
-    [LW_GTSV] = {"gtsv", true, true, 0,
-                 {A_(n), S_(U, n), S_(V, n), S_(WORK, n), S_(PIV, n), RHS_(nr)}},
+    [LW_GTSV] = {0, {A_(n), S_(U, n), S_(V, n), S_(WORK, n), S_(PIV, n), RHS_(nr)},
+                 LW_TAKES_BANDS | LW_ELIMINATES},
     /* A -> A, TAU */
-    [LW_GEQRF] = {"geqrf", true, false, 0.67f, {A_(mn), S_(TAU, p)}},
+    [LW_GEQRF] = {0.67f, {A_(mn), S_(TAU, p)}},
     /* A, PIV -> A, PIV, TAU */
-    [LW_GEQP3] = {"geqp3", true, false, 1, {A_(mn), S_(TAU, p), S_(PIV, n)}},
+    [LW_GEQP3] = {1, {A_(mn), S_(TAU, p), S_(PIV, n)}},
     /* A, TAU -> U, with m >= n */
-    [LW_ORGQR] = {"orgqr", true, false, 0.67f, {A_(mn), S_(TAU, n), S_(U, mn)}},
+    [LW_ORGQR] = {0.67f, {A_(mn), S_(TAU, n), S_(U, mn)}},
     /* A, TAU, B -> B, multiplied from the left */
-    [LW_ORMQR] = {"ormqr", true, true, 0, {A_(mn), S_(TAU, p), RHS_(mr)}},
+    [LW_ORMQR] = {0, {A_(mn), S_(TAU, p), RHS_(mr)}},
     /* A -> U (Q), A (R) */
-    [LW_QR] = {"qr", true, false, 1.33f, {A_(mn), S_(TAU, p), S_(U, mk)}},
+    [LW_QR] = {1.33f, {A_(mn), S_(TAU, p), S_(U, mk)}},
     /* A, B -> B, with m >= n */
-    [LW_GELS] = {"gels", true, true, 0.67f, {FACTORED_(mn), S_(TAU, n), RHS_(mr)}},
+    [LW_GELS] = {0.67f, {FACTORED_(mn), S_(TAU, n), RHS_(mr)}},
     /* A, B -> B, D, PIV (the rank), with m >= n */
-    [LW_GELSD] = {"gelsd", true, true, 16, {SVD_, S_(U, nn), S_(PIV, 1), RHS_(mr), S_(C, nr)}},
+    [LW_GELSD] = {16, {SVD_, S_(U, nn), S_(PIV, 1), RHS_(mr), S_(C, nr)}, LW_COUNTS_IN_PIV},
     /* lower A -> D, U */
-    [LW_SYEVD] = {"syevd", true, false, 8, {EIGEN_}},
+    [LW_SYEVD] = {8, {EIGEN_}, .vectors_over_a = LW_SLOT_U},
     /* lower A, lower V -> D, U */
-    [LW_SYGVD] = {"sygvd", true, false, 10, {EIGEN_, S_(V, nn)}},
+    [LW_SYGVD] = {10, {EIGEN_, S_(V, nn)}, .vectors_over_a = LW_SLOT_U},
     /* D, E -> D, U */
-    [LW_STEVD] = {"stevd", true, false, 6, {A_(1), S_(U, nk), S_(D, n), S_(E, n), S_(REALS, 2n)}},
+    [LW_STEVD] = {6, {A_(1), S_(U, nk), S_(D, n), S_(E, n), S_(REALS, 2n)}},
     /* lower A -> A, D, E, TAU */
-    [LW_SYTRD] = {"sytrd", true, false, 0.67f,
-                  {A_(nn), S_(TAU, n), S_(WORK, 2n), S_(D, n), S_(E, n)}},
+    [LW_SYTRD] = {0.67f, {A_(nn), S_(TAU, n), S_(WORK, 2n), S_(D, n), S_(E, n)}},
     /* A -> A, TAU */
-    [LW_GEHRD] = {"gehrd", true, false, 1.67f, {A_(nn), S_(TAU, n)}},
+    [LW_GEHRD] = {1.67f, {A_(nn), S_(TAU, n)}, LW_TAKES_RANGE},
     /* A, TAU -> U */
-    [LW_ORGHR] = {"orghr", true, false, 0.67f, {A_(nn), S_(TAU, n), S_(U, nn)}},
+    [LW_ORGHR] = {0.67f, {A_(nn), S_(TAU, n), S_(U, nn)}, LW_TAKES_RANGE},
     /* A -> U, D, V with A = U D V^H and m >= n; k is m, n or 0 */
-    [LW_SVD] = {"svd", true, false, 16, {SVD_, S_(U, mk)}},
+    [LW_SVD] = {16, {SVD_, S_(U, mk)}, .vectors_over_a = LW_SLOT_V},
     /* A, B, C -> C = alpha A B + beta C */
-    [LW_GEMM] = {"gemm", true, true, 0, {A_(mn), S_(B, nr), S_(C, mr)}},
+    [LW_GEMM] = {0, {A_(mn), S_(B, nr), S_(C, mr)}, LW_MULTIPLIES},
     /* A, U -> U = alpha A A^T + beta U */
-    [LW_SYRK] = {"syrk", true, false, 0.5f, {A_(mn), S_(U, mm)}},
+    [LW_SYRK] = {0.5f, {A_(mn), S_(U, mm)}, LW_MULTIPLIES | LW_MIRRORS},
     /* A -> TAU (eigenvalues), U (left vectors), V (right vectors), all three complex */
-    [LW_GEEV] = {"geev", false, false, 25, {A_(nn)}},
+    [LW_GEEV] = {25, {A_(nn)}, LW_LACKS_KERNEL},
     /* A -> A, U, TAU (complex eigenvalues), PIV (sdim) */
-    [LW_GEES] = {"gees", false, false, 20, {A_(nn)}},
+    [LW_GEES] = {20, {A_(nn)}, LW_LACKS_KERNEL | LW_COUNTS_IN_PIV},
 };
 /* clang-format on */
 

@@ -130,22 +130,36 @@ int64_t lw_shared_factor_run(const lw_problem *problem);
 /* Roughly the multiply-adds and element moves in one matrix. */
 double lw_item_work(const lw_problem *problem);
 
+static inline bool lw_has_trait(const lw_problem *problem, lw_trait trait) {
+    return lw_primitives[problem->primitive].traits & trait;
+}
+
+static inline bool lw_has_slot(const lw_problem *problem, lw_slot slot) {
+    return *lw_primitives[problem->primitive].slots[slot];
+}
+
+/* Whether there is an apply stage. */
+static inline bool lw_has_panels(const lw_problem *problem) {
+    return lw_has_slot(problem, LW_SLOT_B);
+}
+
+/* A product of two operands, whose columns are panels. */
+static inline bool lw_is_general_product(const lw_problem *problem) {
+    return lw_has_trait(problem, LW_MULTIPLIES) && lw_has_panels(problem);
+}
+
 /* With an empty A only the kernels know the answers (a determinant of 1, an identity Q), so they
  * serve every path. */
 static inline bool lw_is_degenerate(const lw_problem *problem) {
-    return lw_primitives[problem->primitive].has_kernel &&
+    return !lw_has_trait(problem, LW_LACKS_KERNEL) &&
            (problem->sizes.m == 0 || problem->sizes.n == 0);
 }
 
 /* Whether a matrix with this info gets NaN, identity pivots and rank 0 for its results. */
 static inline bool lw_voids_results(const lw_problem *problem, int32_t info) {
-    bool keeps_factors = problem->primitive == LW_GETRF && !(problem->options & LW_OPTION_NO_PIVOT);
+    bool keeps_factors =
+        lw_has_trait(problem, LW_KEEPS_FACTORS) && !(problem->options & LW_OPTION_NO_PIVOT);
     return info < 0 || (info > 0 && !keeps_factors);
-}
-
-/* Whether PIV holds a count (0 for a failed matrix) and not pivots (1, 2, ...). */
-static inline bool lw_piv_is_count(const lw_problem *problem) {
-    return problem->primitive == LW_GELSD || problem->primitive == LW_GEES;
 }
 
 /* Each device chooses a path, records its plan and, unless LW_PLAN_ONLY is set, runs it. The

@@ -12,17 +12,19 @@
 
 static int64_t entries(const lw_problem *problem) {
     lw_sizes sizes = problem->sizes;
-    if (problem->primitive == LW_GTSV) return sizes.n;
-    int64_t cols = lw_max(sizes.n, problem->primitive == LW_SYRK ? sizes.m : sizes.k);
+    if (lw_has_trait(problem, LW_TAKES_BANDS)) return sizes.n;
+    int64_t cols = lw_max(sizes.n, lw_has_trait(problem, LW_MIRRORS) ? sizes.m : sizes.k);
     return (int64_t)lw_bytes((size_t)sizes.m, (size_t)cols);
 }
 
 /* An oblong matrix counts as a square one of the same area. */
 static bool is_within(const lw_problem *problem, int64_t order) {
     lw_sizes sizes = problem->sizes;
-    if (problem->primitive == LW_GEMM) return lw_max(lw_max(sizes.m, sizes.n), sizes.nrhs) <= order;
+    if (lw_is_general_product(problem))
+        return lw_max(lw_max(sizes.m, sizes.n), sizes.nrhs) <= order;
     /* With as many right-hand sides as rows, OpenBLAS catches up at half the order. */
-    int64_t more_columns = problem->primitive == LW_GTSV ? 0 : lw_min(sizes.nrhs - 1, sizes.n);
+    int64_t more_columns =
+        lw_has_trait(problem, LW_TAKES_BANDS) ? 0 : lw_min(sizes.nrhs - 1, sizes.n);
     return entries(problem) + 3 * sizes.m * lw_max(more_columns, 0) <= order * order &&
            sizes.nrhs <= 8 * order;
 }
@@ -48,17 +50,17 @@ static int64_t row_product_order(const lw_context *context, const lw_problem *pr
 }
 
 static bool suits_row_product(const lw_context *context, const lw_problem *problem) {
-    return problem->primitive == LW_GEMM &&
+    return lw_is_general_product(problem) &&
            (is_within(problem, LW_CPU_ROW_PRODUCT_ORDER) ||
             is_within(problem, row_product_order(context, problem))) &&
            lw_suits_row_product(problem);
 }
 
 static int run_kernel_path(lw_context *context, const lw_problem *problem) {
-    if (!lw_primitives[problem->primitive].has_kernel)
+    if (lw_has_trait(problem, LW_LACKS_KERNEL))
         return lw_fail(LW_ERROR_UNSUPPORTED, problem->name, "there is no kernel path");
     bool fits = entries(problem) <= MAX_KERNEL_ENTRIES;
-    if (!fits && problem->primitive != LW_GTSV)
+    if (!fits && !lw_has_trait(problem, LW_TAKES_BANDS))
         return lw_fail(LW_ERROR_UNSUPPORTED, problem->name,
                        "the kernel path takes up to %d entries, not %" PRId64 " x %" PRId64,
                        MAX_KERNEL_ENTRIES, problem->sizes.m, problem->sizes.n);
@@ -71,7 +73,7 @@ int lw_cpu_run(lw_context *context, const lw_problem *problem) {
     lw_primitive_id primitive = problem->primitive;
     if (lw_is_degenerate(problem)) return lw_run_one_lane(context, problem, LW_KERNEL);
     if (problem->flags & LW_PATH_KERNEL) return run_kernel_path(context, problem);
-    if ((problem->flags & LW_PATH_VENDOR) || !lw_primitives[primitive].has_kernel)
+    if ((problem->flags & LW_PATH_VENDOR) || lw_has_trait(problem, LW_LACKS_KERNEL))
         return lw_run_openblas(context, problem);
 
     if (suits_row_product(context, problem)) return lw_run_row_product(context, problem);

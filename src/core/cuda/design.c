@@ -28,15 +28,15 @@ static int64_t power_of_two_above(int64_t x) {
 
 int64_t lw_cuda_order(const lw_problem *problem) {
     lw_sizes sizes = problem->sizes;
-    if (problem->primitive == LW_GTSV) return sizes.n;
+    if (lw_has_trait(problem, LW_TAKES_BANDS)) return sizes.n;
     double m = sizes.m, n = sizes.n, area = m * fmax(n, sizes.k);
-    if (problem->primitive == LW_SYRK) area = m * fmax(m, n);
-    if (problem->primitive == LW_GEMM) area = fmax(area, fmax(m, n) * sizes.nrhs);
+    if (lw_has_trait(problem, LW_MIRRORS)) area = m * fmax(m, n);
+    if (lw_is_general_product(problem)) area = fmax(area, fmax(m, n) * sizes.nrhs);
     return (int64_t)fmin(ceil(sqrt(area)), INT32_MAX);
 }
 
 static bool has_partial_range(const lw_problem *problem) {
-    return (problem->primitive == LW_GEHRD || problem->primitive == LW_ORGHR) &&
+    return lw_has_trait(problem, LW_TAKES_RANGE) &&
            (problem->scalars.ilo != 1 || problem->scalars.ihi != problem->sizes.n);
 }
 
@@ -44,7 +44,7 @@ static bool has_partial_range(const lw_problem *problem) {
 static bool suits_registers(const lw_problem *problem, int64_t order) {
     lw_sizes sizes = problem->sizes;
     int64_t beside =
-        problem->primitive == LW_SYGVD ? sizes.n : lw_min(sizes.nrhs, LW_GPU_NARROW_PANEL);
+        lw_input(problem, LW_SLOT_V) ? sizes.n : lw_min(sizes.nrhs, LW_GPU_NARROW_PANEL);
     int64_t entries = sizes.m * sizes.n + lw_max(sizes.m, sizes.n) * beside;
     return entries <= order * (order + LW_GPU_NARROW_PANEL) && !has_partial_range(problem);
 }
@@ -61,7 +61,7 @@ static lw_gpu_step look_up(lw_gpu_family family, const lw_problem *problem) {
 static lw_gpu_step choose_step(const lw_problem *problem) {
     lw_sizes sizes = problem->sizes;
     /* Empty problems do not deserve a kernel for each size. */
-    if (lw_is_degenerate(problem) || (lw_primitives[problem->primitive].has_panels && !sizes.nrhs))
+    if (lw_is_degenerate(problem) || (lw_has_panels(problem) && !sizes.nrhs))
         return (lw_gpu_step){.tier = LW_TIER_GLOBAL};
     if (forced.tier) return forced;
 
@@ -87,8 +87,7 @@ static bool has_role(const lw_design *design, int slot) {
 /* A team can form one set of vectors over the reflectors that they come from, and so leaves room on
  * the chip for more matrices. Jacobi's method then keeps its own in a result, which this finds. */
 static int find_outside_room(const lw_problem *problem) {
-    lw_primitive_id id = problem->primitive;
-    if ((id != LW_SVD && id != LW_SYEVD && id != LW_SYGVD) || problem->sizes.m != problem->sizes.n)
+    if (!lw_primitives[problem->primitive].vectors_over_a || problem->sizes.m != problem->sizes.n)
         return -1;
     int64_t size = lw_itemsize(problem->dtype), n = problem->sizes.n;
     for (int i = 0; i < problem->view_count; i++) {
@@ -103,7 +102,7 @@ static int find_outside_room(const lw_problem *problem) {
 }
 
 static bool takes_over_a(const lw_design *design, int slot) {
-    return design->outside >= 0 && slot == (design->primitive == LW_SVD ? LW_SLOT_V : LW_SLOT_U);
+    return design->outside >= 0 && slot == (int)lw_primitives[design->primitive].vectors_over_a;
 }
 
 /* With an odd row step, and an odd number of teams' widths from one matrix to the next, the threads
@@ -141,7 +140,7 @@ static void lay_out(lw_design *design, lw_sizes sizes) {
 }
 
 static int64_t widest_panel(const lw_design *design, const lw_problem *problem) {
-    if (design->primitive == LW_GEMM) {
+    if (lw_is_general_product(problem)) {
         int64_t cols = problem->sizes.nrhs;
         return cols <= LW_GPU_WHOLE_PANEL ? cols : LW_GPU_WIDE_PANEL;
     }
@@ -178,7 +177,8 @@ static bool fit_on_chip(const lw_cuda_device *device, const lw_problem *problem,
 
 static void move_off_chip(const lw_problem *problem, lw_design *design) {
     lw_sizes sizes = problem->sizes;
-    int64_t longest = lw_max(problem->primitive == LW_GTSV ? 0 : lw_max(sizes.m, sizes.n), WARP);
+    int64_t longest =
+        lw_max(lw_has_trait(problem, LW_TAKES_BANDS) ? 0 : lw_max(sizes.m, sizes.n), WARP);
     design->tier = LW_TIER_GLOBAL;
     design->group = 1;
     design->outside = -1;
@@ -211,6 +211,7 @@ static int triangle_of(const lw_view *view) {
 void lw_cuda_design(const lw_cuda_device *device, const lw_problem *problem, lw_design *design) {
     lw_gpu_step step = choose_step(problem);
     *design = (lw_design){.primitive = problem->primitive,
+                          .traits = lw_primitives[problem->primitive].traits,
                           .dtype = problem->dtype,
                           .options = problem->options & ~LW_OPTION_QR_ITERATION,
                           .tier = step.tier,

@@ -50,7 +50,7 @@ static bool shares_factors(const lw_problem *problem, int axis) {
     for (const lw_view *view = problem->views; view < problem->views + problem->view_count; view++)
         if (!view->is_result && !lw_slot_is_panel(view->slot) && view->batch_strides[axis])
             return false;
-    return lw_primitives[problem->primitive].has_panels;
+    return lw_has_panels(problem);
 }
 
 /* Returns the number of blocks. */

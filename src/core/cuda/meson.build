@@ -48,7 +48,6 @@ team_sources = files(
 gpu_sources = team_sources + files(
   '../half.h',
   '../include/lapackwrap.h',
-  '../kernels/stage_list.h',
   '../primitives.h',
   'batch/batch.cu',
   'batch/batch.h',

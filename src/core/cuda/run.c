@@ -20,7 +20,7 @@ static verdict judge_kernel(const lw_problem *problem) {
     if (!lw_vendor_serves(problem)) return WINS;
     int64_t order = lw_cuda_order(problem);
     /* One thread eliminates a whole tridiagonal system. */
-    if (problem->primitive == LW_GTSV)
+    if (lw_has_trait(problem, LW_TAKES_BANDS))
         return order / LW_GPU_TRIDIAGONAL_ROWS <= problem->count ? WINS : LOSES;
     if (!lw_vendor_is_batched(problem) && order <= LW_GPU_LOOPED_VENDOR_ORDER &&
         problem->count * LW_GPU_LOOPED_VENDOR_ROWS >= order)
@@ -33,7 +33,7 @@ static verdict judge_kernel(const lw_problem *problem) {
 
 static int run(const lw_cuda_call *call, const lw_problem *problem) {
     bool must_use_kernel = problem->flags & LW_PATH_KERNEL;
-    if (!lw_primitives[problem->primitive].has_kernel)
+    if (lw_has_trait(problem, LW_LACKS_KERNEL))
         return must_use_kernel
                    ? lw_fail(LW_ERROR_UNSUPPORTED, call->name, "there is no kernel path")
                    : lw_cuda_run_vendor(call, problem);

@@ -2,7 +2,6 @@
 #define LW_FIXED_SIZE 0
 #include "stages.h"
 
-#include "kernels/stage_list.h"
 #include "packing.h"
 #include "ports.h"
 #ifdef LW_HAS_QUADS

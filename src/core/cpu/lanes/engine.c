@@ -137,7 +137,7 @@ static bool open_port(const lane_job *job, const lw_view *view, span items, lw_p
                       .col_stride = is_flipped ? view->row_stride : view->col_stride};
     /* Right-hand sides are taken a column at a time, except in a square product. */
     bool is_whole = !lw_slot_is_panel(view->slot) || view->cols == 1 ||
-                    (problem->primitive == LW_GEMM && view->cols == view->rows);
+                    (lw_is_general_product(problem) && view->cols == view->rows);
     port->is_dense = is_whole && (view->cols == 1 || port->col_stride == itemsize) &&
                      (view->rows == 1 || port->row_stride == view->cols * itemsize);
     return port->is_dense || lanes == 1 ||
@@ -163,15 +163,18 @@ static bool run_fixed(const lane_job *job, lw_tile *tile, span items) {
     return has_failed;
 }
 
+/* Whether a slot is there for vectors that are not wanted. */
+static bool lacks_vectors(const lw_problem *problem, lw_slot slot) {
+    char cols = lw_primitives[problem->primitive].slots[slot][1];
+    return (cols == 'k' || cols == 'v') && !lw_result(problem, slot);
+}
+
 static lw_ported_kernel *choose_fixed(const lane_job *job, const lw_problem *problem) {
     lw_sizes sizes = problem->sizes;
-    lw_primitive_id id = problem->primitive;
-    bool lacks_vectors =
-        (lw_primitives[id].slots[LW_SLOT_U][1] == 'k' && !lw_result(problem, LW_SLOT_U)) ||
-        (id == LW_SVD && !lw_result(problem, LW_SLOT_V));
     /* The very smallest are factored again sooner than their shared factors are loaded. */
     bool reuses_factors = job->shared_run > 1 && sizes.n > 4;
-    if (sizes.m != sizes.n || sizes.nrhs > MIN_PANEL_COLS || lacks_vectors || reuses_factors ||
+    if (sizes.m != sizes.n || sizes.nrhs > MIN_PANEL_COLS || lacks_vectors(problem, LW_SLOT_U) ||
+        lacks_vectors(problem, LW_SLOT_V) || reuses_factors ||
         (problem->options & LW_OPTION_ADDEND))
         return NULL;
     return lw_find_fixed(job->kernels, problem->primitive, sizes.n);

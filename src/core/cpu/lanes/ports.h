@@ -105,7 +105,7 @@ LW_INLINE void load(const lw_ports *ports, lw_slot slot, int64_t group, int64_t 
 }
 
 LW_INLINE slots load_inputs(lw_primitive_id id, const lw_ports *ports, int64_t group, slots s) {
-    if (id == LW_GTSV) {
+    if (lw_primitives[id].traits & LW_TAKES_BANDS) {
         extent n = s.a.rows;
         s.a = make_matrix(s.a.data, n, 1, 1, 1);
         s.u = make_matrix(s.u.data, n, 1, 1, 1);

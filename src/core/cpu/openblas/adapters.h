@@ -14,16 +14,11 @@ typedef struct ob_adapter {
     double parallel_share; /* see ob_job */
     int64_t serial_order;  /* up to which only many right-hand sides are worth threads */
     bool mixes_columns;    /* a NaN in one right-hand side would reach the others */
+    /* Takes the place of the driver and of all the above, for the products. */
+    int (*run)(lw_context *context, const lw_problem *problem);
 } ob_adapter;
 
 int ob_drive(lw_context *context, const lw_problem *problem, const ob_adapter *adapter);
 
-extern const ob_adapter ob_getrf, ob_getrs, ob_gesv, ob_getri, ob_inv, ob_det;  /* lu.c */
-extern const ob_adapter ob_potrf, ob_potrs, ob_posv, ob_trsm;                   /* triangular.c */
-extern const ob_adapter ob_gtsv;                                                /* tridiagonal.c */
-extern const ob_adapter ob_geqrf, ob_geqp3, ob_orgqr, ob_ormqr, ob_qr, ob_gels; /* qr.c */
-extern const ob_adapter ob_svd, ob_gelsd;                                       /* svd.c */
-extern const ob_adapter ob_syevd, ob_sygvd, ob_stevd, ob_sytrd;                 /* symmetric.c */
-extern const ob_adapter ob_gehrd, ob_orghr;                                     /* hessenberg.c */
-extern const ob_adapter ob_gees;                                                /* schur.c */
-extern const ob_adapter ob_geev;                                                /* general.c */
+#define OB_DECLARE(id, name) extern const ob_adapter ob_##name;
+LW_PRIMITIVES(OB_DECLARE)

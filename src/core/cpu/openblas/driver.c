@@ -24,7 +24,8 @@ static int64_t choose_panel_cols(const lw_problem *problem) {
     lw_sizes sizes = problem->sizes;
     if (sizes.nrhs <= 1) return sizes.nrhs;
     int64_t widest = PANEL_BYTES / lw_itemsize(problem->dtype) / sizes.m;
-    widest = lw_max(widest, problem->primitive == LW_GTSV ? 8 : lw_min(sizes.n, PANEL_COLS));
+    widest =
+        lw_max(widest, lw_has_trait(problem, LW_TAKES_BANDS) ? 8 : lw_min(sizes.n, PANEL_COLS));
     return lw_ceil_div(sizes.nrhs, lw_ceil_div(sizes.nrhs, widest));
 }
 

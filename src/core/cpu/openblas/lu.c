@@ -185,7 +185,7 @@ static int factor_det(ob_work *work) {
         int64_t exponent;
         ob_wide product = multiply_pivots(work, &exponent);
         long double re = creall(product), im = cimagl(product);
-        if (work->problem->primitive == LW_DET) {
+        if (!lw_has_slot(work->problem, LW_SLOT_D)) {
             int clamped = (int)lw_max(lw_min(exponent, 8000), -8000);
             value = (lw_scalar){(double)ldexpl(re, clamped), (double)ldexpl(im, clamped)};
         } else {
@@ -212,3 +212,5 @@ const ob_adapter ob_getri = {carve_getri, factor_getri, .parallel_share = OB_MOS
 const ob_adapter ob_inv = {carve_inv, factor_inv, .parallel_share = OB_MOSTLY_PRODUCTS};
 const ob_adapter ob_det = {carve_det, factor_det, .parallel_share = OB_PARTLY_SERIAL,
                            .serial_order = SERIAL_ORDER};
+const ob_adapter ob_slogdet = {carve_det, factor_det, .parallel_share = OB_PARTLY_SERIAL,
+                               .serial_order = SERIAL_ORDER};

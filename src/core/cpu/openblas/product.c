@@ -1,13 +1,11 @@
 /* Matrix products: one BLAS call where the operands lie, or else tiles, for which only the
  * operands that BLAS cannot take are packed. */
-#include "product.h"
-
 #include <stdlib.h>
 #include <string.h>
 
+#include "adapters.h"
 #include "arithmetic.h"
 #include "blas.h"
-#include "schedule.h"
 
 enum {
     TILE_SIDE = 512,
@@ -182,8 +180,8 @@ static void choose_tiles(product *self) {
     self->cols = lw_max(self->cols, 1);
 }
 
-int ob_run_product(lw_context *context, const lw_problem *problem) {
-    bool is_syrk = problem->primitive == LW_SYRK;
+static int run(lw_context *context, const lw_problem *problem) {
+    bool is_syrk = lw_has_trait(problem, LW_MIRRORS);
     lw_slot sum = is_syrk ? LW_SLOT_U : LW_SLOT_C;
     product self = {.a = lw_input(problem, LW_SLOT_A),
                     .addend = lw_input(problem, sum),
@@ -207,3 +205,5 @@ int ob_run_product(lw_context *context, const lw_problem *problem) {
     self.job.job.scratch_bytes = counter.used;
     return ob_run_job(context, &self.job);
 }
+
+const ob_adapter ob_gemm = {.run = run}, ob_syrk = {.run = run};

@@ -27,14 +27,14 @@ typedef struct lw_role {
 
 /* Fixed when the kernel is compiled. */
 typedef struct lw_design {
-    int64_t primitive, dtype, options;
+    int64_t primitive, traits, dtype, options;
     int64_t tier;
     int64_t is_dense; /* every operand fills its slot and is in C order along one batch axis */
     int64_t has_long_indices;     /* a slot has more entries than an int can count */
     int64_t threads, team, group; /* threads in a block and for a matrix; matrices in a block */
     int64_t operand_count;
-    int64_t
-        outside; /* if vectors take over slot A, the role of a result with room for them; or -1 */
+    /* If vectors take over slot A, the role of a result with room for them; or -1. */
+    int64_t outside;
     lw_role roles[LW_BATCH_OPERANDS];
     lw_block_layout layout;
 } lw_design;

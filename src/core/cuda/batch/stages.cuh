@@ -1,7 +1,6 @@
 /* A team's work on its matrix, from the inputs in its slots to the results in its slots. */
 #pragma once
 
-#include "../../kernels/stage_list.h"
 #include "design.cuh"
 #include "rows.cuh"
 #include "staging.cuh"
@@ -87,7 +86,7 @@ class worker {
 #pragma unroll 1
         for (extent i = team::rank(); i < region.rows * region.row_step; i += team::size()) {
             if constexpr (slot == LW_SLOT_PIV)
-                region.data[i] = design.primitive == LW_GELSD ? 0 : i + 1;
+                region.data[i] = design.traits & LW_COUNTS_IN_PIV ? 0 : i + 1;
             else if constexpr (slot >= LW_SLOT_D)
                 region.data[i] = nan;
             else
@@ -97,7 +96,7 @@ class worker {
 
     template <bool is_panel> __forceinline__ void finish_results() const {
         constexpr bool keeps_factors =
-            design.primitive == LW_GETRF && !(design.options & LW_OPTION_NO_PIVOT);
+            (design.traits & LW_KEEPS_FACTORS) && !(design.options & LW_OPTION_NO_PIVOT);
         move_registers<true, is_panel>();
         if (keeps_factors ? info >= 0 : info == 0) return;
         team::sync();
