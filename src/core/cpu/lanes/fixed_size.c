@@ -1,5 +1,12 @@
 /* The most used kernels again, unrolled for the smallest square matrices. */
 #define LW_FIXED_SIZE 1
+
+/* Once arrays are in registers, GCC cannot see that two loops under one condition write and read
+ * the same entries. */
+#ifndef __clang__
+#pragma GCC diagnostic ignored "-Wmaybe-uninitialized"
+#endif
+
 #include "ports.h"
 #if !LW_COMPLEX
 #include "quick_ports.h"

@@ -182,7 +182,6 @@ FINISH(gemm) {
             real d[n], e[1], reals[5 * n], scale[1];                                               \
             integer piv[n];                                                                        \
             FOR (i, 0, n) piv[i] = splat_integer(0);                                               \
-            FOR (i, 0, n * n) u[i] = v[i] = zero();                                                \
             registers r = {a, b, c, u, v, tau, work, d, e, reals, scale, piv};                     \
             slots s = load_inputs(LW_##ID, ports, group, local_slots(problem, n, r));              \
             failures |= *info_cell(ports, group) = name##_factor(&s);                              \
