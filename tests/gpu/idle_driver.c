@@ -12,6 +12,7 @@ int start_status, starts, launches, contexts_pushed, allocations_held;
 int cuInit(void) { return starts++, start_status; }
 int cuDriverGetVersion(int *result) { return *result = version, 0; }
 int cuDeviceGetCount(int *count) { return *count = 1, 0; }
+int cuDeviceTotalMem_v2(size_t *bytes) { return *bytes = (size_t)80 << 30, 0; }
 int cuPointerGetAttribute(int *ordinal) { return *ordinal = 0; }
 int cuCtxPushCurrent_v2(void) { return contexts_pushed++, 0; }
 int cuCtxPopCurrent_v2(void) { return contexts_pushed--, 0; }

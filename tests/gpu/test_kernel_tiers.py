@@ -105,6 +105,14 @@ IN_ROWS = [
 ]
 
 
+@pytest.mark.parametrize(("name", "turn", "n", "team"), IN_ROWS[5:15])
+def test_lost_pivots_in_rows(name, turn, n, team):
+    case = case_of(name, turn, (n, n), 128 // team + 3, nrhs=2)
+    with forced(ROWS, team):
+        found = case.run(with_hidden_dependence(case))
+    assert found["info"].astype(bool).tolist() == [i % 2 == 0 for i in range(case.batch)]
+
+
 @pytest.mark.parametrize(("name", "turn", "n", "team"), IN_ROWS)
 def test_rows_in_registers_beside_matrices_that_fall_back(name, turn, n, team):
     """Teams that share a warp part ways, and each must give what it gives among its own kind."""

@@ -102,7 +102,7 @@ static int find_outside_room(const lw_problem *problem) {
 }
 
 static bool takes_over_a(const lw_design *design, int slot) {
-    return design->outside >= 0 && slot == (int)lw_primitives[design->primitive].vectors_over_a;
+    return design->outside >= 0 && slot == design->vectors;
 }
 
 /* With an odd row step, and an odd number of teams' widths from one matrix to the next, the threads
@@ -216,6 +216,7 @@ void lw_cuda_design(const lw_cuda_device *device, const lw_problem *problem, lw_
                           .options = problem->options & ~LW_OPTION_QR_ITERATION,
                           .tier = step.tier,
                           .team = step.team,
+                          .vectors = lw_primitives[problem->primitive].vectors_over_a,
                           .outside = step.team > 1 ? find_outside_room(problem) : -1,
                           .layout.n = problem->sizes.n};
     for (const lw_view *view = problem->views; view < problem->views + problem->view_count; view++)

@@ -70,6 +70,7 @@ int lw_cuda_describe_device(const char *routine, int index, lw_cuda_device *devi
     lw_cu_result result = lw_driver.cuDeviceGet(&device->handle, index);
     if (!result)
         result = lw_driver.cuDeviceGetName(device->name, sizeof device->name, device->handle);
+    if (!result) result = lw_driver.cuDeviceTotalMem(&device->memory, device->handle);
     for (size_t i = 0; !result && i < sizeof properties / sizeof *properties; i++)
         result = lw_driver.cuDeviceGetAttribute(properties[i].value, properties[i].attribute,
                                                 device->handle);

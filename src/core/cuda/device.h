@@ -14,6 +14,7 @@ typedef struct lw_cuda_device {
     int architecture; /* 90 for compute capability 9.0 */
     int multiprocessors;
     int shared_per_block, shared_per_multiprocessor; /* bytes of shared memory, at most */
+    size_t memory;                                   /* bytes of global memory */
     lw_cu_context primary;
     lw_cu_pool pool; /* null where there is no stream-ordered allocation */
 } lw_cuda_device;

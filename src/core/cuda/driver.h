@@ -43,6 +43,7 @@ struct CUmemPoolProps_st;
     F(cuDeviceGetCount, , (int *))                                                                 \
     F(cuDeviceGet, , (int *, int))                                                                 \
     F(cuDeviceGetName, , (char *, int, int))                                                       \
+    F(cuDeviceTotalMem, _v2, (size_t *, int))                                                      \
     F(cuDeviceGetAttribute, , (int *, unsigned, int))                                              \
     F(cuDevicePrimaryCtxRetain, , (lw_cu_context *, int))                                          \
     F(cuCtxPushCurrent, _v2, (lw_cu_context))                                                      \

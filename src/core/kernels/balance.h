@@ -25,19 +25,23 @@ LW_INLINE void level_rows(matrix a, real *factors) {
 /* Rows also differ where only some reach into a large column, and levelling those does harm. Once
  * the columns are scaled too, the better choice has the larger determinant. */
 LW_INLINE mask levelling_pays(matrix a, const real *factors) {
-    real gain = splat(0), smallest = infinity(), largest = splat(0);
+    real gain = splat(0), plain_span = splat(0), scaled_span = splat(0);
     EACH (j, 0, a.cols) {
-        real plain = splat(0), scaled = splat(0);
+        real plain = splat(0), scaled = splat(0), least_plain = infinity(),
+             least_scaled = infinity();
         INNER (i, 0, a.rows) {
-            plain = larger(plain, largest_part(AT(a, i, j)));
-            scaled = larger(scaled, largest_part(AT(a, i, j)) * factors[i]);
+            widen_range(largest_part(AT(a, i, j)), &least_plain, &plain);
+            widen_range(largest_part(AT(a, i, j)) * factors[i], &least_scaled, &scaled);
         }
         gain += to_real(exponent_of(factors[j]) + exponent_of(plain) - exponent_of(scaled));
-        widen_range(factors[j], &smallest, &largest);
+        plain_span = larger(plain_span, to_real(exponent_of(plain) - exponent_of(least_plain)));
+        scaled_span = larger(scaled_span, to_real(exponent_of(scaled) - exponent_of(least_scaled)));
     }
-    /* Where a multiplier could underflow, a near tie is enough. */
-    mask is_far = team_max(largest) > -team_max(-smallest) * two_to(MAX_EXPONENT * 3 / 4);
-    return team_sum(gain) > pick_real(is_far, splat((number)(-2 * a.rows)), splat(0));
+    /* Where a multiplier could underflow, a near tie goes to the columns of narrower range. */
+    plain_span = team_max(plain_span), scaled_span = team_max(scaled_span);
+    real margin = with_sign_of(splat((number)(2 * a.rows)), scaled_span - plain_span);
+    mask is_far = larger(plain_span, scaled_span) > (number)(MAX_EXPONENT / 2);
+    return team_sum(gain) > pick_real(is_far, margin, splat(0));
 }
 
 /* Multiplies row i by factors[i]. */
@@ -86,13 +90,17 @@ LW_FUNCTION mask balance_rows(matrix a, mask may_differ, real *factors, real *co
     return scales;
 }
 
+/* A quick test, from the squares that screening has summed. */
+LW_INLINE mask has_like_rows(extent rows, real squares, real least_row) {
+    return -team_max(-least_row) * (number)(4 * rows << 2 * LW_LIKE_ROWS) > squares;
+}
+
 /* Screens A and balances its rows, with their factors in REALS. A caller that wants the factors of
  * A itself offers no REALS. */
 LW_INLINE screening screen_and_balance(const slots *s) {
     screening screened = screen(s->a, WHOLE, ELIMINATING_CEILING);
     if (!s->reals) return screened;
-    real like_row = -team_max(-screened.least_row) * (number)(4 * s->a.rows << 2 * LW_LIKE_ROWS);
-    mask may_differ = inverted(like_row > screened.squares);
+    mask may_differ = inverted(has_like_rows(s->a.rows, screened.squares, screened.least_row));
     EACH (i, 0, s->a.rows)
         s->reals[i] = splat(1);
     if (__builtin_expect(any(may_differ), 0)) {

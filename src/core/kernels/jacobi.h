@@ -164,20 +164,20 @@ LW_INLINE integer iterate_jacobi(matrix a, bool is_hermitian, matrix v, mask is_
 
 /* Where Jacobi's method keeps vectors that are to end in `v`. */
 LW_INLINE matrix room_for_turns(const slots *s, matrix v) {
-    return team_size() > 1 && s->outside.data ? s->outside : v;
+    return LANES == 1 && s->outside.rows > 0 ? s->outside : v;
 }
 
 /* The Q of a reduction that leaves the first row alone. Graded lanes, whose reflectors do nothing,
  * get their turns instead. */
 LW_INLINE void form_vectors(matrix a, const scalar *tau, mask is_graded, matrix turns, matrix v) {
-    if (team_size() == 1) {
-        if (!any(is_graded)) set_diagonal_matrix(v, one());
-        reflect_shifted_identity(a, tau, 1, a.rows, v);
-    } else if (any(is_graded)) {
+    if (LANES == 1 && any(is_graded)) {
         EACH (i, 0, v.rows)
             FOR (j, 0, v.cols)
                 AT(v, i, j) = AT(turns, i, j);
         team_sync();
+    } else if (team_size() == 1) {
+        if (!any(is_graded)) set_diagonal_matrix(v, one());
+        reflect_shifted_identity(a, tau, 1, a.rows, v);
     } else {
         form_q_in_place(a, tau, v);
     }

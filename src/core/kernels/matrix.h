@@ -14,7 +14,7 @@ typedef struct matrix {
 typedef struct slots {
     int options;
     matrix a, b, c, u, v;
-    matrix outside; /* where a team's vectors share the memory of A, other room of their size */
+    matrix outside; /* room for vectors, where their own shares A's memory or is scarce */
     scalar *tau, *work;
     real *d, *e, *reals, *scale;
     integer *piv;

@@ -33,8 +33,8 @@ typedef struct lw_design {
     int64_t has_long_indices;     /* a slot has more entries than an int can count */
     int64_t threads, team, group; /* threads in a block and for a matrix; matrices in a block */
     int64_t operand_count;
-    /* If vectors take over slot A, the role of a result with room for them; or -1. */
-    int64_t outside;
+    int64_t vectors; /* the slot of those that Jacobi's method forms, or LW_SLOT_A */
+    int64_t outside; /* if they take over slot A, the role of a result with room for them; or -1 */
     lw_role roles[LW_BATCH_OPERANDS];
     lw_block_layout layout;
 } lw_design;

@@ -12,6 +12,9 @@
 
 namespace lw {
 
+/* In place of an info. */
+constexpr int left_undone = LW_INFO_SUSPECT;
+
 template <int n, int width> struct in_rows : math {
     static constexpr int held = (n + width - 1) / width;
     static constexpr unsigned whole_warp = ~0u;
@@ -58,7 +61,7 @@ template <int n, int width> struct in_rows : math {
 
     /* ---- Cholesky ---- */
 
-    LW_DEVICE bool potrf(const slots *s, bool has_matrix) {
+    LW_DEVICE int potrf(const slots *s, bool has_matrix) {
         scalar a[held][n];
         TILE (r, held)
             TILE (j, n)
@@ -88,7 +91,7 @@ template <int n, int width> struct in_rows : math {
             if (is_sound && exists(r))
                 TILE (j, n)
                     AT(s->a, row_of(r), j) = j / width <= r && j <= row_of(r) ? a[r][j] : zero();
-        return is_sound;
+        return is_sound ? 0 : left_undone;
     }
 
     /* ---- LU. Rows are not exchanged; each remembers the step at which it was the pivot. ---- */
@@ -110,7 +113,7 @@ template <int n, int width> struct in_rows : math {
         scalar a[held][cols]; /* the diagonal of U is inverted */
         int step[held];
         unsigned pivot_rows[(n + 3) / 4]; /* a byte for each step */
-        bool is_sound;
+        bool is_sound, is_suspect;
 
         __forceinline__ int pivot_row(int k) const { return pivot_rows[k / 4] >> k % 4 * 8 & 0xff; }
 
@@ -181,7 +184,7 @@ template <int n, int width> struct in_rows : math {
                 if (row_of(r) == row) lu.step[r] = at.k, lu.a[r][front] = inverse;
                 bool is_below = lu.step[r] == waiting;
                 multipliers[r] = pick(is_below, quotient(lu.a[r][front], pivot, inverse), zero());
-                if (cols == n && is_below) lu.a[r][front] = multipliers[r];
+                if (is_below) lu.a[r][front] = multipliers[r];
             }
             TILE (j, cols) {
                 if (j <= front || front == n - 1 || !at.is_ahead(j)) continue;
@@ -190,10 +193,32 @@ template <int n, int width> struct in_rows : math {
                     lu.a[r][j] = mul_sub(multipliers[r], top, lu.a[r][j]);
             }
         });
-        lu.is_sound &= !holds_in_team(is_suspect);
+        /* A small pivot may only mean that the rows need balancing. */
+        if ((lu.is_suspect = holds_in_team(is_suspect))) {
+            real least_row = infinity(), squares = sum_of_squares(s->a, WHOLE, &least_row);
+            lu.is_sound &= has_like_rows(n, squares, least_row);
+        }
+        __syncwarp();
     }
 
-    template <int nrhs> LW_DEVICE bool gesv(const slots *s, bool has_matrix) {
+    template <int cols> LW_DEVICE void store_factors(const slots *s, const elimination<cols> &lu) {
+        TILE (r, held)
+            if (exists(r))
+                TILE (j, n)
+                    AT(s->a, lu.step[r], j) = lu.a[r][j];
+    }
+
+    /* Some matrices of any long batch have a small pivot, and all the others would wait while the
+     * general algorithm factored those again. */
+    LW_DEVICE int examine_stored_factors(const slots *s) {
+        team_sync();
+        EACH (k, 0, n)
+            AT(s->a, k, k) = inverse_of(AT(s->a, k, k));
+        team_sync();
+        return find_lost_pivot(LW_LU_FACTORS, s->a, s->work);
+    }
+
+    template <int nrhs> LW_DEVICE int gesv(const slots *s, bool has_matrix) {
         elimination<n + nrhs> lu;
         bool is_extreme = false;
         TILE (r, held)
@@ -216,11 +241,14 @@ template <int n, int width> struct in_rows : math {
             }
         }
         __syncwarp();
+        if (!lu.is_sound) return left_undone;
         TILE (r, held)
-            if (lu.is_sound && exists(r))
+            if (exists(r))
                 TILE (j, nrhs)
                     AT(s->b, row_of(r), j) = x[r][j];
-        return lu.is_sound;
+        if (!lu.is_suspect) return 0;
+        store_factors(s, lu);
+        return examine_stored_factors(s);
     }
 
     /* Solves with the lower triangle of `t`. L has a unit diagonal and, since it comes first, meets
@@ -245,19 +273,17 @@ template <int n, int width> struct in_rows : math {
 
     /* The factors go to shared memory, and each thread solves for whole columns. Those of
      * U^-1 L^-1 are the columns of the inverse in the order of the pivot rows. */
-    LW_DEVICE bool inv(const slots *s, bool has_matrix) {
+    LW_DEVICE int inv(const slots *s, bool has_matrix) {
         elimination<n> lu;
         lu.is_sound = has_matrix;
         eliminate(s, lu);
-        __syncwarp();
-        TILE (r, held) {
-            if (!lu.is_sound || !exists(r)) continue;
-            s->piv[lu.step[r]] = row_of(r);
-            TILE (j, n)
-                AT(s->a, lu.step[r], j) = lu.a[r][j];
+        if (lu.is_sound) {
+            store_factors(s, lu);
+            TILE (r, held)
+                if (exists(r)) s->piv[lu.step[r]] = row_of(r);
         }
         __syncwarp();
-        if (!lu.is_sound) return false;
+        if (!lu.is_sound) return left_undone;
 
         scalar x[held][n], reversed[held][n];
         TILE (r, held)
@@ -274,7 +300,7 @@ template <int n, int width> struct in_rows : math {
             TILE (i, n)
                 AT(s->u, i, col) = reversed[r][n - 1 - i];
         }
-        return true;
+        return lu.is_suspect ? examine_stored_factors(s) : 0;
     }
 };
 
@@ -315,7 +341,7 @@ template <int m, int n, int cols, int width> struct in_tiles : math {
             }
     }
 
-    LW_DEVICE bool gemm(const slots *s, bool has_matrix) {
+    LW_DEVICE int gemm(const slots *s, bool has_matrix) {
         constexpr int down = grid_rows_from(1, 1), across = width / down;
         if (!has_matrix) return true;
 #pragma unroll 1
@@ -324,13 +350,13 @@ template <int m, int n, int cols, int width> struct in_tiles : math {
             for (int left = team::rank() % across; left < cols;
                  left += tile_for(cols, across) * across)
                 multiply_tile(s, top, left);
-        return true;
+        return 0;
     }
 };
 
-/* Runs both stages, unless it returns false. The right-hand sides are one panel. */
+/* Runs both stages, and returns the info or left_undone. The right-hand sides are one panel. */
 template <int primitive = design.primitive, int n = design.layout.n>
-LW_DEVICE bool run_in_rows(const math::slots *s, bool has_matrix) {
+LW_DEVICE int run_in_rows(const math::slots *s, bool has_matrix) {
     constexpr int m = design.layout.regions[LW_SLOT_A].rows;
     constexpr int nrhs = design.layout.regions[LW_SLOT_B].cols;
     if constexpr (primitive == LW_POTRF)
@@ -342,7 +368,7 @@ LW_DEVICE bool run_in_rows(const math::slots *s, bool has_matrix) {
     else if constexpr (primitive == LW_GEMM)
         return in_tiles<m, n, nrhs, design.team>::gemm(s, has_matrix);
     else
-        return false;
+        return left_undone;
 }
 
 } // namespace lw

@@ -106,6 +106,15 @@ class worker {
         });
     }
 
+    /* Registers that held them from the start would be lost to every ordinary matrix. */
+    template <int role = design.outside>
+    __forceinline__ math::matrix room_for_vectors(window at) const {
+        if constexpr (role >= 0) return result_as_room<role>(batch, at, matrix);
+        slot_memory<design.vectors> staged = memory.of<design.vectors>(matrix);
+        if (!team::in_registers || !design.vectors || !staged.matrix_step) return {};
+        return {staged.data, staged.rows, staged.cols, staged.row_step, 1};
+    }
+
   public:
     __forceinline__ worker(const lw_batch_arguments &batch, block_memory memory, int count,
                            all_registers<LW_SLOT_COUNT> &registers)
@@ -118,16 +127,18 @@ class worker {
     /* The first panel is in its slot already. Returns whether it has been dealt with too. */
     __forceinline__ bool factor(window at) {
         math::slots s = slots();
-        if constexpr (design.outside >= 0)
-            s.outside = result_as_room < design.outside<0 ? 0 : design.outside>(batch, at, matrix);
-        bool is_done = false;
-        if constexpr (design.tier == LW_TIER_ROWS) is_done = run_in_rows(&s, has_matrix);
+        s.outside = room_for_vectors(at);
+        info = left_undone;
+        if constexpr (design.tier == LW_TIER_ROWS) info = run_in_rows(&s, has_matrix);
         if (!has_matrix) return true;
-        if (!is_done) {
+        bool is_done = info != left_undone;
+        if (is_done) {
+            finish_results<true>();
+        } else {
             move_registers<false, false>();
             info = factor_stage<design.primitive>(&s);
-            finish_results<false>();
         }
+        finish_results<false>();
         if (team::rank() == 0) *memory.of<LW_SLOT_INFO>(matrix).data = info;
         return is_done;
     }
