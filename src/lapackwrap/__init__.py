@@ -4,9 +4,12 @@
 and raises.
 """
 
-from lapackwrap import _imports, _runtime, _threads, blas, lapack, linalg
+from lapackwrap import blas, lapack, linalg
+from lapackwrap._bridge import runtime as _runtime
 from lapackwrap._errors import LinAlgError
 from lapackwrap._explain import explain
+from lapackwrap._integrations import imports as _imports
+from lapackwrap._integrations import threadpoolctl as _threadpoolctl
 from lapackwrap._paths import get_include
 from lapackwrap._threads import get_num_threads, set_num_threads
 
@@ -23,4 +26,4 @@ __all__ = [
 
 __version__ = _runtime.version()
 
-_imports.when_imported("threadpoolctl", _threads.register_controller)
+_imports.when_imported("threadpoolctl", _threadpoolctl.register_controller)

@@ -7,7 +7,9 @@ import shlex
 import numpy as np
 
 import lapackwrap
-from lapackwrap import _paths, _runtime, _streams
+from lapackwrap import _paths
+from lapackwrap._arrays import cuda, streams
+from lapackwrap._bridge import runtime
 
 
 def _link_flags() -> list[str]:
@@ -19,14 +21,14 @@ def _link_flags() -> list[str]:
 def _report() -> str:
     directory = _paths.library_directory()
     openblas = [name for name in sorted(os.listdir(directory)) if name.endswith("openblas.so")]
-    _streams.find_cuda()
+    streams.find_cuda()
     lines = [
         f"lapackwrap: {lapackwrap.__version__} ({os.path.join(directory, _paths.LIBRARY)})",
         *(f"OpenBLAS: {os.path.join(directory, name)}" for name in openblas),
         f"NumPy: {np.__version__}",
-        f"Instruction set: {_runtime.instruction_set()}",
+        f"Instruction set: {runtime.instruction_set()}",
         f"Threads: {lapackwrap.get_num_threads()}",
-        _runtime.describe_cuda().rstrip(),
+        cuda.describe_cuda().rstrip(),
     ]
     return "\n".join(lines)
 

@@ -98,6 +98,11 @@ cdef extern from "routine.h" nogil:
     const char *lw_private_instruction_set()
 
 
+cdef extern from "subnormals.h" nogil:
+    uint32_t lw_suspend_flushing()
+    void lw_resume_flushing(uint32_t bits)
+
+
 cdef extern from "cuda/bindings.h" nogil:
     int lw_private_cuda_add_directory(const char *directory)
     void lw_private_cuda_describe(char *text, size_t capacity)
@@ -130,3 +135,9 @@ cdef inline object core_error(int code, str name):
     if code == LW_ERROR_DEVICE:
         return RuntimeError(message)
     return ValueError(message)
+
+
+cdef inline int check_status(int status, str name=None) except -1:
+    if status < 0:
+        raise core_error(status, name)
+    return status

@@ -2,7 +2,7 @@ from collections.abc import Callable
 from importlib import import_module
 from typing import Any
 
-from lapackwrap._plan import Plan, Planned, Probe
+from lapackwrap._bridge.plan import Plan, Planned, Probe
 
 _MODULES = ("lapack", "blas", "linalg")
 

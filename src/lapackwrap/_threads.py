@@ -1,9 +1,8 @@
-"""The default number of threads, which threadpoolctl can set too."""
+"""The default number of threads."""
 
 from operator import index
-from typing import Any
 
-from lapackwrap import _runtime
+from lapackwrap._bridge import runtime
 
 
 def set_num_threads(threads: int | None) -> None:
@@ -19,7 +18,7 @@ def set_num_threads(threads: int | None) -> None:
     """
     if threads is not None and index(threads) < 0:
         raise ValueError(f"set_num_threads: threads must not be negative, but is {threads}")
-    _runtime.set_num_threads(threads or 0)
+    runtime.set_num_threads(threads or 0)
 
 
 def get_num_threads() -> int:
@@ -28,27 +27,4 @@ def get_num_threads() -> int:
     >>> lapackwrap.get_num_threads() >= 1
     True
     """
-    return _runtime.get_num_threads()
-
-
-def register_controller(threadpoolctl: Any) -> None:
-    if not hasattr(threadpoolctl, "register"):  # before version 3.2
-        return
-
-    class Controller(threadpoolctl.LibController):  # type: ignore[misc]
-        # Whoever limits "blas" to avoid oversubscription means our threads too.
-        user_api = "blas"
-        internal_api = "lapackwrap"
-        filename_prefixes = ("liblapackwrap",)
-        check_symbols = ("lw_set_num_threads",)
-
-        def get_num_threads(self) -> int:
-            return get_num_threads()
-
-        def set_num_threads(self, num_threads: int) -> None:
-            set_num_threads(max(num_threads, 0))
-
-        def get_version(self) -> str:
-            return _runtime.version()
-
-    threadpoolctl.register(Controller)
+    return runtime.get_num_threads()

@@ -1,34 +1,12 @@
 py.install_sources(
   '__init__.py',
   '__main__.py',
-  '_call.pyi',
-  '_contraction.py',
-  '_dlpack.pyi',
-  '_driver.pyi',
-  '_dtypes.py',
   '_errors.py',
   '_explain.py',
   '_flags.py',
-  '_folding.py',
-  '_imports.py',
-  '_libraries/__init__.py',
-  '_libraries/base.py',
-  '_libraries/cupy.py',
-  '_libraries/exported.py',
-  '_libraries/jax.py',
-  '_libraries/memory.py',
-  '_libraries/numpy.py',
-  '_libraries/protocols.py',
-  '_libraries/torch.py',
   '_options.py',
   '_paths.py',
-  '_plan.py',
-  '_room.py',
-  '_runtime.pyi',
-  '_special.pyi',
-  '_streams.py',
   '_threads.py',
-  '_view.pyi',
   'blas/__init__.py',
   'blas/_routines.py',
   'lapack/__init__.py',
@@ -42,33 +20,29 @@ py.install_sources(
   subdir: 'lapackwrap',
   preserve_path: true,
 )
-subdir('_numba')
+
+# How the private Cython modules are built.
+numpy_include = run_command(py, '-c', 'import numpy; print(numpy.get_include())', check: true)
+cython_include = ['-I', meson.current_source_dir() / '..']
+private_module = {
+  'c_args': [
+    '-isystem' + numpy_include.stdout().strip(),
+    '-DNPY_NO_DEPRECATED_API=NPY_2_0_API_VERSION',
+    '-DNPY_TARGET_VERSION=NPY_2_0_API_VERSION',
+    '-DCYTHON_CLINE_IN_TRACEBACK=0',
+    '-fno-plt',
+  ],
+  'include_directories': core_include,
+  'link_with': core,
+  'override_options': ['optimization=2'],
+  'install': true,
+}
+
+subdir('_arrays')
+subdir('_bridge')
+subdir('_integrations')
 subdir('device')
 subdir('linalg')
-
-# The call path from Python.
-numpy_include = run_command(py, '-c', 'import numpy; print(numpy.get_include())', check: true)
-foreach name : ['_call', '_dlpack', '_driver', '_operands', '_runtime', '_special', '_view']
-  py.extension_module(
-    name,
-    name + '.pyx',
-    cython_args: ['--module-name', 'lapackwrap.' + name, '-I', meson.current_source_dir() / '..'],
-    c_args: [
-      '-isystem' + numpy_include.stdout().strip(),
-      '-DNPY_NO_DEPRECATED_API=NPY_2_0_API_VERSION',
-      '-DNPY_TARGET_VERSION=NPY_2_0_API_VERSION',
-      '-DCYTHON_CLINE_IN_TRACEBACK=0',
-      '-fno-plt',
-    ],
-    include_directories: core_include,
-    link_with: core,
-    override_options: ['optimization=2'],
-    install: true,
-    install_rpath: '$ORIGIN/lib',
-    subdir: 'lapackwrap',
-  )
-endforeach
-
 subdir('surfaces')
 
 # The Cython surfaces are rendered here, because Cython finds a .pxd by the name of its package.

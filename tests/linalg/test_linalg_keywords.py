@@ -10,7 +10,7 @@ from numpy.testing import assert_array_equal
 import lapackwrap
 from allocations import peak_bytes
 from lapackwrap import linalg
-from lapackwrap.linalg import _slabs
+from lapackwrap.linalg._calls import slabs
 from linalg_calls import CASES, as_tuple, assert_same, operands
 
 every_case = pytest.mark.parametrize("case", CASES, ids=lambda case: case.id)
@@ -90,9 +90,9 @@ def test_operands_without_arithmetic(rng, convert):
 
 
 def test_composite_results_in_slabs_go_to_out_even_in_place(rng, monkeypatch):
-    a = rng.standard_normal((5 * _slabs._LEAST_MATRICES + 1, 3, 3))
+    a = rng.standard_normal((5 * slabs._LEAST_MATRICES + 1, 3, 3))
     expected, out = linalg.pinv(a), np.empty_like(a)
-    monkeypatch.setattr(_slabs, "_SLAB_BYTES", 100)
+    monkeypatch.setattr(slabs, "_SLAB_BYTES", 100)
     for target in (out, a):
         assert linalg.pinv(a, out=target) is target
         assert_same(target, expected)
@@ -160,20 +160,20 @@ def test_an_error_in_the_shortcut_names_the_function():
 
 @every_case
 @pytest.mark.parametrize(
-    "batch", [(4 * _slabs._LEAST_MATRICES + 1,), (2, 3 * _slabs._LEAST_MATRICES)]
+    "batch", [(4 * slabs._LEAST_MATRICES + 1,), (2, 3 * slabs._LEAST_MATRICES)]
 )
 def test_slabs_change_nothing(rng, monkeypatch, case, batch):
     arrays = operands(case, rng, batch)
     if len(batch) == 2 and len(arrays) > 1 and arrays[0].ndim > 2:
         arrays[0] = arrays[0][:1]
     expected = case.call(*arrays)
-    monkeypatch.setattr(_slabs, "_SLAB_BYTES", 100)
+    monkeypatch.setattr(slabs, "_SLAB_BYTES", 100)
     assert_same(case.call(*arrays), expected)
 
 
 def test_failures_in_slabs_have_their_place_in_the_batch(monkeypatch):
-    monkeypatch.setattr(_slabs, "_SLAB_BYTES", 100)
-    a = np.tile(np.eye(2), (2, 5 * _slabs._LEAST_MATRICES, 1, 1))
+    monkeypatch.setattr(slabs, "_SLAB_BYTES", 100)
+    a = np.tile(np.eye(2), (2, 5 * slabs._LEAST_MATRICES, 1, 1))
     a[1, 3] = a[0, -1] = np.nan
     with pytest.raises(lapackwrap.LinAlgError) as caught:
         linalg.pinv(a)
@@ -184,8 +184,8 @@ def test_failures_in_slabs_have_their_place_in_the_batch(monkeypatch):
     "case", [case for case in CASES if case.id != "schur-function"], ids=lambda case: case.id
 )
 def test_a_read_only_memory_map_is_not_loaded(rng, monkeypatch, tmp_path, case):
-    monkeypatch.setattr(_slabs, "_SLAB_BYTES", 1 << 13)
-    monkeypatch.setattr(_slabs, "_LEAST_MATRICES", 1)
+    monkeypatch.setattr(slabs, "_SLAB_BYTES", 1 << 13)
+    monkeypatch.setattr(slabs, "_LEAST_MATRICES", 1)
     count = 10_000
     arrays = operands(case, rng, (count,), "complex128" if "complex" in case.id else "float64")
     for i, array in enumerate(arrays):

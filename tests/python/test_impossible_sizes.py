@@ -6,9 +6,10 @@ from numpy.lib.stride_tricks import sliding_window_view
 from numpy.testing import assert_allclose
 
 from foreign import DLPackOnly, torch_device
-from lapackwrap import _room, blas, explain, lapack, linalg
-from lapackwrap._libraries.base import Library
-from lapackwrap.linalg import _call
+from lapackwrap import blas, explain, lapack, linalg
+from lapackwrap._arrays import room
+from lapackwrap._arrays.libraries.base import Library
+from lapackwrap.linalg._calls.call import PublicCall
 from linalg_calls import CASES, operands
 
 # Past the address space, so that no setting of the system can grant it.
@@ -39,9 +40,9 @@ def no_reading(monkeypatch):
     def fail(*arguments):
         pytest.fail("an input was read")
 
-    monkeypatch.setattr(_call, "all_finite", fail)
+    monkeypatch.setattr("lapackwrap.linalg._calls.call.all_finite", fail)
     monkeypatch.setattr(Library, "converted", fail)
-    monkeypatch.setattr("lapackwrap._libraries.protocols._Foreign.converted", fail)
+    monkeypatch.setattr("lapackwrap._arrays.libraries.protocols._Foreign.converted", fail)
 
 
 @pytest.mark.parametrize("case", CASES, ids=lambda case: case.id)
@@ -90,13 +91,13 @@ def test_a_copy_that_fits_is_not_made_before_one_that_does_not():
 
 @pytest.mark.parametrize("function", [linalg.pinv, linalg.cond, linalg.hessenberg])
 def test_no_slab_is_computed_before_the_refusal(monkeypatch, function):
-    run, sizes = _call.Call.run, []
+    run, sizes = PublicCall.run, []
 
     def recorded(self, routine, inputs, *arguments, **keywords):
         sizes.append(inputs[0].size)
         return run(self, routine, inputs, *arguments, **keywords)
 
-    monkeypatch.setattr(_call.Call, "run", recorded)
+    monkeypatch.setattr(PublicCall, "run", recorded)
     with pytest.raises(MemoryError, match=REFUSAL):
         function(np.broadcast_to(1.0, (10**5, 10**5, 10**5, 3, 3)))
     assert not any(sizes)
@@ -104,7 +105,7 @@ def test_no_slab_is_computed_before_the_refusal(monkeypatch, function):
 
 def test_blocks_are_asked_for_together(monkeypatch):
     asked = []
-    monkeypatch.setattr(_room, "require_on_host", lambda name, size: asked.append(size))
+    monkeypatch.setattr(room, "require_on_host", lambda name, size: asked.append(size))
     a = np.tile(np.eye(2, dtype=np.int8), (2**20, 1, 1))
     lapack.inv(a)
     copy = inverse = 8 * a.size

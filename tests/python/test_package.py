@@ -105,7 +105,8 @@ def test_stubs_match_the_build(tmp_path):
     )
     added_by_cython = tmp_path / "allowlist.txt"
     added_by_cython.write_text(r".*\.__(test|pyx_capi)__")
-    modules = ["_call", "_dlpack", "_driver", "_runtime", "_special", "_view"]
+    modules = [f"_arrays.{name}" for name in ("cuda", "dlpack", "view")]
+    modules += [f"_bridge.{name}" for name in ("call", "driver", "runtime", "special")]
     modules += ["batched", "core", "single"]
     options = ["--mypy-config-file", config, "--allowlist", added_by_cython]
     python("-m", "mypy.stubtest", *options, *(f"lapackwrap.{name}" for name in modules))

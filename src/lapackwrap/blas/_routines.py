@@ -1,11 +1,11 @@
 """Products, and the triangular solve that BLAS counts among them."""
 
 from lapackwrap import _flags
-from lapackwrap._contraction import DimensionNumbers
-from lapackwrap._driver import Routine
-from lapackwrap._dtypes import name_of
+from lapackwrap._arrays.dtypes import name_of
+from lapackwrap._bridge.contraction import DimensionNumbers
+from lapackwrap._bridge.driver import Routine
+from lapackwrap._bridge.special import DotGeneral
 from lapackwrap._options import Array, Out, Path, Side, Stream, Trans, choice, switch, triangular
-from lapackwrap._special import DotGeneral
 
 _DOT = Routine("dot")
 _GEMV = Routine("gemv")

@@ -22,8 +22,7 @@ try:
 except ImportError as error:
     raise ImportError(f"lapackwrap.device needs numba-cuda 0.30 in a kernel: {error}") from error
 
-from lapackwrap.device._solver import Solver
-from lapackwrap.device._source import Call, Operand
+from lapackwrap.device._source import HeaderCall, Operand
 
 METHODS = "factorize", "solve", "multiply", "form_q"
 WORD = ir.IntType(64)
@@ -32,13 +31,15 @@ WORD = ir.IntType(64)
 class SolverType(types.Dummy):  # type: ignore[misc]
     """A solver is all in its type, and has no value at run time."""
 
-    def __init__(self, solver: Solver) -> None:
-        self.solver = solver
+    def __init__(
+        self, solver: object, calls: dict[str, HeaderCall | str], constants: dict[str, Any]
+    ) -> None:
+        self.solver_class, self.calls, self.constants = type(solver), calls, constants
         super().__init__(repr(solver))
 
     @property
     def key(self) -> object:
-        return type(self.solver), *self.solver._calls.items(), *self.solver._constants.items()
+        return self.solver_class, *self.calls.items(), *self.constants.items()
 
 
 register_model(SolverType)(OpaqueModel)
@@ -59,10 +60,10 @@ class Attributes(AttributeTemplate):  # type: ignore[misc]
     key = SolverType
 
     def generic_resolve(self, owner: SolverType, name: str) -> Any:
-        if name in owner.solver._calls:
+        if name in owner.calls:
             return types.BoundFunction(method_template(name), owner)
-        if name in owner.solver._constants:
-            return constant_type(owner.solver._constants[name])
+        if name in owner.constants:
+            return constant_type(owner.constants[name])
         return None
 
 
@@ -75,13 +76,13 @@ def method_template(method: str) -> type:
             try:
                 return type_call(self.this, method, args, kws)
             except TypeError as error:
-                raise TypingError(f"{self.this.solver._name}.{method}: {error}") from None
+                raise TypingError(f"{self.this.solver_class.__name__}.{method}: {error}") from None
 
     return Method
 
 
 def type_call(owner: SolverType, method: str, args: tuple[Any, ...], kws: dict[str, Any]) -> Any:
-    call = owner.solver._calls[method]
+    call = owner.calls[method]
     if isinstance(call, str):
         raise TypeError(call)
     operands, kind = call.routine.operands, inspect.Parameter.POSITIONAL_OR_KEYWORD
@@ -92,7 +93,7 @@ def type_call(owner: SolverType, method: str, args: tuple[Any, ...], kws: dict[s
     return signature(types.int32, *arrays, recvr=owner).replace(pysig=parameters)
 
 
-def check_array(call: Call, operand: Operand, array: Any) -> None:
+def check_array(call: HeaderCall, operand: Operand, array: Any) -> None:
     if not isinstance(array, types.Array):
         raise TypeError(f"{operand.name} must be an array, not {array}")
     dtype = operand.dtype(call.dtype)
@@ -108,7 +109,7 @@ def check_array(call: Call, operand: Operand, array: Any) -> None:
         raise TypeError(f"{operand.name} is overwritten, and so must not be read-only")
 
 
-def full_rank(call: Call, operand: Operand) -> int:
+def full_rank(call: HeaderCall, operand: Operand) -> int:
     return len(operand.shape) + (call.matrices > 1)
 
 
@@ -117,7 +118,7 @@ def full_rank(call: Call, operand: Operand) -> int:
 
 @lower_getattr_generic(SolverType)  # type: ignore[untyped-decorator]
 def lower_constant(context: Any, builder: Any, owner: SolverType, _: Any, name: str) -> Any:
-    value = owner.solver._constants[name]
+    value = owner.constants[name]
     if isinstance(value, tuple):
         lengths = [context.get_constant(types.intp, length) for length in value]
         return context.make_tuple(builder, constant_type(value), lengths)
@@ -127,14 +128,14 @@ def lower_constant(context: Any, builder: Any, owner: SolverType, _: Any, name: 
 
 
 @functools.cache
-def linkable(call: Call) -> tuple[str, Any]:
+def linkable(call: HeaderCall) -> tuple[str, Any]:
     """One object for equal calls, or a kernel would define their function twice."""
     name, text = call.source()
     return name, CUSource(text, name=f"{name}.cu")
 
 
 def as_stack(
-    context: Any, builder: Any, call: Call, operand: Operand, kind: Any, value: Any
+    context: Any, builder: Any, call: HeaderCall, operand: Operand, kind: Any, value: Any
 ) -> Any:
     """The pointer, sizes and strides of an array, with an axis added for each that it lacks."""
     array = context.make_array(kind)(context, builder, value)
@@ -149,7 +150,7 @@ def as_stack(
 
 
 def lower_call(method: str, context: Any, builder: Any, sig: Any, args: tuple[Any, ...]) -> Any:
-    call, kinds = sig.args[0].solver._calls[method], sig.args[1:]
+    call, kinds = sig.args[0].calls[method], sig.args[1:]
     operands = tuple(
         operand if kind.ndim == full_rank(call, operand) else operand.as_single()
         for operand, kind in zip(call.routine.operands, kinds, strict=True)

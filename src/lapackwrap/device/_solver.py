@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from lapackwrap import _options
-from lapackwrap.device._source import ANY, Call, Operand, Routine
+from lapackwrap.device._source import ANY, HeaderCall, Operand, Routine
 
 Execution: TypeAlias = Literal["thread", "block"]
 Shape: TypeAlias = tuple[int, ...]
@@ -43,7 +43,7 @@ class Solver:
     shared_memory_bytes: int
 
     # A method's call of the header, or the reason that this solver cannot make it.
-    _calls: dict[str, Call | str]
+    _calls: dict[str, HeaderCall | str]
     _constants: dict[str, Any]
 
     def _define(
@@ -85,7 +85,7 @@ class Solver:
         calls = {
             name: r
             if isinstance(r, str)
-            else Call(r, dtype, threads if is_block else None, matrices)
+            else HeaderCall(r, dtype, threads if is_block else None, matrices)
             for name, r in methods.items()
         }
         vars(self).update(constants, execution=execution, _constants=constants, _calls=calls)
@@ -100,7 +100,7 @@ class Solver:
     def _numba_type_(self) -> object:
         from lapackwrap.device import _numba
 
-        return _numba.SolverType(self)
+        return _numba.SolverType(self, self._calls, self._constants)
 
     @property
     def _name(self) -> str:

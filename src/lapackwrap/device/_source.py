@@ -58,7 +58,7 @@ class Routine:
 
 
 @dataclasses.dataclass(frozen=True)
-class Call:
+class HeaderCall:
     routine: Routine
     dtype: np.dtype[Any]
     threads: int | None  # of the block, or None at thread level

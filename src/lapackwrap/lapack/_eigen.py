@@ -3,7 +3,7 @@
 from typing import Literal
 
 from lapackwrap import _flags
-from lapackwrap._driver import Routine
+from lapackwrap._bridge.driver import Routine
 from lapackwrap._options import Array, Out, Path, Stream, choice, switch, triangle
 from lapackwrap.lapack._results import SVD, Eigenpairs, GeneralEigenpairs, Schur
 

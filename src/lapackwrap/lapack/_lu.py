@@ -1,6 +1,6 @@
 """LU factors, and what they solve."""
 
-from lapackwrap._driver import Routine
+from lapackwrap._bridge.driver import Routine
 from lapackwrap._options import Array, Out, Path, Stream, Trans, choice, pivoting
 from lapackwrap.lapack._results import LU, Determinant, Inverse, LogDeterminant, Solution
 

@@ -1,6 +1,6 @@
 """QR and LQ factors, and least squares."""
 
-from lapackwrap._driver import Routine
+from lapackwrap._bridge.driver import Routine
 from lapackwrap._options import Array, Out, Path, Side, Stream, Trans, choice
 from lapackwrap.lapack._results import (
     LeastSquares,

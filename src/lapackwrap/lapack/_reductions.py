@@ -2,7 +2,7 @@
 
 from operator import index
 
-from lapackwrap._driver import Routine
+from lapackwrap._bridge.driver import Routine
 from lapackwrap._options import Array, Out, Path, Stream, triangle
 from lapackwrap.lapack._results import Reflectors, Tridiagonal, Unitary
 

@@ -2,7 +2,8 @@
 
 from typing import Literal
 
-from lapackwrap._driver import Routine
+from lapackwrap._bridge.driver import Routine
+from lapackwrap._bridge.special import SparseQR
 from lapackwrap._options import (
     Array,
     Out,
@@ -14,7 +15,6 @@ from lapackwrap._options import (
     triangle,
     triangular,
 )
-from lapackwrap._special import SparseQR
 from lapackwrap.lapack._results import Cholesky, Solution
 
 _POTRF = Routine("potrf")

@@ -5,15 +5,21 @@ from typing import Unpack
 
 import numpy as np
 
-from lapackwrap._driver import Routine
+from lapackwrap._arrays.axes import Core
+from lapackwrap._arrays.generic import (
+    beside,
+    dtype_name_of,
+    namespace_of,
+    shape_of,
+    with_arithmetic,
+)
+from lapackwrap._arrays.libraries import library_of
+from lapackwrap._bridge.driver import Routine
 from lapackwrap._errors import LinAlgError
 from lapackwrap._flags import IN_DOUBLE, REDUCED
-from lapackwrap._libraries import library_of
-from lapackwrap.linalg._arrays import beside, dtype_name_of, namespace_of, shape_of, with_arithmetic
-from lapackwrap.linalg._call import Call
-from lapackwrap.linalg._failures import Failures
-from lapackwrap.linalg._operands import Core
-from lapackwrap.linalg._operation import composite
+from lapackwrap.linalg._calls.call import PublicCall
+from lapackwrap.linalg._calls.failures import Failures
+from lapackwrap.linalg._calls.operation import composite
 from lapackwrap.linalg._singular import GESDD, NO_SVD, SKIP_U_AND_VH
 from lapackwrap.linalg._types import Array, Options, Results
 
@@ -39,7 +45,7 @@ def cond(x: Array, p: float | str | None = None, **options: Unpack[Options]) -> 
 
 
 @composite(Core.MATRIX)
-def _spectral_cond(call: Call, a: Array, reciprocal: bool) -> Results:
+def _spectral_cond(call: PublicCall, a: Array, reciprocal: bool) -> Results:
     flags, failures = REDUCED | IN_DOUBLE, Failures(NO_SVD.positive)
     s = call.run(GESDD, (_near_one(call, a),), flags, SKIP_U_AND_VH, None, failures)[1]
     ratio = s[..., -1] / s[..., 0] if reciprocal else s[..., 0] / s[..., -1]
@@ -47,7 +53,7 @@ def _spectral_cond(call: Call, a: Array, reciprocal: bool) -> Results:
 
 
 @composite(Core.SQUARE)
-def _cond_by_inverse(call: Call, a: Array, p: float | str) -> Results:
+def _cond_by_inverse(call: PublicCall, a: Array, p: float | str) -> Results:
     scaled = _near_one(call, a)
     (inverse,) = call.run(_INV, (scaled,), IN_DOUBLE)
     scaled = library_of(inverse).astype(beside(scaled, inverse), dtype_name_of(inverse))
@@ -55,7 +61,7 @@ def _cond_by_inverse(call: Call, a: Array, p: float | str) -> Results:
     return (_infinite_unless_nan_given(product, beside(a, inverse)),)
 
 
-def _near_one(call: Call, a: Array) -> Array:
+def _near_one(call: PublicCall, a: Array) -> Array:
     """Each matrix times a power of two, so that its inverse and its norm stay in range."""
     dtype = dtype_name_of(a)
     is_floating = dtype in ("float32", "float64", "complex64", "complex128")
@@ -74,7 +80,7 @@ def _infinite_unless_nan_given(condition: Array, a: Array) -> Array:
     return xp.where(xp.isnan(condition) & ~holds_nan, math.inf, condition)
 
 
-def _norm(call: Call, a: Array, p: float | str) -> Array:
+def _norm(call: PublicCall, a: Array, p: float | str) -> Array:
     xp = namespace_of(a)
     if p == "nuc":
         return xp.sum(call.assist(GESDD, (a,), skip=SKIP_U_AND_VH)[1], axis=-1)

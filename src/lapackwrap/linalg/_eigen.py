@@ -2,13 +2,13 @@
 
 from typing import Unpack
 
-from lapackwrap._driver import Routine
+from lapackwrap._arrays.axes import Core
+from lapackwrap._bridge.driver import Routine
 from lapackwrap._flags import UPPER
-from lapackwrap.linalg._arrays import wrap_like
-from lapackwrap.linalg._call import Call
-from lapackwrap.linalg._failures import Failures
-from lapackwrap.linalg._operands import Core
-from lapackwrap.linalg._operation import operation
+from lapackwrap.linalg._calls.call import PublicCall
+from lapackwrap.linalg._calls.failures import Failures
+from lapackwrap.linalg._calls.operation import operation
+from lapackwrap.linalg._calls.outputs import wrap_like
 from lapackwrap.linalg._types import Array, EighResult, EigResult, Options, Results
 
 _GEEV = Routine("geev")
@@ -29,7 +29,7 @@ def _triangle(uplo: str) -> int:
 
 
 def hermitian_eigen(
-    call: Call, a: Array, flags: int = 0, *, vectors: bool, out: Results | None = None
+    call: PublicCall, a: Array, flags: int = 0, *, vectors: bool, out: Results | None = None
 ) -> Results:
     """w, and v or None."""
     return call.run(_SYEVD, (a,), flags, 0 if vectors else _SKIP_V, out, _NO_EIGENVALUES)
@@ -56,7 +56,7 @@ def eigh(a: Array, UPLO: str = "L", **options: Unpack[Options]) -> EighResult:
 
 
 @operation(Core.SQUARE)
-def _eigh(call: Call, a: Array, flags: int) -> Results:
+def _eigh(call: PublicCall, a: Array, flags: int) -> Results:
     return hermitian_eigen(call, a, flags, vectors=True, out=call.outputs(2))
 
 
@@ -75,7 +75,7 @@ def eigvalsh(a: Array, UPLO: str = "L", **options: Unpack[Options]) -> Array:
 
 
 @operation(Core.SQUARE)
-def _eigvalsh(call: Call, a: Array, flags: int) -> Results:
+def _eigvalsh(call: PublicCall, a: Array, flags: int) -> Results:
     return hermitian_eigen(call, a, flags, vectors=False, out=(*call.outputs(1), None))[:1]
 
 
@@ -96,7 +96,7 @@ def eig(a: Array, **options: Unpack[Options]) -> EigResult:
 
 
 @operation(Core.SQUARE)
-def _eig(call: Call, a: Array) -> Results:
+def _eig(call: PublicCall, a: Array) -> Results:
     w, v = call.outputs(2)
     w, _, v = call.run(_GEEV, (a,), 0, _SKIP_VL, (w, None, v), _NO_EIGENVALUES)
     return w, v
@@ -114,6 +114,6 @@ def eigvals(a: Array, **options: Unpack[Options]) -> Array:
 
 
 @operation(Core.SQUARE)
-def _eigvals(call: Call, a: Array) -> Results:
+def _eigvals(call: PublicCall, a: Array) -> Results:
     out = (*call.outputs(1), None, None)
     return call.run(_GEEV, (a,), 0, _SKIP_VL | _SKIP_VR, out, _NO_EIGENVALUES)[:1]

@@ -2,12 +2,12 @@
 
 from typing import Unpack
 
-from lapackwrap._driver import Routine
+from lapackwrap._arrays.axes import Core
+from lapackwrap._bridge.driver import Routine
 from lapackwrap._flags import PIVOTS_FROM_ZERO, UNIT_DIAGONAL, UPPER
-from lapackwrap.linalg._call import Call
-from lapackwrap.linalg._failures import Failures
-from lapackwrap.linalg._operands import Core
-from lapackwrap.linalg._operation import operation
+from lapackwrap.linalg._calls.call import PublicCall
+from lapackwrap.linalg._calls.failures import Failures
+from lapackwrap.linalg._calls.operation import operation
 from lapackwrap.linalg._scipy_rules import arithmetic_type, nonfinite_message, transpose_flag
 from lapackwrap.linalg._types import Array, Options, Results
 
@@ -43,7 +43,7 @@ def lu_factor(
 
 
 @operation(Core.MATRIX)
-def _lu_factor(call: Call, a: Array, check_finite: bool) -> Results:
+def _lu_factor(call: PublicCall, a: Array, check_finite: bool) -> Results:
     failures = Failures(_ZERO_PIVOT, nonfinite_message(check_finite), positive_only_warns=True)
     out = call.outputs(2)
     return call.run(_GETRF, (a,), PIVOTS_FROM_ZERO, 0, out, failures, dtype=arithmetic_type(a))
@@ -73,7 +73,7 @@ def lu_solve(
 
 @operation(Core.SQUARE, Core.VECTOR, Core.MATRIX_OR_VECTOR)
 def _lu_solve(
-    call: Call, lu: Array, piv: Array, b: Array, flags: int, check_finite: bool
+    call: PublicCall, lu: Array, piv: Array, b: Array, flags: int, check_finite: bool
 ) -> Results:
     finite = (b,) if check_finite else ()
     out, dtype = call.outputs(1), arithmetic_type(lu, b)
@@ -101,7 +101,7 @@ def cho_solve(
 
 
 @operation(Core.SQUARE, Core.MATRIX_OR_VECTOR)
-def _cho_solve(call: Call, c: Array, b: Array, flags: int, check_finite: bool) -> Results:
+def _cho_solve(call: PublicCall, c: Array, b: Array, flags: int, check_finite: bool) -> Results:
     finite = (c, b) if check_finite else ()
     out, dtype = call.outputs(1), arithmetic_type(c, b)
     return call.run(_POTRS, (c, b), flags, 0, out, dtype=dtype, finite=finite)
@@ -141,7 +141,9 @@ def solve_triangular(
 
 
 @operation(Core.SQUARE, Core.MATRIX_OR_VECTOR)
-def _solve_triangular(call: Call, a: Array, b: Array, flags: int, check_finite: bool) -> Results:
+def _solve_triangular(
+    call: PublicCall, a: Array, b: Array, flags: int, check_finite: bool
+) -> Results:
     finite = (a, b) if check_finite else ()
     out, dtype = call.outputs(1), arithmetic_type(a, b)
     return call.run(_TRTRS, (a, b), flags, 0, out, _ZERO_DIAGONAL, dtype, finite=finite)

@@ -5,24 +5,24 @@ import sys
 import warnings
 from typing import Any, Unpack
 
-from lapackwrap._driver import Routine
-from lapackwrap._errors import LinAlgError
-from lapackwrap._flags import CONJ, REDUCED
-from lapackwrap._libraries import library_of
-from lapackwrap.linalg._arrays import (
+from lapackwrap._arrays.axes import Core
+from lapackwrap._arrays.generic import (
     any_lazy,
     dtype_name_of,
     namespace_of,
     ndim_of,
     shape_of,
     transposed,
-    wrap_like,
 )
-from lapackwrap.linalg._call import Call
-from lapackwrap.linalg._failures import Failures
-from lapackwrap.linalg._operands import Core
-from lapackwrap.linalg._operation import operation
-from lapackwrap.linalg._slabs import in_slabs
+from lapackwrap._arrays.libraries import library_of
+from lapackwrap._bridge.driver import Routine
+from lapackwrap._errors import LinAlgError
+from lapackwrap._flags import CONJ, REDUCED
+from lapackwrap.linalg._calls.call import PublicCall
+from lapackwrap.linalg._calls.failures import Failures
+from lapackwrap.linalg._calls.operation import operation
+from lapackwrap.linalg._calls.outputs import wrap_like
+from lapackwrap.linalg._calls.slabs import in_slabs
 from lapackwrap.linalg._types import Array, Options, QRResult, Results
 
 _DOT = Routine("dot")
@@ -71,17 +71,17 @@ def qr(a: Array, mode: str = "reduced", **options: Unpack[Options]) -> QRResult 
 
 
 @operation(Core.MATRIX)
-def _qr(call: Call, a: Array, flags: int) -> Results:
+def _qr(call: PublicCall, a: Array, flags: int) -> Results:
     return call.run(_QR, (a,), flags, out=call.outputs(2))
 
 
 @operation(Core.MATRIX)
-def _r(call: Call, a: Array) -> Results:
+def _r(call: PublicCall, a: Array) -> Results:
     return call.run(_QR, (a,), REDUCED, _SKIP_Q, (None, *call.outputs(1)))[1:]
 
 
 @operation(Core.MATRIX)
-def _raw_qr(call: Call, a: Array) -> Results:
+def _raw_qr(call: PublicCall, a: Array) -> Results:
     reflectors, tau = call.outputs(2)
     factors = None if reflectors is None else transposed(reflectors)
     factors, tau = call.run(_GEQRF, (a,), out=(factors, tau))
@@ -89,7 +89,7 @@ def _raw_qr(call: Call, a: Array) -> Results:
 
 
 @operation(Core.MATRIX)
-def _economic_qr(call: Call, a: Array) -> Results:
+def _economic_qr(call: PublicCall, a: Array) -> Results:
     return call.run(_GEQRF, (a,), out=(*call.outputs(1), None))[:1]
 
 
@@ -134,7 +134,7 @@ def _drops_residuals(a: Array, rank: Array, options: Options) -> bool:
 
 
 @operation(Core.MATRIX, Core.MATRIX_OR_VECTOR)
-def _lstsq(call: Call, a: Array, b: Array, rcond: float | None) -> Results:
+def _lstsq(call: PublicCall, a: Array, b: Array, rcond: float | None) -> Results:
     a_shape, b_shape = shape_of(a), shape_of(b)
     if b_shape[-2:][:1] != a_shape[-2:-1]:
         raise LinAlgError(f"Incompatible dimensions (lstsq: a is {a_shape} and b is {b_shape})")
@@ -164,7 +164,7 @@ def _cutoff(rcond: float | None) -> float:
     return sys.float_info.epsilon / 2
 
 
-def _residuals(call: Call, a: Array, b: Array, x: Array, rank: Array) -> Results:
+def _residuals(call: PublicCall, a: Array, b: Array, x: Array, rank: Array) -> Results:
     xp = namespace_of(x)
     m, n = shape_of(a)[-2:]
     if 0 < m <= n:

@@ -5,20 +5,19 @@ from typing import Unpack
 
 import numpy as np
 
-from lapackwrap._driver import Routine
-from lapackwrap._flags import TRANS
-from lapackwrap._libraries import library_of
-from lapackwrap.linalg._arrays import (
+from lapackwrap._arrays.axes import Core
+from lapackwrap._arrays.generic import (
     dtype_name_of,
     namespace_of,
     ndim_of,
     with_arithmetic,
-    wrap_like,
 )
-from lapackwrap.linalg._call import Call
-from lapackwrap.linalg._operands import Core
-from lapackwrap.linalg._operation import operation
-from lapackwrap.linalg._outputs import store
+from lapackwrap._arrays.libraries import library_of
+from lapackwrap._bridge.driver import Routine
+from lapackwrap._flags import TRANS
+from lapackwrap.linalg._calls.call import PublicCall
+from lapackwrap.linalg._calls.operation import operation
+from lapackwrap.linalg._calls.outputs import store, wrap_like
 from lapackwrap.linalg._types import Array, Options, Results
 
 _DOT = Routine("dot")
@@ -52,7 +51,7 @@ def _subclass_priority(x: Array) -> tuple[bool, float]:
 
 
 @operation(Core.MATRIX_OR_VECTOR, Core.MATRIX_OR_VECTOR)
-def _matmul(call: Call, x1: Array, x2: Array) -> Results:
+def _matmul(call: PublicCall, x1: Array, x2: Array) -> Results:
     out = call.outputs(1)
     if call.info_out is not None:
         raise ValueError("matmul: out has 2 entries, but a product has no info")
@@ -75,7 +74,7 @@ def _has_float_product(*dtypes: str) -> bool:
     return not others or (len(others) == 1 and others[0].startswith(("int", "uint", "bool")))
 
 
-def _library_product(call: Call, x1: Array, x2: Array, out: Results) -> Results:
+def _library_product(call: PublicCall, x1: Array, x2: Array, out: Results) -> Results:
     if call.path != "auto":
         types = f"{dtype_name_of(x1)} and {dtype_name_of(x2)}"
         raise NotImplementedError(f"matmul: {types} are left to their library, and have no path")

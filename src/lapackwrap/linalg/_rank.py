@@ -11,10 +11,8 @@ from typing import Unpack
 
 import numpy as np
 
-from lapackwrap._driver import Routine
-from lapackwrap._flags import CONJ_TRANS, CONJ_TRANS_B, IN_DOUBLE, REDUCED, TRANS
-from lapackwrap._libraries import library_of
-from lapackwrap.linalg._arrays import (
+from lapackwrap._arrays.axes import Core, check_matrices
+from lapackwrap._arrays.generic import (
     beside,
     epsilon_of,
     namespace_of,
@@ -22,13 +20,14 @@ from lapackwrap.linalg._arrays import (
     shape_of,
     transposed,
     with_arithmetic,
-    wrap_like,
 )
-from lapackwrap.linalg._call import Call
+from lapackwrap._arrays.libraries import library_of
+from lapackwrap._bridge.driver import Routine
+from lapackwrap._flags import CONJ_TRANS, CONJ_TRANS_B, IN_DOUBLE, REDUCED, TRANS
+from lapackwrap.linalg._calls.call import PublicCall
+from lapackwrap.linalg._calls.operation import composite, operation
+from lapackwrap.linalg._calls.outputs import store, wrap_like
 from lapackwrap.linalg._eigen import hermitian_eigen
-from lapackwrap.linalg._operands import Core, check_matrices
-from lapackwrap.linalg._operation import composite, operation
-from lapackwrap.linalg._outputs import store
 from lapackwrap.linalg._singular import GESDD, NO_SVD, SKIP_U_AND_VH
 from lapackwrap.linalg._types import Array, Options, Results
 
@@ -74,7 +73,7 @@ def matrix_rank(
 
 
 @operation(Core.MATRIX_OR_VECTOR)
-def _vector_rank(call: Call, a: Array) -> Results:
+def _vector_rank(call: PublicCall, a: Array) -> Results:
     a = with_arithmetic(a)
     with library_of(a).on_stream(a, call.stream):
         xp = namespace_of(a)
@@ -82,7 +81,7 @@ def _vector_rank(call: Call, a: Array) -> Results:
 
 
 @composite(Core.MATRIX, Core.SCALAR, Core.SCALAR)
-def _matrix_rank(call: Call, a: Array, tol: Array, rtol: Array, hermitian: bool) -> Results:
+def _matrix_rank(call: PublicCall, a: Array, tol: Array, rtol: Array, hermitian: bool) -> Results:
     if hermitian:
         s = hermitian_eigen(call, a, IN_DOUBLE, vectors=False)[0]
     else:
@@ -111,7 +110,7 @@ def _relative_cutoff(a: Array, s: Array, rtol: Array) -> Array:
     return _largest(s) * _per_matrix(rtol, s)
 
 
-def _default_cutoff(call: Call, s: Array, vectors: Array, longer_side: int) -> Array:
+def _default_cutoff(call: PublicCall, s: Array, vectors: Array, longer_side: int) -> Array:
     """NumPy's, or for each value the rounding error that it may carry, if that is larger.
 
     `vectors` holds as columns those of the shorter side. Sums along the longer one err in
@@ -151,7 +150,7 @@ def pinv(
 
 
 @composite(Core.MATRIX, Core.SCALAR)
-def _pinv(call: Call, a: Array, rtol: Array, hermitian: bool) -> Results:
+def _pinv(call: PublicCall, a: Array, rtol: Array, hermitian: bool) -> Results:
     if hermitian:
         s, u = hermitian_eigen(call, a, IN_DOUBLE, vectors=True)
         v, v_flag = u, 0

@@ -10,7 +10,7 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from lapackwrap._driver import Routine
+from lapackwrap._bridge.driver import Routine
 
 Selector: TypeAlias = Callable[..., object]
 _Array: TypeAlias = NDArray[Any]

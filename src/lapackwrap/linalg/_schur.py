@@ -4,14 +4,14 @@ from typing import Unpack
 
 import numpy as np
 
-from lapackwrap._driver import Routine
+from lapackwrap._arrays.axes import Core
+from lapackwrap._arrays.generic import beside, namespace_of, shape_of
+from lapackwrap._arrays.libraries import library_of
+from lapackwrap._bridge.driver import Routine
 from lapackwrap._flags import SORT_IUC, SORT_LHP, SORT_OUC, SORT_RHP
-from lapackwrap._libraries import library_of
-from lapackwrap.linalg._arrays import beside, namespace_of, shape_of
-from lapackwrap.linalg._call import Call
-from lapackwrap.linalg._failures import Failures
-from lapackwrap.linalg._operands import Core
-from lapackwrap.linalg._operation import composite, operation
+from lapackwrap.linalg._calls.call import PublicCall
+from lapackwrap.linalg._calls.failures import Failures
+from lapackwrap.linalg._calls.operation import composite, operation
 from lapackwrap.linalg._reorder import Selector, reorder_all
 from lapackwrap.linalg._scipy_rules import arithmetic_type, nonfinite_message
 from lapackwrap.linalg._types import Array, Options, Results
@@ -50,7 +50,7 @@ def hessenberg(
     return _hessenberg("hessenberg", options, a, check_finite)[0]
 
 
-def _reduce(call: Call, a: Array, check_finite: bool) -> Results:
+def _reduce(call: PublicCall, a: Array, check_finite: bool) -> Results:
     """H, and the reflectors with their tau."""
     failures = Failures(nonfinite=nonfinite_message(check_finite))
     factors, tau = call.run(_GEHRD, (a,), failures=failures, dtype=arithmetic_type(a))
@@ -60,12 +60,12 @@ def _reduce(call: Call, a: Array, check_finite: bool) -> Results:
 
 
 @composite(Core.SQUARE)
-def _hessenberg(call: Call, a: Array, check_finite: bool) -> Results:
+def _hessenberg(call: PublicCall, a: Array, check_finite: bool) -> Results:
     return _reduce(call, a, check_finite)[:1]
 
 
 @composite(Core.SQUARE, results=2)
-def _hessenberg_and_q(call: Call, a: Array, check_finite: bool) -> Results:
+def _hessenberg_and_q(call: PublicCall, a: Array, check_finite: bool) -> Results:
     h, factors, tau = _reduce(call, a, check_finite)
     return h, call.assist(_ORGHR, (factors, tau))[0]
 
@@ -107,25 +107,27 @@ def schur(
     return t, z, int(sdim) if isinstance(sdim, np.integer) else sdim
 
 
-def _gees(call: Call, a: Array, is_complex: bool, flags: int, skip: int, out: Array) -> Results:
+def _gees(
+    call: PublicCall, a: Array, is_complex: bool, flags: int, skip: int, out: Array
+) -> Results:
     dtype = arithmetic_type(a, force_complex=is_complex)
     return call.run(_GEES, (a,), flags, skip, out, _NO_SCHUR_FORM, dtype=dtype)
 
 
 @operation(Core.SQUARE)
-def _schur(call: Call, a: Array, is_complex: bool) -> Results:
+def _schur(call: PublicCall, a: Array, is_complex: bool) -> Results:
     return _gees(call, a, is_complex, 0, _SKIP_W | _SKIP_SDIM, (*call.outputs(2), None, None))[:2]
 
 
 @operation(Core.SQUARE)
-def _schur_by_region(call: Call, a: Array, is_complex: bool, flags: int) -> Results:
+def _schur_by_region(call: PublicCall, a: Array, is_complex: bool, flags: int) -> Results:
     t, z, sdim = call.outputs(3)
     t, z, _, sdim = _gees(call, a, is_complex, flags, _SKIP_W, (t, z, None, sdim))
     return t, z, sdim
 
 
 @composite(Core.SQUARE, results=3)
-def _schur_by_function(call: Call, a: Array, is_complex: bool, select: Selector) -> Results:
+def _schur_by_function(call: PublicCall, a: Array, is_complex: bool, select: Selector) -> Results:
     form = _gees(call, a, is_complex, 0, _SKIP_SDIM, None)[:3]
     t, z, w = (np.array(library_of(x).to_host(x, call.stream)) for x in form)
     sdim, info = reorder_all(t, z, w, select)

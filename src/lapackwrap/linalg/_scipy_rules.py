@@ -1,8 +1,8 @@
 """Where scipy.linalg's conventions differ from NumPy's."""
 
+from lapackwrap._arrays.generic import dtype_name_of
 from lapackwrap._flags import CONJ_TRANS, TRANS
-from lapackwrap.linalg._arrays import dtype_name_of
-from lapackwrap.linalg._failures import NONFINITE_MESSAGE
+from lapackwrap.linalg._calls.failures import NONFINITE_MESSAGE
 from lapackwrap.linalg._types import Array
 
 _SINGLE = frozenset(

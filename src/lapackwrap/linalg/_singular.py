@@ -2,14 +2,15 @@
 
 from typing import Unpack
 
-from lapackwrap._driver import Routine
+from lapackwrap._arrays.axes import Core
+from lapackwrap._arrays.generic import namespace_of, transposed
+from lapackwrap._bridge.driver import Routine
 from lapackwrap._flags import REDUCED
-from lapackwrap.linalg._arrays import namespace_of, transposed, wrap_like
-from lapackwrap.linalg._call import Call
+from lapackwrap.linalg._calls.call import PublicCall
+from lapackwrap.linalg._calls.failures import Failures
+from lapackwrap.linalg._calls.operation import composite, operation
+from lapackwrap.linalg._calls.outputs import wrap_like
 from lapackwrap.linalg._eigen import hermitian_eigen
-from lapackwrap.linalg._failures import Failures
-from lapackwrap.linalg._operands import Core
-from lapackwrap.linalg._operation import composite, operation
 from lapackwrap.linalg._types import Array, Options, Results, SVDResult
 
 GESDD = Routine("gesdd")
@@ -51,12 +52,12 @@ def svd(
 
 
 @operation(Core.MATRIX)
-def _svd(call: Call, a: Array, flags: int) -> Results:
+def _svd(call: PublicCall, a: Array, flags: int) -> Results:
     return call.run(GESDD, (a,), flags, out=call.outputs(3), failures=NO_SVD)
 
 
 @composite(Core.SQUARE, results=3)
-def _hermitian_svd(call: Call, a: Array) -> Results:
+def _hermitian_svd(call: PublicCall, a: Array) -> Results:
     w, v = hermitian_eigen(call, a, vectors=True)
     xp = namespace_of(w)
     order = xp.argsort(-abs(w), axis=-1)
@@ -80,13 +81,13 @@ def svdvals(x: Array, /, **options: Unpack[Options]) -> Array:
 
 
 @operation(Core.MATRIX)
-def _svdvals(call: Call, a: Array) -> Results:
+def _svdvals(call: PublicCall, a: Array) -> Results:
     out = (None, *call.outputs(1), None)
     return call.run(GESDD, (a,), REDUCED, SKIP_U_AND_VH, out, NO_SVD)[1:2]
 
 
 @composite(Core.SQUARE)
-def _hermitian_svdvals(call: Call, a: Array) -> Results:
+def _hermitian_svdvals(call: PublicCall, a: Array) -> Results:
     s = abs(hermitian_eigen(call, a, vectors=False)[0])
     xp = namespace_of(s)
     return (xp.take_along_axis(s, xp.argsort(-s, axis=-1), axis=-1),)

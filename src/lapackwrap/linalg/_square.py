@@ -2,14 +2,15 @@
 
 from typing import Unpack
 
-from lapackwrap._driver import Routine
+from lapackwrap._arrays.axes import Core
+from lapackwrap._arrays.generic import scalar_or_array
+from lapackwrap._bridge.driver import Routine
 from lapackwrap._flags import UPPER
-from lapackwrap.linalg._arrays import scalar_or_array, wrap_like
-from lapackwrap.linalg._call import Call
-from lapackwrap.linalg._failures import Failures
-from lapackwrap.linalg._operands import Core
-from lapackwrap.linalg._operation import operation
-from lapackwrap.linalg._second_try import run_with_second_try
+from lapackwrap.linalg._calls.call import PublicCall
+from lapackwrap.linalg._calls.failures import Failures
+from lapackwrap.linalg._calls.operation import operation
+from lapackwrap.linalg._calls.outputs import wrap_like
+from lapackwrap.linalg._calls.second_try import run_with_second_try
 from lapackwrap.linalg._types import Array, Options, Results, SlogdetResult
 
 _DET = Routine("det")
@@ -40,7 +41,7 @@ def solve(a: Array, b: Array, **options: Unpack[Options]) -> Array:
 
 
 @operation(Core.SQUARE, Core.MATRIX_OR_VECTOR)
-def _solve(call: Call, a: Array, b: Array) -> Results:
+def _solve(call: PublicCall, a: Array, b: Array) -> Results:
     return run_with_second_try(call, _GESV, (a, b), 0, _SINGULAR)
 
 
@@ -58,7 +59,7 @@ def inv(a: Array, **options: Unpack[Options]) -> Array:
 
 
 @operation(Core.SQUARE)
-def _inv(call: Call, a: Array) -> Results:
+def _inv(call: PublicCall, a: Array) -> Results:
     return run_with_second_try(call, _INV, (a,), 0, _SINGULAR)
 
 
@@ -76,7 +77,7 @@ def det(a: Array, **options: Unpack[Options]) -> Array:
 
 
 @operation(Core.SQUARE)
-def _det(call: Call, a: Array) -> Results:
+def _det(call: PublicCall, a: Array) -> Results:
     return call.run(_DET, (a,), out=call.outputs(1))
 
 
@@ -95,7 +96,7 @@ def slogdet(a: Array, **options: Unpack[Options]) -> SlogdetResult:
 
 
 @operation(Core.SQUARE)
-def _slogdet(call: Call, a: Array) -> Results:
+def _slogdet(call: PublicCall, a: Array) -> Results:
     return call.run(_SLOGDET, (a,), out=call.outputs(2))
 
 
@@ -116,5 +117,5 @@ def cholesky(a: Array, /, *, upper: bool = False, **options: Unpack[Options]) ->
 
 
 @operation(Core.SQUARE)
-def _cholesky(call: Call, a: Array, flags: int) -> Results:
+def _cholesky(call: PublicCall, a: Array, flags: int) -> Results:
     return run_with_second_try(call, _POTRF, (a,), flags, _INDEFINITE)

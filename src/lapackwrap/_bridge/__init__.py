@@ -1,0 +1,1 @@
+"""The route from a Python call to the core."""

@@ -1,0 +1,153 @@
+"""One call into the core on views: the GIL, Ctrl-C, workspace hooks and errors."""
+
+cimport cython
+from cpython.exc cimport PyErr_CheckSignals
+from cpython.pythread cimport PyThread_get_thread_ident
+from libc.stdint cimport uint32_t, uintptr_t
+from posix.time cimport CLOCK_MONOTONIC, clock_gettime, timespec
+
+from lapackwrap._bindings cimport (
+    LW_CUDA,
+    LW_ERROR_COPY,
+    LW_MAX_OPERANDS,
+    LW_NO_COPY,
+    LW_PLAN_ONLY,
+    check_status,
+    lw_array,
+    lw_context,
+    lw_scalars,
+)
+from lapackwrap._arrays.view cimport HOST, View
+
+import os
+import threading
+
+# Looking for signals takes the GIL, so short calls never do and long ones do so this often.
+cdef double SECONDS_BETWEEN_POLLS = 0.05
+
+cdef unsigned long main_thread = threading.main_thread().ident
+
+
+def _adopt_main_thread() -> None:
+    global main_thread
+    main_thread = PyThread_get_thread_ident()
+
+
+os.register_at_fork(after_in_child=_adopt_main_thread)
+
+
+@cython.auto_pickle(False)
+cdef class Signature:
+    """What a call needs to know of its routine."""
+
+    cdef list describe(self, Call call, list inputs):
+        """Checks the inputs and returns a view, with no memory, of every result."""
+        raise NotImplementedError
+
+    cdef int execute(self, Call call, list operands) except -1:
+        """Computes, on operands of any rank, and returns whether a matrix is known to fail."""
+        return call.run(operands)
+
+    cdef int invoke(self, lw_context *context, const lw_array **operands,
+                    const lw_scalars *scalars, uint32_t flags) noexcept nogil:
+        """The C function."""
+        with gil:
+            raise NotImplementedError
+
+
+@cython.freelist(4)
+@cython.no_gc
+@cython.auto_pickle(False)
+cdef class Call:
+    cdef int run(self, list operands) except -1:
+        """Runs or plans on operands within the core's rank; 1 if some matrix failed, else 0."""
+        if self.device != HOST:
+            self.context.device = LW_CUDA
+            self.context.device_index = self.device
+            self.context.stream = <void *><uintptr_t>self.stream
+            if self.library.has_pool:
+                self.context.allocate = allocate_scratch
+                self.context.release = release_scratch
+                self.context.allocator_user = <void *>self
+        if <unsigned long>PyThread_get_thread_ident() == main_thread:
+            self.context.cancel = is_interrupted
+            self.context.cancel_user = <void *>self
+        if self.flags & LW_PLAN_ONLY:
+            return self.plan(operands)
+        return check_status(self.run_once(operands, self.flags), self.name) > 0
+
+    cdef int plan(self, list operands) except -1:
+        cdef bint needs_copy = self.run_once(operands, self.flags | LW_NO_COPY) == LW_ERROR_COPY
+        check_status(self.run_once(operands, self.flags), self.name)
+        # An engine that must copy, as for a visit to the host, copies every input.
+        cdef unsigned copied = self.context.copied or (~0u if needs_copy else 0u)
+        for i, name in enumerate(self.signature.names[:self.signature.input_count]):
+            if copied >> i & 1 and operands[i] is not None and name not in self.copies:
+                self.copies.append(name)
+        return 0
+
+    cdef int run_once(self, list operands, uint32_t flags) except -1:
+        cdef lw_array arrays[LW_MAX_OPERANDS]
+        cdef const lw_array *pointers[LW_MAX_OPERANDS]
+        cdef Signature signature = self.signature
+        cdef int status
+        fill_all(operands, arrays, pointers)
+        with nogil:
+            status = signature.invoke(&self.context, pointers, &self.scalars, flags)
+        if self.pending_error is not None:
+            try:
+                raise self.pending_error
+            finally:
+                self.pending_error = None
+        return status
+
+
+cdef void fill_all(list views, lw_array *arrays, const lw_array **pointers) noexcept:
+    cdef Py_ssize_t i
+    for i in range(len(views)):
+        pointers[i] = NULL
+        if views[i] is not None:
+            (<View>views[i]).fill(&arrays[i])
+            pointers[i] = &arrays[i]
+
+
+cdef int is_interrupted(void *user) noexcept nogil:
+    cdef timespec clock
+    clock_gettime(CLOCK_MONOTONIC, &clock)
+    cdef double now = clock.tv_sec + 1e-9 * clock.tv_nsec
+    if (<Call>user).next_poll == 0:
+        (<Call>user).next_poll = now + SECONDS_BETWEEN_POLLS
+    if now < (<Call>user).next_poll:
+        return False
+    return run_signal_handlers(user, now)
+
+
+cdef bint run_signal_handlers(void *user, double now) noexcept with gil:
+    cdef Call call = <Call>user
+    if call.pending_error is None:
+        try:
+            PyErr_CheckSignals()
+            call.next_poll = now + SECONDS_BETWEEN_POLLS
+        except BaseException as error:
+            call.pending_error = error
+    return call.pending_error is not None
+
+
+cdef void *allocate_scratch(void *user, size_t size) noexcept with gil:
+    cdef Call call = <Call>user
+    try:
+        owner, pointer = call.library.allocate(size, call.device, call.stream)
+        if call.scratch is None:
+            call.scratch = {}
+        call.scratch[pointer] = owner
+        return <void *><uintptr_t>pointer
+    except MemoryError:
+        pass  # the core reports it, with the size
+    except BaseException as error:
+        call.pending_error = error
+    return NULL
+
+
+cdef void release_scratch(void *user, void *memory, size_t size) noexcept with gil:
+    # The library's pool orders reuse on the stream that the memory was taken for.
+    (<Call>user).scratch.pop(<uintptr_t>memory, None)

@@ -1,1 +1,0 @@
-py.install_sources('__init__.py', 'core_call.py', 'overloads.py', subdir: 'lapackwrap/_numba')

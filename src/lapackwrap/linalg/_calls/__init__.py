@@ -1,0 +1,1 @@
+"""What the functions share: keywords, `out=`, failures, and NumPy's conventions."""

@@ -1,0 +1,146 @@
+"""One call of a public function: its common keywords, and the failures that it met."""
+
+from functools import partial
+from typing import Any
+
+from lapackwrap._arrays.generic import all_finite
+from lapackwrap._arrays.libraries import library_of
+from lapackwrap._bridge.driver import Routine
+from lapackwrap._bridge.plan import Probe
+from lapackwrap._options import Out, Path, Stream
+from lapackwrap.linalg._calls.failures import NONFINITE_MESSAGE, Failures
+from lapackwrap.linalg._types import Array, Results
+
+
+class PublicCall:
+    __slots__ = (
+        "copy",
+        "failures",
+        "info",
+        "info_out",
+        "name",
+        "out",
+        "path",
+        "raises",
+        "stream",
+        "threads",
+    )
+
+    def __init__(
+        self,
+        name: str,
+        /,
+        errors: str = "raise",
+        out: Out = None,
+        copy: bool | None = None,
+        threads: int | None = None,
+        stream: Stream = None,
+        path: Path = "auto",
+        **unknown: object,
+    ) -> None:
+        if unknown:
+            raise TypeError(f"{name}() got an unexpected keyword argument {min(unknown)!r}")
+        if errors not in ("raise", "nan"):
+            raise ValueError(f"{name}: errors must be 'raise' or 'nan', not {errors!r}")
+        self.name = name
+        self.raises = errors == "raise"
+        self.out = out
+        self.copy = copy
+        self.threads = threads
+        self.stream = stream
+        self.path = path
+        self.failures: Failures | None = None
+        self.info: Array = None
+        self.info_out: Array = None
+
+    @property
+    def explains(self) -> bool:
+        """Whether this is `lapackwrap.explain`, which ends the call at its first routine."""
+        return isinstance(self.path, Probe)
+
+    def outputs(self, count: int) -> Results:
+        """The `out=` array, or None, of each of `count` results. One more is kept for `info`."""
+        if self.out is None:
+            return (None,) * count
+        given = self.out if isinstance(self.out, tuple) else (self.out,)
+        if len(given) not in (count, count + 1):
+            raise ValueError(
+                f"{self.name}: out has {len(given)} entries, but needs {count}, one for each "
+                "result, and may end in one more for info"
+            )
+        if len(given) > count:
+            self.info_out = given[count]
+        return given[:count]
+
+    def run(
+        self,
+        routine: Routine,
+        inputs: tuple[Array, ...],
+        flags: int = 0,
+        skip: int = 0,
+        out: Results | None = None,
+        failures: Failures | None = None,
+        dtype: str | None = None,
+        rcond: float = -1.0,
+        finite: tuple[Array, ...] = (),
+    ) -> Results:
+        """The function's main routine. `out` and the results have a place for those skipped.
+
+        With `failures`, its `info` is kept to be reported once all the work is queued. `finite`
+        holds the operands for SciPy's `check_finite`, if the routine does not screen them itself.
+        """
+        self.failures = failures if self.raises else None
+        if self.out is None:
+            out = None
+        elif out is not None and self.info_out is not None:
+            out = (*out, self.info_out)
+        needs_info = self.info_out is not None
+        screens = finite and self.raises and not self.explains
+        results: Results = routine(
+            inputs,
+            flags,
+            skip,
+            out,
+            self.copy,
+            self.threads,
+            self.stream,
+            self.path,
+            None,
+            None,
+            "always" if needs_info else "failed" if self.failures else "never",
+            self.name,
+            dtype,
+            rcond,
+            1,
+            -1,
+            partial(self._require_finite, finite) if screens else None,
+        )
+        self.info = results[-1]
+        return results[:-1]
+
+    def multiply(self, routine: Routine, inputs: tuple[Array, ...], flags: int = 0) -> Results:
+        """A main routine that is a product, and so has no `info`."""
+        common = (self.out, self.copy, self.threads, self.stream, self.path)
+        return routine(inputs, flags, 0, *common, None, None, "never", self.name)
+
+    def assist(
+        self, routine: Routine, inputs: tuple[Array, ...], flags: int = 0, **keywords: Any
+    ) -> Results:
+        """A further routine, which `path=` and `copy=` are not about."""
+        keywords.update(threads=self.threads, stream=self.stream, name=self.name, info="never")
+        return routine(inputs, flags, **keywords)
+
+    def _require_finite(self, arrays: tuple[Array, ...]) -> None:
+        for array in arrays:
+            library_of(array).refuse_capture(self.name, array, self.stream)
+            if not all_finite(array, self.stream):
+                raise ValueError(NONFINITE_MESSAGE)
+
+    def may_have_failed(self) -> bool:
+        if self.info is None:
+            return False
+        return not library_of(self.info).is_seen_to_be_zero(self.info, self.stream)
+
+    def host_info(self) -> Array:
+        """A NumPy array, which a GPU is waited for."""
+        return library_of(self.info).to_host(self.info, self.stream)
