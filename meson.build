@@ -15,6 +15,7 @@ if get_option('python')
   package_dir = py.get_install_dir() / 'lapackwrap'
 endif
 
+subdir('spec')
 subdir('src/core')
 
 if get_option('python')

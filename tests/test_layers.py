@@ -20,8 +20,9 @@ def imports_under(root):
     """Module -> the modules under `root` that it imports. A .pxd or .pyi is part of its module."""
     texts = {}
     for path in sorted(root.rglob("*")):
-        if path.suffix in (".py", ".pyi", ".pyx", ".pxd"):
-            module = ".".join(path.relative_to(root).with_suffix("").parts)
+        built = path.with_suffix("") if path.name.endswith(".py.in") else path
+        if built.suffix in (".py", ".pyi", ".pyx", ".pxd"):
+            module = ".".join(built.relative_to(root).with_suffix("").parts)
             texts.setdefault(module.removesuffix(".__init__"), []).append(path.read_text())
     return {
         module: set(imported("\n".join(parts), texts)) & set(texts) - {module}

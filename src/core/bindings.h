@@ -10,15 +10,16 @@ typedef struct lw_routine lw_routine;
 LW_API const lw_routine *lw_private_routine(const char *name);
 
 /* `operands` are in the order of the public function, with null for those absent.
- * `scalars` may be null for a routine that has none. */
+ * `parameters` may be null for the defaults. */
 LW_API int lw_private_call(const lw_routine *routine, lw_context *context,
-                           const lw_array *const *operands, const lw_scalars *scalars,
+                           const lw_array *const *operands, const lw_parameters *parameters,
                            uint32_t flags);
 
 /* Checks the inputs' types and shapes, and describes every result, info included, as a C-ordered
  * array on their device with null data. `inputs` and `results` are in the public order. */
 LW_API int lw_private_describe_results(const lw_routine *routine, const lw_array *const *inputs,
-                                       lw_array *results, uint32_t flags);
+                                       lw_array *results, uint32_t flags,
+                                       const lw_parameters *parameters);
 
 /* Between these two the thread does not flush subnormals to zero, as within a routine. */
 LW_API uint32_t lw_private_suspend_flushing(void);

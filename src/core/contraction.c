@@ -103,8 +103,9 @@ int lw_contract(lw_context *context, const lw_contraction *contraction, uint32_t
             advance_to(at, &passes, pass);
             const lw_array *sum = &at[LW_PRODUCT];
             const lw_array *operands[] = {&at[LW_FIRST], &at[LW_SECOND], pass ? sum : NULL, sum};
-            lw_scalars scalars = {.alpha = {1, 0}, .beta = {pass > 0, 0}};
-            int status = lw_private_call(&gemm, context, operands, &scalars, flags);
+            lw_parameters parameters = {
+                .scalars = {[LW_ALPHA] = {1, 0}, [LW_BETA] = {pass > 0, 0}}};
+            int status = lw_private_call(&gemm, context, operands, &parameters, flags);
             if (status || (flags & LW_PLAN_ONLY)) return status;
             if (lw_is_cancelled(context))
                 return lw_fail(LW_ERROR_CANCELLED, gemm.name, "cancelled");

@@ -62,11 +62,13 @@ int lw_lower_hermitian(lw_problem *problem) {
 int lw_lower_trsm(lw_problem *problem) {
     if (problem->views[0].part == LW_PART_UPPER) problem->options |= LW_OPTION_UPPER;
     if (problem->flags & LW_UNIT_DIAGONAL) problem->options |= LW_OPTION_UNIT;
-    return lw_is_complex(problem->dtype) ? 0 : check_real(problem, "alpha", problem->scalars.alpha);
+    return lw_is_complex(problem->dtype)
+               ? 0
+               : check_real(problem, "alpha", problem->parameters.scalars[LW_ALPHA]);
 }
 
 int lw_lower_trtrs(lw_problem *problem) {
-    problem->scalars.alpha = (lw_scalar){1, 0};
+    problem->parameters.scalars[LW_ALPHA] = (lw_scalar){1, 0};
     if (!(problem->flags & LW_UNIT_DIAGONAL)) problem->options |= LW_OPTION_CHECK_DIAGONAL;
     return lw_lower_trsm(problem);
 }
@@ -117,7 +119,7 @@ int lw_lower_gels(lw_problem *problem) {
 }
 
 int lw_lower_gelsd(lw_problem *problem) {
-    double *rcond = &problem->scalars.rcond;
+    double *rcond = &problem->parameters.reals[LW_RCOND];
     if (isnan(*rcond)) return lw_fail(LW_ERROR_ARGUMENT, problem->name, "rcond is NaN");
     /* A cutoff above the rounding error of single precision would drop real directions. */
     problem->dtype = lw_double_dtype(problem->dtype);
@@ -150,8 +152,8 @@ int lw_lower_eigen(lw_problem *problem) {
 
 /* LAPACK's upper reduction is its lower one with every index running backwards. */
 int lw_lower_tridiagonal(lw_problem *problem) {
-    problem->scalars.ilo = 1;
-    problem->scalars.ihi = problem->sizes.n;
+    problem->parameters.integers[LW_ILO] = 1;
+    problem->parameters.integers[LW_IHI] = problem->sizes.n;
     if (!(problem->flags & LW_UPPER)) return 0;
     FOR_VIEWS (view, problem) {
         if (view->part == LW_PART_UPPER) view->part = LW_PART_LOWER;
@@ -164,9 +166,9 @@ int lw_lower_tridiagonal(lw_problem *problem) {
 }
 
 int lw_lower_hessenberg(lw_problem *problem) {
-    int64_t n = problem->sizes.n, ilo = problem->scalars.ilo;
-    if (problem->scalars.ihi < 0) problem->scalars.ihi = n;
-    int64_t ihi = problem->scalars.ihi;
+    int64_t n = problem->sizes.n, *range = problem->parameters.integers;
+    if (range[LW_IHI] < 0) range[LW_IHI] = n;
+    int64_t ilo = range[LW_ILO], ihi = range[LW_IHI];
     if (ilo >= 1 && ilo <= lw_max(n, 1) && ihi >= lw_min(ilo, n) && ihi <= n) return 0;
     return lw_fail(LW_ERROR_ARGUMENT, problem->name,
                    "1 <= ilo <= ihi <= n must hold, but they are %" PRId64 ", %" PRId64
@@ -177,12 +179,12 @@ int lw_lower_hessenberg(lw_problem *problem) {
 /* ---- Products ---- */
 
 static int lower_scalars(lw_problem *problem, lw_slot addend, bool must_be_real) {
-    lw_scalars *scalars = &problem->scalars;
+    const lw_scalar *scalars = problem->parameters.scalars;
     if (must_be_real) {
-        int error = check_real(problem, "alpha", scalars->alpha);
-        if (error || (error = check_real(problem, "beta", scalars->beta))) return error;
+        int error = check_real(problem, "alpha", scalars[LW_ALPHA]);
+        if (error || (error = check_real(problem, "beta", scalars[LW_BETA]))) return error;
     }
-    if (is_zero(scalars->beta))
+    if (is_zero(scalars[LW_BETA]))
         drop_input(problem, addend);
     else if (lw_input(problem, addend))
         problem->options |= LW_OPTION_ADDEND;
@@ -190,7 +192,7 @@ static int lower_scalars(lw_problem *problem, lw_slot addend, bool must_be_real)
         return lw_fail(LW_ERROR_ARGUMENT, problem->name,
                        "beta is not 0, but there is no array for it to multiply");
 
-    if (is_zero(scalars->alpha)) {
+    if (is_zero(scalars[LW_ALPHA])) {
         problem->sizes.n = 0;
         FOR_VIEWS (view, problem) {
             if (view->slot == LW_SLOT_A) view->cols = view->col_stride = 0;
@@ -201,21 +203,19 @@ static int lower_scalars(lw_problem *problem, lw_slot addend, bool must_be_real)
 }
 
 int lw_lower_gemm(lw_problem *problem) {
-    const lw_view *a = &problem->views[0], *b = &problem->views[1];
-    problem->sizes = (lw_sizes){.m = a->rows, .n = a->cols, .nrhs = b->cols};
     return lower_scalars(problem, LW_SLOT_C, !lw_is_complex(problem->dtype));
 }
 
 int lw_lower_dot(lw_problem *problem) {
     if (problem->flags & LW_CONJ) lw_conjugate(&problem->views[0]);
-    problem->scalars.alpha = (lw_scalar){1, 0};
-    problem->scalars.beta = (lw_scalar){0, 0};
+    problem->parameters.scalars[LW_ALPHA] = (lw_scalar){1, 0};
+    problem->parameters.scalars[LW_BETA] = (lw_scalar){0, 0};
     return lw_lower_gemm(problem);
 }
 
 int lw_lower_ger(lw_problem *problem) {
     if (problem->flags & LW_CONJ) lw_conjugate(&problem->views[1]);
-    problem->scalars.beta = (lw_scalar){lw_input(problem, LW_SLOT_C) != NULL, 0};
+    problem->parameters.scalars[LW_BETA] = (lw_scalar){lw_input(problem, LW_SLOT_C) != NULL, 0};
     return lw_lower_gemm(problem);
 }
 

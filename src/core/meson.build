@@ -1,3 +1,6 @@
+include_dir = get_option('python') ? package_dir / 'include' : get_option('includedir')
+subdir('include')
+
 core_include = include_directories('.', 'include')
 core_args = ['-D_GNU_SOURCE', '-fno-math-errno', '-ffp-contract=off']
 # GCC would clear and copy structs with string instructions, which are slow to start.
@@ -15,6 +18,9 @@ core_sources = files(
   'plan.c',
   'shapes.c',
 )
+foreach name : ['lower.h', 'routines.inc']
+  configure_file(input: [name + '.in', descriptions], output: name, command: generate)
+endforeach
 core_parts = []
 core_dependencies = [dependency('threads'), cc.find_library('m', required: false)]
 core_link_args = []
@@ -32,7 +38,6 @@ if get_option('python')
   }
 else
   placement = {'soversion': '0', 'version': meson.project_version()}
-  install_headers('include/lapackwrap.h')
 endif
 
 # The core looks for its OpenBLAS in its own folder, in the build tree as when installed.

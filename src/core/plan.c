@@ -7,12 +7,12 @@
 static int check_memory(const lw_call *call, const lw_context *context) {
     const char *routine = call->routine->name;
     const lw_operand *operands = call->routine->operands;
-    for (int i = 0; i < call->operand_count; i++) {
+    for (int i = 0; i < call->routine->operand_count; i++) {
         const lw_array *array = call->arrays[i];
         if (!array) continue;
         int error = lw_check_placement(routine, operands[i].name, array, context, call->flags);
         if (error) return error;
-        if (i < call->input_count) continue;
+        if (i < call->routine->input_count) continue;
 
         if ((error = lw_check_writable(routine, operands[i].name, array))) return error;
         for (int j = 0; j < i; j++) {
@@ -58,7 +58,7 @@ static void make_view(const lw_call *call, int i, lw_view *view) {
 
     if (lw_is_transposed(call, operand)) lw_transpose(view);
     if (((traits & LW_OP_A) && (flags & LW_CONJ_TRANS)) ^
-        ((traits & LW_OP_B) && (flags & LW_CONJ_TRANS_B)) ^ !!(traits & LW_OP_ADJOINT) ^
+        ((traits & LW_OP_B) && (flags & LW_CONJ_TRANS_B)) ^ !!(traits & LW_AS_ADJOINT) ^
         !!(array->flags & LW_ARRAY_CONJUGATED))
         lw_conjugate(view);
 }
@@ -143,7 +143,7 @@ static void arrange_batch(const lw_call *call, lw_problem *problem) {
     problem->batch_rank = rank;
 }
 
-static int make_problem(const lw_call *call, const lw_scalars *scalars, lw_problem *problem) {
+static int make_problem(const lw_call *call, lw_problem *problem) {
     const lw_routine *routine = call->routine;
     problem->name = routine->name;
     problem->primitive = routine->primitive;
@@ -152,9 +152,9 @@ static int make_problem(const lw_call *call, const lw_scalars *scalars, lw_probl
     problem->sizes = call->sizes;
     problem->flags = call->flags;
     problem->options = call->flags & LW_NO_PIVOT ? LW_OPTION_NO_PIVOT : 0;
-    problem->scalars = scalars ? *scalars : (lw_scalars){{1, 0}, {0, 0}, -1, 1, -1};
+    problem->parameters = *call->parameters;
     problem->view_count = 0;
-    for (int i = 0; i < call->operand_count; i++)
+    for (int i = 0; i < routine->operand_count; i++)
         if (call->arrays[i]) make_view(call, i, &problem->views[problem->view_count++]);
 
     /* Pivots and info count rows in 32 bits. */
@@ -172,17 +172,18 @@ static int make_problem(const lw_call *call, const lw_scalars *scalars, lw_probl
 }
 
 int lw_plan_and_run(const lw_routine *routine, lw_context *context, const lw_array *const *operands,
-                    const lw_scalars *scalars, uint32_t flags) {
+                    const lw_parameters *parameters, uint32_t flags) {
     lw_context defaults;
     if (!context) *(context = &defaults) = (lw_context){0};
     lw_call call;
     call.routine = routine;
     call.arrays = operands;
+    call.parameters = parameters;
     call.flags = flags;
     lw_problem problem;
     int error;
     if ((error = lw_bind_inputs(&call)) || (error = lw_bind_results(&call)) ||
-        (error = check_memory(&call, context)) || (error = make_problem(&call, scalars, &problem)))
+        (error = check_memory(&call, context)) || (error = make_problem(&call, &problem)))
         return error;
     return context->device == LW_CUDA ? lw_cuda_run(context, &problem)
                                       : lw_cpu_run(context, &problem);

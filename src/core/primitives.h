@@ -8,6 +8,9 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+/* Room for the routine that has most, info included. The build says when to raise it. */
+enum { LW_MAX_OPERANDS = 6 };
+
 typedef enum lw_slot {
     /* Of the problem's type. B and C hold one panel of columns. */
     LW_SLOT_A,

@@ -7,8 +7,6 @@
 #include "lapackwrap.h"
 #include "primitives.h"
 
-#define LW_MAX_OPERANDS 6
-
 /* A flag for our own bindings: single-precision operands are computed in double. */
 enum { LW_IN_DOUBLE = 1 << 29 };
 
@@ -30,20 +28,29 @@ typedef struct lw_view {
     int8_t bias;     /* memory holds the slot's integer plus this */
 } lw_view;
 
-typedef struct lw_scalars {
-    lw_scalar alpha, beta;
-    double rcond;
-    int64_t ilo, ihi;
-} lw_scalars;
+/* The numbers of a call, each kind in the order of the routine's description. The build says when a
+ * list is too short. Code that Numba has cached holds this layout. */
+enum { LW_MAX_SCALARS = 2, LW_MAX_REALS = 1, LW_MAX_INTEGERS = 2 };
+
+typedef struct lw_parameters {
+    lw_scalar scalars[LW_MAX_SCALARS];
+    double reals[LW_MAX_REALS];
+    int64_t integers[LW_MAX_INTEGERS];
+} lw_parameters;
+
+/* Where the primitives find theirs. */
+enum { LW_ALPHA, LW_BETA }; /* the scalars of gemm, syrk and trsm */
+enum { LW_RCOND };          /* the real of gelsd */
+enum { LW_ILO, LW_IHI };    /* the integers of gehrd and orghr */
 
 typedef struct lw_problem {
     const char *name; /* the routine that the caller named, for messages */
     lw_primitive_id primitive;
     lw_dtype dtype; /* of the arithmetic, which may be wider than the views */
     lw_sizes sizes;
-    uint32_t flags;     /* the caller's, for the path, LW_NO_COPY, LW_PLAN_ONLY and LW_SORT_* */
-    uint32_t options;   /* LW_OPTION_* */
-    lw_scalars scalars; /* with defaults resolved */
+    uint32_t flags;   /* the caller's, for the path, LW_NO_COPY, LW_PLAN_ONLY and LW_SORT_* */
+    uint32_t options; /* LW_OPTION_* */
+    lw_parameters parameters; /* with defaults resolved */
 
     /* Batch axes are merged where the strides allow, and there is always at least one. Those
      * along which the factor stage's inputs repeat come last. */

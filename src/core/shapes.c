@@ -10,38 +10,27 @@ static bool is_vector_form(const lw_call *call, const lw_operand *operand) {
 }
 
 int lw_core_rank(const lw_call *call, const lw_operand *operand) {
-    if (!operand->shape[0]) return 0;
-    return operand->shape[1] && !is_vector_form(call, operand) ? 2 : 1;
+    return operand->rank - is_vector_form(call, operand);
+}
+
+/* Whether the caller's matrix is the transpose of the one described. */
+static bool is_flipped(const lw_call *call, const lw_operand *operand) {
+    uint32_t flags = call->flags, traits = operand->traits;
+    if (!(traits & (LW_OP_A | LW_OP_B | LW_OP_SIDE)) || is_vector_form(call, operand)) return false;
+    return ((traits & LW_OP_A) && (flags & (LW_TRANS | LW_CONJ_TRANS))) ^
+           ((traits & LW_OP_B) && (flags & (LW_TRANS_B | LW_CONJ_TRANS_B))) ^
+           ((traits & LW_OP_SIDE) && (flags & LW_RIGHT));
 }
 
 bool lw_is_transposed(const lw_call *call, const lw_operand *operand) {
-    uint32_t flags = call->flags, traits = operand->traits;
-    if (is_vector_form(call, operand)) return false;
-    return ((traits & LW_OP_A) && (flags & (LW_TRANS | LW_CONJ_TRANS))) ^
-           ((traits & LW_OP_B) && (flags & (LW_TRANS_B | LW_CONJ_TRANS_B))) ^
-           ((traits & LW_OP_SIDE) && (flags & LW_RIGHT)) ^ !!(traits & (LW_OP_ADJOINT | LW_IS_ROW));
-}
-
-/* The letter of a core axis, counted in the caller's order. */
-static char axis_letter(const lw_call *call, const lw_operand *operand, int rank, int axis) {
-    return operand->shape[rank == 2 && lw_is_transposed(call, operand) ? 1 - axis : axis];
+    return is_flipped(call, operand) ^ !!(operand->traits & (LW_AS_ADJOINT | LW_AS_ROW));
 }
 
 static int core_shape(const lw_call *call, const lw_operand *operand, int64_t *shape) {
-    int rank = lw_core_rank(call, operand);
-    for (int axis = 0; axis < rank; axis++) {
-        char letter = axis_letter(call, operand, rank, axis);
-        if (letter == 'M' || letter == 'N')
-            letter = call->flags & LW_REDUCED ? 'p' : letter == 'M' ? 'm' : 'n';
-        shape[axis] = lw_extent(letter, call->sizes);
-    }
+    int rank = lw_core_rank(call, operand), flip = is_flipped(call, operand);
+    for (int axis = 0; axis < rank; axis++)
+        shape[axis] = call->lengths[operand->axes[axis ^ flip]];
     return rank;
-}
-
-static lw_dtype operand_dtype(const lw_call *call, const lw_operand *operand) {
-    if (lw_slot_is_integer(operand->slot)) return LW_INT32;
-    if (lw_slot_is_real(operand->slot)) return lw_real_dtype(call->dtype);
-    return operand->traits & LW_IS_COMPLEX ? lw_complex_dtype(call->dtype) : call->dtype;
 }
 
 static int bind_dtype(lw_call *call) {
@@ -55,24 +44,20 @@ static int bind_dtype(lw_call *call) {
     return 0;
 }
 
+/* The first axis that has a length defines it, so they are taken from the last. A vector has no
+ * axis for its columns, which leaves that length at 1. */
 static void bind_sizes(lw_call *call) {
-    lw_sizes sizes = {.m = -1, .n = -1, .nrhs = -1};
-    for (int i = 0; i < call->input_count; i++) {
-        const lw_operand *operand = &call->routine->operands[i];
+    const lw_routine *routine = call->routine;
+    for (int i = 0; i < LW_MAX_LENGTHS; i++)
+        call->lengths[i] = 1;
+    for (int i = routine->input_count - 1; i >= 0; i--) {
+        const lw_operand *operand = &routine->operands[i];
         const lw_array *array = call->arrays[i];
-        int rank = lw_core_rank(call, operand);
-        for (int axis = 0; array && axis < rank; axis++) {
-            char letter = axis_letter(call, operand, rank, axis);
-            int64_t *size = letter == 'm'   ? &sizes.m
-                            : letter == 'n' ? &sizes.n
-                            : letter == 'r' ? &sizes.nrhs
-                                            : NULL;
-            if (size && *size < 0) *size = array->shape[array->ndim - rank + axis];
-        }
+        int rank = lw_core_rank(call, operand), flip = is_flipped(call, operand);
+        for (int axis = rank - 1; array && axis >= 0; axis--)
+            call->lengths[operand->axes[axis ^ flip]] = array->shape[array->ndim - rank + axis];
     }
-    if (sizes.m < 0) sizes.m = sizes.n;
-    if (sizes.nrhs < 0) sizes.nrhs = call->has_vector_rhs;
-    call->sizes = sizes;
+    call->sizes = routine->find_sizes(call->lengths, call->parameters, call->flags);
 }
 
 static int check_rank(const lw_call *call, int i) {
@@ -88,9 +73,9 @@ static int check_rank(const lw_call *call, int i) {
 static int check_type_and_core(const lw_call *call, int i) {
     const lw_operand *operand = &call->routine->operands[i], *first = call->routine->operands;
     const lw_array *array = call->arrays[i];
-    lw_dtype dtype = operand_dtype(call, operand);
+    lw_dtype dtype = lw_operand_dtype(operand, call->dtype);
     bool is_wide_sum =
-        lw_is_half(dtype) && operand->slot == LW_SLOT_C && array->dtype == LW_FLOAT32;
+        lw_is_half(dtype) && operand->type == LW_TYPE_SUM && array->dtype == LW_FLOAT32;
     if (array->dtype != (int32_t)dtype && !is_wide_sum)
         return lw_fail(LW_ERROR_TYPE, call->routine->name, "%s is %s, but must be %s when %s is %s",
                        operand->name, lw_dtype_name(array->dtype), lw_dtype_name(dtype),
@@ -102,7 +87,12 @@ static int check_type_and_core(const lw_call *call, int i) {
     for (int axis = 0; axis < rank; axis++)
         matches &= array->shape[array->ndim - rank + axis] == shape[axis];
     if (matches) return 0;
-    if (i == 0 && rank == 2)
+    if (operand->formula)
+        return lw_fail(LW_ERROR_SHAPE, call->routine->name,
+                       "%s has shape %s, but must end in %s, which is %s", operand->name,
+                       lw_format_shape(array->ndim, array->shape).text,
+                       lw_format_shape(rank, shape).text, operand->formula);
+    if (i == 0 && rank == 2 && operand->axes[0] == operand->axes[1])
         return lw_fail(LW_ERROR_SHAPE, call->routine->name, "%s has shape %s, but must be square",
                        operand->name, lw_format_shape(array->ndim, array->shape).text);
     int other = i == 0;
@@ -153,19 +143,17 @@ int lw_bind_inputs(lw_call *call) {
     int error = lw_check_flags(routine->name, call->flags, routine->flags);
     if (error) return error;
 
-    call->input_count = call->operand_count = call->batch_rank = 0;
+    if (!call->parameters) call->parameters = &routine->defaults;
+    call->batch_rank = 0;
     call->has_vector_rhs = false;
-    for (const lw_operand *operand = routine->operands; operand->name; operand++) {
-        int i = call->operand_count++;
-        if (operand->traits & LW_IS_RESULT) continue;
-        call->input_count++;
-        if (operand->traits & LW_MAY_BE_VECTOR)
+    for (int i = 0; i < routine->input_count; i++) {
+        if (routine->operands[i].traits & LW_MAY_BE_VECTOR)
             call->has_vector_rhs = call->arrays[i] && call->arrays[i]->ndim == 1;
         if ((error = check_present(call, i))) return error;
     }
     if ((error = bind_dtype(call))) return error;
     bind_sizes(call);
-    for (int i = 0; i < call->input_count && !error; i++)
+    for (int i = 0; i < routine->input_count && !error; i++)
         if (call->arrays[i] && !(error = check_type_and_core(call, i)))
             error = broadcast_batch(call, i);
     return error;
@@ -173,7 +161,7 @@ int lw_bind_inputs(lw_call *call) {
 
 int lw_bind_results(lw_call *call) {
     bool is_first = true;
-    for (int i = call->input_count; i < call->operand_count; i++) {
+    for (int i = call->routine->input_count; i < call->routine->operand_count; i++) {
         int error = check_present(call, i);
         if (error) return error;
         if (!call->arrays[i]) continue;
@@ -197,7 +185,7 @@ static int describe_result(const lw_call *call, const lw_operand *operand, lw_ar
         return lw_fail(LW_ERROR_SHAPE, call->routine->name, "%s would have more than %d axes",
                        operand->name, LW_MAX_DIMS);
 
-    *result = lw_element(NULL, operand_dtype(call, operand));
+    *result = lw_element(NULL, lw_operand_dtype(operand, call->dtype));
     result->device = call->arrays[0]->device;
     result->device_index = call->arrays[0]->device_index;
     result->ndim = ndim;
@@ -214,10 +202,11 @@ static int describe_result(const lw_call *call, const lw_operand *operand, lw_ar
 }
 
 int lw_private_describe_results(const lw_routine *routine, const lw_array *const *inputs,
-                                lw_array *results, uint32_t flags) {
-    lw_call call = {.routine = routine, .arrays = inputs, .flags = flags};
+                                lw_array *results, uint32_t flags,
+                                const lw_parameters *parameters) {
+    lw_call call = {routine, inputs, parameters, .flags = flags};
     int error = lw_bind_inputs(&call);
-    for (int i = call.input_count; i < call.operand_count && !error; i++)
+    for (int i = routine->input_count; i < routine->operand_count && !error; i++)
         error = describe_result(&call, &routine->operands[i], results++);
     return error;
 }

@@ -1,4 +1,4 @@
-/* The types and sizes of a call, as its inputs define them. */
+/* The types and sizes of a call, as its inputs and parameters define them. */
 #pragma once
 
 #include "routine.h"
@@ -6,17 +6,18 @@
 typedef struct lw_call {
     const lw_routine *routine;
     const lw_array *const *arrays;
+    const lw_parameters *parameters;
     uint32_t flags;
 
-    int input_count, operand_count;
     lw_dtype dtype;
+    int64_t lengths[LW_MAX_LENGTHS]; /* of the operands' axes */
     lw_sizes sizes;
     bool has_vector_rhs;
     int batch_rank;
     int64_t batch_shape[LW_MAX_DIMS];
 } lw_call;
 
-/* Checks the flags and the inputs, and fills in all but the first three fields. */
+/* Checks the flags and the inputs, and fills in all but the first four fields. */
 int lw_bind_inputs(lw_call *call);
 
 /* Checks the results. Their batch may be larger than the inputs', and then becomes the call's. */

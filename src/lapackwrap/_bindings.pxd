@@ -65,36 +65,44 @@ cdef extern from "routine.h" nogil:
     enum:
         LW_MAX_OPERANDS
         LW_SLOT_INFO
-        LW_IS_RESULT, LW_IS_OPTIONAL
+        LW_IS_OPTIONAL
+        LW_TYPE_INT32
+        LW_KIND_SCALAR, LW_KIND_REAL
         LW_TAKES_HALF
         LW_SYRK, LW_GEMM
 
-    ctypedef struct lw_scalars:
-        lw_scalar alpha, beta
-        double rcond
-        int64_t ilo, ihi
+    ctypedef struct lw_parameters:
+        lw_scalar *scalars
+        double *reals
+        int64_t *integers
+
+    ctypedef struct lw_parameter:
+        const char *name
+        uint8_t kind, position
 
     ctypedef struct lw_operand:
         const char *name
-        char shape[3]
-        uint8_t slot
+        uint8_t rank, type, slot
         uint16_t traits
         int over
 
     ctypedef struct lw_routine:
         int primitive
-        lw_operand operands[LW_MAX_OPERANDS + 1]
-        uint8_t traits
+        uint8_t traits, input_count, operand_count, parameter_count
+        lw_operand *operands
+        lw_parameter *parameters
+        lw_parameters defaults
 
-    bint lw_slot_is_integer(int slot)
     bint lw_is_half(int dtype)
     int lw_real_dtype(int dtype)
 
     const lw_routine *lw_private_routine(const char *name)
     int lw_private_call(const lw_routine *routine, lw_context *context,
-                        const lw_array *const *operands, const lw_scalars *scalars, uint32_t flags)
+                        const lw_array *const *operands, const lw_parameters *parameters,
+                        uint32_t flags)
     int lw_private_describe_results(const lw_routine *routine, const lw_array *const *inputs,
-                                    lw_array *results, uint32_t flags)
+                                    lw_array *results, uint32_t flags,
+                                    const lw_parameters *parameters)
     const char *lw_private_instruction_set()
 
 

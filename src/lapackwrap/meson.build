@@ -3,22 +3,12 @@ py.install_sources(
   '__main__.py',
   '_errors.py',
   '_explain.py',
-  '_flags.py',
   '_options.py',
   '_paths.py',
   '_threads.py',
-  'blas/__init__.py',
-  'blas/_routines.py',
-  'lapack/__init__.py',
-  'lapack/_eigen.py',
-  'lapack/_lu.py',
-  'lapack/_qr.py',
-  'lapack/_reductions.py',
-  'lapack/_results.py',
-  'lapack/_structured.py',
   'py.typed',
+  configure_file(input: ['_flags.py.in', descriptions], output: '_flags.py', command: generate),
   subdir: 'lapackwrap',
-  preserve_path: true,
 )
 
 # How the private Cython modules are built.
@@ -41,33 +31,35 @@ private_module = {
 subdir('_arrays')
 subdir('_bridge')
 subdir('_integrations')
+subdir('blas')
 subdir('device')
+subdir('lapack')
 subdir('linalg')
-subdir('surfaces')
 
 # The Cython surfaces are rendered here, because Cython finds a .pxd by the name of its package.
-declarations = custom_target(
-  input: render_inputs,
-  output: ['__init__.pxd', 'core.pxd', 'single.pxd', 'batched.pxd'],
-  command: render,
-  depend_files: files('surfaces/__init__.pxd.in', 'surfaces/core.pxd.in', 'surfaces/views.pxd.in'),
-  install: true,
-  install_dir: package_dir,
-  install_tag: 'devel',
-)
+declarations = []
+foreach name : ['__init__.pxd', 'core.pxd', 'single.pxd', 'batched.pxd']
+  declarations += custom_target(
+    input: ['surfaces' / name + '.in', descriptions],
+    output: name,
+    command: generate,
+    install: true,
+    install_dir: package_dir,
+    install_tag: 'devel',
+  )
+endforeach
 py.install_sources('core.pyi', 'single.pyi', 'batched.pyi', subdir: 'lapackwrap')
 foreach name, template : {'core': 'core', 'single': 'views', 'batched': 'views'}
   source = custom_target(
-    input: render_inputs,
+    input: ['surfaces' / template + '.pyx.in', descriptions],
     output: name + '.pyx',
-    command: render,
-    depend_files: files('surfaces' / template + '.pyx.in'),
+    command: generate,
     depends: declarations,
   )
   py.extension_module(
     name,
-    [source, public_headers],
-    include_directories: 'surfaces',
+    source,
+    include_directories: ['surfaces', core_include],
     link_with: name == 'core' ? core : [],
     # The bodies only forward their arguments, and there are hundreds of them.
     override_options: ['optimization=1'],

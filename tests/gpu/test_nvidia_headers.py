@@ -8,6 +8,8 @@ from pathlib import Path
 
 import pytest
 
+import lapackwrap
+
 HERE = Path(__file__).parent
 CORE = HERE.parents[1] / "src" / "core"
 
@@ -28,7 +30,7 @@ def compile_against_headers(tmp_path):
     (tmp_path / "nv" / "target").touch()
 
     def compile_with(core):
-        includes = [f"-I{path}" for path in (core, core / "include", tmp_path)]
+        includes = [f"-I{path}" for path in (core, lapackwrap.get_include(), tmp_path)]
         command = [
             os.environ.get("CC", "cc"),
             "-fsyntax-only",

@@ -6,6 +6,8 @@ from pathlib import Path
 
 import pytest
 
+import lapackwrap
+
 CORE = Path(__file__).parents[2] / "src" / "core"
 VENDOR = CORE / "cuda" / "vendor"
 
@@ -13,12 +15,10 @@ VENDOR = CORE / "cuda" / "vendor"
 def embedded_sources():
     embed = runpy.run_path(CORE / "cuda" / "embed.py")
     listed = re.findall(r"'(.+)'", (VENDOR / "meson.build").read_text().partition("gpu_sources")[2])
-    paths = [
-        CORE / "half.h",
-        CORE / "include" / "lapackwrap.h",
-        *(VENDOR / name for name in listed),
-    ]
-    return embed["STAND_INS"] | {str(p.relative_to(CORE)): embed["read"](p, CORE) for p in paths}
+    paths = [CORE / "half.h", *(VENDOR / name for name in listed)]
+    sources = {str(path.relative_to(CORE)): embed["read"](path, CORE) for path in paths}
+    sources["lapackwrap.h"] = Path(lapackwrap.get_include(), "lapackwrap.h").read_bytes()
+    return embed["STAND_INS"] | sources
 
 
 @pytest.mark.parametrize("file", sorted(path.name for path in VENDOR.glob("*.cu")))

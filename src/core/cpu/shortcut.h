@@ -51,10 +51,7 @@ SHORT bool measure(const lw_array *array, int64_t itemsize, int64_t alignment, b
 
 SHORT bool has_shape(const lw_array *array, const lw_operand *operand, int64_t n,
                      const lw_array *rhs, footprint *f) {
-    int rank = !operand->shape[0]           ? 0
-               : !operand->shape[1]         ? 1
-               : operand->slot == LW_SLOT_B ? rhs->ndim
-                                            : 2;
+    int rank = operand->traits & LW_MAY_BE_VECTOR ? rhs->ndim : operand->rank;
     f->rows = rank > 0 ? n : 1;
     f->cols = rank < 2 ? 1 : operand->slot == LW_SLOT_B ? rhs->shape[1] : n;
     return array->ndim == rank && (rank < 1 || array->shape[0] == f->rows) &&
@@ -112,20 +109,18 @@ SHORT bool take_shortcut_in(lw_dtype type, const lw_routine *routine, const lw_a
     footprint seen[LW_MAX_OPERANDS];
     int32_t *info = NULL;
     int64_t real_size = lw_itemsize(lw_real_dtype(type));
-#pragma GCC unroll 6
+#pragma GCC unroll LW_MAX_OPERANDS
     for (int i = 0; i < LW_MAX_OPERANDS; i++) {
         const lw_operand *operand = &routine->operands[i];
         const lw_array *array = arrays[i];
         bool is_info = operand->slot == LW_SLOT_INFO, is_result = operand->traits & LW_IS_RESULT;
         if (!array && is_info) break;
-        int dtype = is_info                      ? LW_INT32
-                    : operand->slot == LW_SLOT_D ? (int)lw_real_dtype(type)
-                                                 : (int)type;
+        int dtype = lw_operand_dtype(operand, type);
         footprint *f = &seen[i];
         if (!array || !is_plain(array, dtype, is_result) || !has_shape(array, operand, n, rhs, f) ||
             !measure(array, lw_itemsize(dtype), is_info ? 4 : real_size, is_result, f))
             return false;
-#pragma GCC unroll 6
+#pragma GCC unroll LW_MAX_OPERANDS
         for (int j = 0; j < i; j++) {
             bool is_in_place = j == operand->over && f->first == seen[j].first &&
                                f->row_stride == seen[j].row_stride &&

@@ -37,7 +37,8 @@ int64_t lw_cuda_order(const lw_problem *problem) {
 
 static bool has_partial_range(const lw_problem *problem) {
     return (problem->primitive == LW_GEHRD || problem->primitive == LW_ORGHR) &&
-           (problem->scalars.ilo != 1 || problem->scalars.ihi != problem->sizes.n);
+           (problem->parameters.integers[LW_ILO] != 1 ||
+            problem->parameters.integers[LW_IHI] != problem->sizes.n);
 }
 
 /* A thread has registers for a matrix of its step's order, and for a narrow panel beside it. */

@@ -1,6 +1,6 @@
 """Writes the C file that holds the sources which NVRTC compiles at run time.
 
-Usage: embed.py OUTPUT ROOT SOURCE...
+Usage: embed.py OUTPUT ROOT PUBLIC_HEADER SOURCE...
 """
 
 import hashlib
@@ -36,7 +36,7 @@ def read(path: Path, root: Path) -> bytes:
     """Read a source, naming its includes from the root: NVRTC knows nothing of folders."""
 
     def from_root(include: re.Match[str]) -> str:
-        for folder in (path.parent, root, root / "include"):
+        for folder in (path.parent, root):
             if (folder / include[1]).exists():
                 return f'#include "{os.path.relpath(folder / include[1], root)}"'
         return include[0]
@@ -44,8 +44,9 @@ def read(path: Path, root: Path) -> bytes:
     return re.sub(r'#include "(.+?)"', from_root, path.read_text("utf-8")).encode()
 
 
-def main(output: str, root: str, *paths: str) -> None:
-    sources = STAND_INS | {os.path.relpath(p, root): read(Path(p), Path(root)) for p in paths}
+def main(output: str, root: str, public_header: str, *paths: str) -> None:
+    sources = STAND_INS | {"lapackwrap.h": Path(public_header).read_bytes()}
+    sources |= {os.path.relpath(p, root): read(Path(p), Path(root)) for p in paths}
     names = ",\n".join(literal(name.encode()) for name in sources)
     texts = ",\n".join(map(literal, sources.values()))
     digest = hashlib.sha256((names + texts).encode()).hexdigest()

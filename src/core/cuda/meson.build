@@ -47,7 +47,6 @@ team_sources = files(
 # What NVRTC compiles at run time, and all that it includes.
 gpu_sources = team_sources + files(
   '../half.h',
-  '../include/lapackwrap.h',
   '../kernels/stage_list.h',
   '../primitives.h',
   'batch/batch.cu',
@@ -70,7 +69,7 @@ subdir('vendor')
 
 core_sources += custom_target(
   output: 'gpu_sources.c',
-  input: gpu_sources,
+  input: [public_header, gpu_sources],
   command: [
     import('python').find_installation(),
     files('embed.py'),

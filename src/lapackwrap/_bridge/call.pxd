@@ -1,6 +1,6 @@
 from libc.stdint cimport uint32_t
 
-from lapackwrap._bindings cimport lw_array, lw_context, lw_scalars
+from lapackwrap._bindings cimport lw_array, lw_context, lw_parameters
 
 
 cdef class Signature:
@@ -16,7 +16,7 @@ cdef class Signature:
     cdef list describe(self, Call call, list inputs)
     cdef int execute(self, Call call, list operands) except -1
     cdef int invoke(self, lw_context *context, const lw_array **operands,
-                    const lw_scalars *scalars, uint32_t flags) noexcept nogil
+                    const lw_parameters *parameters, uint32_t flags) noexcept nogil
 
 
 cdef class Call:
@@ -27,7 +27,7 @@ cdef class Call:
     cdef int info_mode
     cdef bint has_complex_scalar
     cdef str dtype  # of the arithmetic, if the caller chose it
-    cdef lw_scalars scalars
+    cdef lw_parameters parameters
     cdef lw_context context
 
     cdef object library  # of the results

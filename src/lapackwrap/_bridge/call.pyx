@@ -15,7 +15,7 @@ from lapackwrap._bindings cimport (
     check_status,
     lw_array,
     lw_context,
-    lw_scalars,
+    lw_parameters,
 )
 from lapackwrap._arrays.view cimport HOST, View
 
@@ -49,7 +49,7 @@ cdef class Signature:
         return call.run(operands)
 
     cdef int invoke(self, lw_context *context, const lw_array **operands,
-                    const lw_scalars *scalars, uint32_t flags) noexcept nogil:
+                    const lw_parameters *parameters, uint32_t flags) noexcept nogil:
         """The C function."""
         with gil:
             raise NotImplementedError
@@ -93,7 +93,7 @@ cdef class Call:
         cdef int status
         fill_all(operands, arrays, pointers)
         with nogil:
-            status = signature.invoke(&self.context, pointers, &self.scalars, flags)
+            status = signature.invoke(&self.context, pointers, &self.parameters, flags)
         if self.pending_error is not None:
             try:
                 raise self.pending_error

@@ -1,11 +1,14 @@
 from collections.abc import Callable, Mapping
 from typing import Any, Literal, SupportsComplex, SupportsFloat, TypeVar, final, overload
 
+from typing_extensions import disjoint_base
+
 from lapackwrap._bridge.call import Signature
 from lapackwrap._bridge.plan import Probe as Probe
 
 _Results = TypeVar("_Results", bound=tuple[Any, ...])
 
+@disjoint_base
 class Driver(Signature):
     def __call__(
         self,
@@ -17,14 +20,10 @@ class Driver(Signature):
         threads: int | None = None,
         stream: Any = None,
         path: str | Probe = "auto",
-        alpha: SupportsComplex | SupportsFloat | None = None,
-        beta: SupportsComplex | SupportsFloat | None = None,
+        parameters: tuple[SupportsComplex | SupportsFloat | None, ...] = (),
         info: Literal["always", "failed", "never"] = "always",
         name: str | None = None,
         dtype: str | None = None,
-        rcond: float = -1.0,
-        ilo: int = 1,
-        ihi: int = -1,
         screen: Callable[[], None] | None = None,
     ) -> tuple[Any, ...]: ...
 

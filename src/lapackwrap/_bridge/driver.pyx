@@ -5,8 +5,8 @@ cimport numpy as cnp
 from cpython.ref cimport Py_INCREF
 from cpython.tuple cimport PyTuple_SET_ITEM
 from cpython.type cimport PyType_IsSubtype
-from libc.stdint cimport INT32_MAX, int64_t, uint32_t
-from libc.string cimport memset, strlen
+from libc.stdint cimport INT32_MAX, uint32_t
+from libc.string cimport memset
 
 from lapackwrap._bindings cimport *
 from lapackwrap._bridge.call cimport Call, Signature, fill_all
@@ -53,18 +53,15 @@ cdef class Driver(Signature):
         threads: object = None,
         stream: object = None,
         path: object = "auto",
-        alpha: object = None,
-        beta: object = None,
+        parameters: tuple = (),
         info: str = "always",
         name: str | None = None,
         dtype: str | None = None,
-        rcond: object = -1.0,
-        ilo: int64_t = 1,
-        ihi: int64_t = -1,
         screen: object = None,
     ) -> tuple:
         """Returns every result in the C function's order, with None for the bits of `skip`.
 
+        `parameters` are in that order too; those that are None or left off take their defaults.
         `info` is "always", "never", or "failed" to make it on the CPU only if a matrix fails.
         `dtype` sets the type of the arithmetic, and `name` the routine's name in messages.
         `screen` is called with no arguments once the call is known to fit, before it computes.
@@ -72,9 +69,9 @@ cdef class Driver(Signature):
         """
         cdef bint has_defaults = (
             out is None and copy is None and threads is None and stream is None and path is AUTO
-            and dtype is None and (alpha is None or alpha is ONE) and (beta is None or beta is ZERO)
+            and dtype is None
         )
-        if has_defaults and self.is_product:
+        if has_defaults and self.is_product and is_unscaled(parameters):
             product = self.quick_product(inputs, flags)
             if product is not None:
                 return (product,)
@@ -83,12 +80,11 @@ cdef class Driver(Signature):
         call.name = name or self.name
         call.flags |= path_flags(call, path) | copy_flags(call, copy)
         call.dtype, call.screen = dtype, screen
-        check_scalar(call, "rcond", rcond)
-        call.scalars.rcond, call.scalars.ilo, call.scalars.ihi = rcond, ilo, ihi
-        if alpha is not None:
-            set_scalar(call, "alpha", &call.scalars.alpha, alpha)
-        if beta is not None:
-            set_scalar(call, "beta", &call.scalars.beta, beta)
+        if len(parameters) > (self.routine.parameter_count if self.routine else 0):
+            raise TypeError(f"{call.name} does not take {len(parameters)} parameters")
+        for i in range(len(parameters)):
+            if parameters[i] is not None:
+                set_parameter(call, &self.routine.parameters[i], parameters[i])
         if threads is not None:
             if index(threads) < 1:
                 raise ValueError(f"{call.name}: threads must be at least 1, not {threads}")
@@ -99,11 +95,18 @@ cdef class Driver(Signature):
         cdef Call call = Call.__new__(Call)
         call.signature, call.name = self, self.name
         call.flags, call.skip, call.info_mode = flags, skip, info_mode
-        call.scalars.alpha.re = 1
+        if self.routine:
+            call.parameters = self.routine.defaults
         return call
 
     cdef object quick_product(self, tuple inputs, uint32_t flags):
         return None
+
+
+@cython.boundscheck(False)
+cdef inline bint is_unscaled(tuple scalars) noexcept:
+    """Whether a product's alpha and beta, if it has them, are the defaults."""
+    return (len(scalars) < 1 or scalars[0] is ONE) and (len(scalars) < 2 or scalars[1] is ZERO)
 
 
 cdef uint32_t path_flags(Call call, object path) except? 0:
@@ -124,20 +127,25 @@ cdef uint32_t copy_flags(Call call, object copy) except? 0:
     return LW_NO_COPY
 
 
-cdef inline int check_scalar(Call call, str name, object number) except -1:
-    """Reading a tensor as a number would drop its derivative, or fix its value in a trace."""
+cdef int set_parameter(Call call, const lw_parameter *parameter, object number) except -1:
+    # Reading a tensor as a number would drop its derivative, or fix its value in a trace.
     if type(number) is not float and type(number) is not int:
-        check(f"{call.name}: {name}", number)
+        check(f"{call.name}: {parameter.name.decode()}", number)
+    if parameter.kind == LW_KIND_SCALAR:
+        set_scalar(call, parameter.name, &call.parameters.scalars[parameter.position], number)
+    elif parameter.kind == LW_KIND_REAL:
+        call.parameters.reals[parameter.position] = number
+    else:
+        call.parameters.integers[parameter.position] = number
     return 0
 
 
-cdef int set_scalar(Call call, str name, lw_scalar *scalar, object number) except -1:
+cdef int set_scalar(Call call, const char *name, lw_scalar *scalar, object number) except -1:
     cdef double complex value
-    check_scalar(call, name, number)
     try:
         value = number
     except TypeError:
-        raise TypeError(f"{call.name}: {name} must be a number, not {number!r}") from None
+        raise TypeError(f"{call.name}: {name.decode()} must be a number, not {number!r}") from None
     if value.imag != 0 or isinstance(number, COMPLEX_SCALARS):
         call.has_complex_scalar = True
     scalar.re, scalar.im = value.real, value.imag
@@ -149,8 +157,6 @@ cdef int set_scalar(Call call, str name, lw_scalar *scalar, object number) excep
 cdef class Routine(Driver):
     """A routine of the core's table, by its name without "lw_"."""
 
-    cdef const lw_routine *routine
-
     def __init__(self, name: str) -> None:
         cdef const lw_operand *operand
         self.routine = lw_private_routine(name.encode())
@@ -160,19 +166,16 @@ cdef class Routine(Driver):
         self.names = self.ranks = self.overwrites = ()
         self.takes_half = self.routine.traits & LW_TAKES_HALF
         self.is_product = self.routine.primitive in (LW_GEMM, LW_SYRK)
-        operand = &self.routine.operands[0]
-        while operand.name:
-            self.integers |= lw_slot_is_integer(operand.slot) << len(self.names)
-            self.optional |= (operand.traits & LW_IS_OPTIONAL != 0) << len(self.names)
+        self.input_count = self.routine.input_count
+        self.result_count = self.routine.operand_count - self.input_count
+        for i in range(self.routine.operand_count):
+            operand = &self.routine.operands[i]
+            self.integers |= (operand.type == LW_TYPE_INT32) << i
+            self.optional |= (operand.traits & LW_IS_OPTIONAL != 0) << i
             self.names += (operand.name.decode(),)
-            self.ranks += (strlen(operand.shape),)
+            self.ranks += (operand.rank,)
             self.overwrites += (operand.over,)
             self.has_info = operand.slot == LW_SLOT_INFO
-            if operand.traits & LW_IS_RESULT:
-                self.result_count += 1
-            else:
-                self.input_count += 1
-            operand += 1
 
     cdef list describe(self, Call call, list inputs):
         cdef lw_array arrays[LW_MAX_OPERANDS]
@@ -182,7 +185,8 @@ cdef class Routine(Driver):
         if self.needs_folding(inputs):
             batch, inputs = folding.split_batch(call.name, self, inputs)
         fill_all(inputs, arrays, pointers)
-        status = lw_private_describe_results(self.routine, pointers, results, call.flags)
+        status = lw_private_describe_results(self.routine, pointers, results, call.flags,
+                                             &call.parameters)
         check_status(status, call.name)
         views = [view_description(&results[i]) for i in range(self.result_count)]
         if batch is None:
@@ -209,8 +213,8 @@ cdef class Routine(Driver):
         return False
 
     cdef int invoke(self, lw_context *context, const lw_array **operands,
-                    const lw_scalars *scalars, uint32_t flags) noexcept nogil:
-        return lw_private_call(self.routine, context, operands, scalars, flags)
+                    const lw_parameters *parameters, uint32_t flags) noexcept nogil:
+        return lw_private_call(self.routine, context, operands, parameters, flags)
 
     def quick(
         self,
@@ -272,7 +276,7 @@ cdef class Routine(Driver):
             pointers[1] = &arrays[1]
             if not describe_plain(b, &arrays[1]):
                 return None
-        if lw_private_describe_results(self.routine, pointers, results, flags) < 0:
+        if lw_private_describe_results(self.routine, pointers, results, flags, NULL) < 0:
             return None
         for i in range(count):
             if not skip >> i & 1:

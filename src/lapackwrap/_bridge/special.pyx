@@ -35,7 +35,7 @@ cdef class SparseQR(Driver):
         ]
 
     cdef int invoke(self, lw_context *context, const lw_array **operands,
-                    const lw_scalars *scalars, uint32_t flags) noexcept nogil:
+                    const lw_parameters *parameters, uint32_t flags) noexcept nogil:
         return lw_csrlsvqr(context, operands[0], operands[1], operands[2], operands[3], self.tol,
                            operands[4], operands[5], flags)
 
@@ -111,7 +111,7 @@ cdef class DotGeneral(Driver):
         return 0
 
     cdef int invoke(self, lw_context *context, const lw_array **operands,
-                    const lw_scalars *scalars, uint32_t flags) noexcept nogil:
+                    const lw_parameters *parameters, uint32_t flags) noexcept nogil:
         return lw_dot_general(context, operands[0], operands[1], &self.axes, operands[2], flags)
 
 

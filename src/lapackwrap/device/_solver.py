@@ -7,7 +7,7 @@ from typing import Any, Literal, NoReturn, TypeAlias, TypedDict, Unpack
 import numpy as np
 from numpy.typing import DTypeLike
 
-from lapackwrap import _options
+from lapackwrap import _flags, _options
 from lapackwrap.device._source import ANY, HeaderCall, Operand, Routine
 
 Execution: TypeAlias = Literal["thread", "block"]
@@ -158,8 +158,8 @@ class Solver:
         pivot: bool = True,
         vectors: bool = True,
     ) -> tuple[str, ...]:
-        _options.choice(self._name, "trans", trans)
-        _options.choice(self._name, "side", side)
+        _options.choice(self._name, "trans", trans, _flags.TRANS_CHOICES)
+        _options.choice(self._name, "side", side, _flags.SIDE_CHOICES)
         is_set = {
             "upper": not _options.switch(self._name, "lower", lower),
             "trans": trans == "T",

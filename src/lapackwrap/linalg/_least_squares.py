@@ -145,7 +145,7 @@ def _lstsq(call: PublicCall, a: Array, b: Array, rcond: float | None) -> Results
             "and must have None in their place"
         )
     x, s, rank = call.run(
-        _GELSD, (a, b), out=(x, s, rank), failures=_NO_SOLUTION, rcond=_cutoff(rcond)
+        _GELSD, (a, b), out=(x, s, rank), failures=_NO_SOLUTION, parameters=(_cutoff(rcond),)
     )
     columns = Core.VECTOR if len(b_shape) == 1 else Core.MATRIX
     cores, info = (Core.MATRIX, columns, columns, Core.SCALAR), call.info
@@ -169,7 +169,7 @@ def _residuals(call: PublicCall, a: Array, b: Array, x: Array, rank: Array) -> R
     m, n = shape_of(a)[-2:]
     if 0 < m <= n:
         return (xp.real(x[..., :1] if ndim_of(b) == 1 else x[..., 0, :]) * math.nan,)
-    scalars: dict[str, Any] = {"alpha": -1, "beta": 1, "dtype": dtype_name_of(x)}
+    scalars: dict[str, Any] = {"parameters": (-1, 1), "dtype": dtype_name_of(x)}
     if ndim_of(b) == 1:
         rows = call.assist(_GEMV, (a, x, b), **scalars)[0][..., None, :]
     else:

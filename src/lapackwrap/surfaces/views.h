@@ -6,8 +6,6 @@
 
 #include "lapackwrap.h"
 
-enum { MAX_ARRAYS = 6 };
-
 /* Leaves the axes beyond `ndim` unset: clearing them would cost as much as a small solve. */
 static inline const lw_array *describe(lw_array *array, const void *data, int32_t dtype, int ndim,
                                        const Py_ssize_t *shape, const Py_ssize_t *strides) {

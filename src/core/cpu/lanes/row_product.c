@@ -62,7 +62,7 @@ static bool compute(const lw_job *base, void *scratch, int64_t begin, int64_t en
                                .a_col_stride = job->a.col_stride,
                                .b_row_stride = job->b.row_stride,
                                .c_row_stride = job->c.row_stride,
-                               .alpha = problem->scalars.alpha,
+                               .alpha = problem->parameters.scalars[LW_ALPHA],
                                .room = scratch};
         find_kernel(problem->dtype, run.n)(&run);
         item += run.count;

@@ -30,11 +30,11 @@ LW_INLINE slots find_slots(const lw_problem *problem, const lw_layout *layout, r
         .scale = cells + at[LW_SLOT_SCALE],
         .piv = (integer *)(cells + at[LW_SLOT_PIV]),
         .n = problem->sizes.n,
-        .ilo = problem->scalars.ilo,
-        .ihi = problem->scalars.ihi,
-        .alpha = splat_scalar(problem->scalars.alpha),
-        .beta = splat_scalar(problem->scalars.beta),
-        .rcond = splat((number)problem->scalars.rcond),
+        .ilo = problem->parameters.integers[LW_ILO],
+        .ihi = problem->parameters.integers[LW_IHI],
+        .alpha = splat_scalar(problem->parameters.scalars[LW_ALPHA]),
+        .beta = splat_scalar(problem->parameters.scalars[LW_BETA]),
+        .rcond = splat((number)problem->parameters.reals[LW_RCOND]),
     };
 }
 

@@ -3,9 +3,9 @@
 #include "reflectors.h"
 
 static int call_gehrd(ob_work *work) {
-    const lw_scalars *scalars = &work->problem->scalars;
-    return OB_CALL(work->dtype, OB_GEHRD, OB_INT(work->n), OB_INT(scalars->ilo),
-                   OB_INT(scalars->ihi), OB_MATRIX(work->a), work->tau.data, OB_SPACE(work));
+    const int64_t *range = work->problem->parameters.integers;
+    return OB_CALL(work->dtype, OB_GEHRD, OB_INT(work->n), OB_INT(range[LW_ILO]),
+                   OB_INT(range[LW_IHI]), OB_MATRIX(work->a), work->tau.data, OB_SPACE(work));
 }
 
 static void carve_gehrd(ob_work *work, lw_arena *arena) {
@@ -20,7 +20,8 @@ static int factor_gehrd(ob_work *work) {
     if (ob_load_and_screen(work)) return LW_NONFINITE;
     int info = call_gehrd(work);
     /* Everything but the reflectors has the scale of the matrix. */
-    int64_t ilo = work->problem->scalars.ilo, ihi = work->problem->scalars.ihi;
+    int64_t ilo = work->problem->parameters.integers[LW_ILO],
+            ihi = work->problem->parameters.integers[LW_IHI];
     for (int64_t j = 0; work->shift != 0 && j < work->n; j++) {
         int64_t end = j + 1 >= ilo && j + 1 < ihi ? j + 2 : ihi;
         ob_shift(ob_part(work->a, 0, j, end, 1), -work->shift);
@@ -36,7 +37,8 @@ static void carve_orghr(ob_work *work, lw_arena *arena) {
 }
 
 static int factor_orghr(ob_work *work) {
-    int64_t ilo = work->problem->scalars.ilo, order = work->problem->scalars.ihi - ilo;
+    int64_t ilo = work->problem->parameters.integers[LW_ILO],
+            order = work->problem->parameters.integers[LW_IHI] - ilo;
     ob_load(work, LW_SLOT_TAU);
     ob_set_identity(work->u);
     ob_form_q(work, ob_from(ob_input(work, LW_SLOT_A), ilo, ilo - 1),

@@ -64,13 +64,13 @@ static inline ob_block packed(ob_block tile, ob_block source) {
 /* out = alpha a b + beta addend, for the whole of out's sum. */
 static void compute_tile(const product *self, const tiles *room, ob_block a, ob_block b,
                          ob_block addend, ob_block out) {
-    const lw_scalars *scalars = &self->job.job.problem->scalars;
+    const lw_scalar *scalars = self->job.job.problem->parameters.scalars;
     ob_block sum = self->packs_out ? ob_corner(room->out, out.rows, out.cols) : out;
     if (self->addend) ob_copy(sum, addend);
-    lw_scalar beta = self->addend ? scalars->beta : ob_zero;
+    lw_scalar beta = self->addend ? scalars[LW_BETA] : ob_zero;
     for (int64_t k = 0; k < a.cols; k += self->depth, beta = ob_one) {
         int64_t depth = lw_min(self->depth, a.cols - k);
-        ob_multiply(scalars->alpha, packed(room->a, ob_columns(a, k, depth)),
+        ob_multiply(scalars[LW_ALPHA], packed(room->a, ob_columns(a, k, depth)),
                     packed(room->b, ob_part(b, k, 0, depth, b.cols)), beta, sum);
     }
     if (self->packs_out) ob_copy(out, sum);
@@ -105,7 +105,7 @@ static void add_tile(ob_block out, ob_block term) {
 /* The addend need not be symmetric, so each tile of the lower triangle is added on both sides. */
 static void add_symmetric_tiles(const product *self, void *scratch, ob_block a, ob_block b,
                                 ob_block out) {
-    lw_scalar alpha = self->job.job.problem->scalars.alpha;
+    lw_scalar alpha = self->job.job.problem->parameters.scalars[LW_ALPHA];
     tiles room = carve(self, &(lw_arena){scratch, 0});
     room.term.conjugated = room.mirror.conjugated = out.conjugated;
     for (int64_t i = 0; i < out.rows; i += TILE_SIDE) {
@@ -136,10 +136,10 @@ static bool compute(const ob_job *job, void *scratch, int64_t item) {
     if (!self->uses_syrk) {
         compute_tiles(self, scratch, a, b, addend, out);
     } else if (!self->addend) {
-        ob_multiply_by_self(problem->scalars.alpha, a, self->is_hermitian, out);
+        ob_multiply_by_self(problem->parameters.scalars[LW_ALPHA], a, self->is_hermitian, out);
     } else {
         ob_copy(out, addend);
-        ob_scale(out, problem->scalars.beta);
+        ob_scale(out, problem->parameters.scalars[LW_BETA]);
         add_symmetric_tiles(self, scratch, a, b, out);
     }
     if (self->is_symmetric && !self->addend) complete_symmetry(self, out);
@@ -164,7 +164,7 @@ static void find_symmetry(product *self, const lw_problem *problem) {
                                (size_t)problem->batch_rank * sizeof *a->batch_strides) == 0;
     bool is_adjoint = a->conjugated != b->conjugated;
     self->is_symmetric = is_transpose && !lw_is_half(self->out->dtype) &&
-                         !(is_adjoint && problem->scalars.alpha.im != 0);
+                         !(is_adjoint && problem->parameters.scalars[LW_ALPHA].im != 0);
     self->is_hermitian = self->is_symmetric && is_adjoint;
     self->uses_syrk = self->is_symmetric && !self->packs_a && !self->packs_out &&
                       a->rows >= LEAST_SYRK_ORDER && (!self->addend || a->cols >= LEAST_SYRK_ORDER);

@@ -66,7 +66,7 @@ static int factor_svd(ob_work *work) {
 
 /* gelsd is faster, but keeps no factors, and replaces an rcond outside (0, 1) with epsilon. */
 static bool can_use_gelsd(const ob_work *work) {
-    double rcond = work->problem->scalars.rcond;
+    double rcond = work->problem->parameters.reals[LW_RCOND];
     return ob_is_single_use(work) && rcond > 0 && rcond < 1;
 }
 
@@ -81,8 +81,9 @@ static ob_block callers_matrix(const ob_work *work) {
 static int call_gelsd(ob_work *work) {
     ob_block a = callers_matrix(work);
     return OB_CALL(work->dtype, OB_GELSD, OB_INT(a.rows), OB_INT(a.cols), OB_INT(work->panel_cols),
-                   OB_MATRIX(a), OB_MATRIX(work->b), work->d.data, &work->problem->scalars.rcond,
-                   work->pivots, OB_SPACE(work), OB_REAL_SPACE(work), work->integer_space);
+                   OB_MATRIX(a), OB_MATRIX(work->b), work->d.data,
+                   &work->problem->parameters.reals[LW_RCOND], work->pivots, OB_SPACE(work),
+                   OB_REAL_SPACE(work), work->integer_space);
 }
 
 static void carve_gelsd(ob_work *work, lw_arena *arena) {
@@ -107,7 +108,7 @@ static int factor_gelsd(ob_work *work) {
     }
     int info = decompose(work);
     if (info != 0) return info;
-    double cutoff = work->problem->scalars.rcond * ob_get(work->d, 0, 0).re;
+    double cutoff = work->problem->parameters.reals[LW_RCOND] * ob_get(work->d, 0, 0).re;
     ob_int rank = 0;
     while (rank < work->n && ob_get(work->d, rank, 0).re > cutoff)
         rank++;

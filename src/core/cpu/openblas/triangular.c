@@ -73,7 +73,7 @@ static int load_triangle(ob_work *work) {
 }
 
 static int solve_triangular(ob_work *work, ob_block b) {
-    lw_scalar alpha = work->problem->scalars.alpha;
+    lw_scalar alpha = work->problem->parameters.scalars[LW_ALPHA];
     ob_triangle t = {work->a, ob_has_option(work, LW_OPTION_UPPER),
                      ob_has_option(work, LW_OPTION_UNIT)};
     ob_scale(b, alpha);

@@ -6,8 +6,6 @@
 #include "primitives.h"
 #include "tier.h"
 
-#define LW_BATCH_OPERANDS 6
-
 /* One slot of all the matrices of a block. */
 typedef struct lw_slot_region {
     int64_t rows, cols;
@@ -35,7 +33,7 @@ typedef struct lw_design {
     int64_t operand_count;
     int64_t
         outside; /* if vectors take over slot A, the role of a result with room for them; or -1 */
-    lw_role roles[LW_BATCH_OPERANDS];
+    lw_role roles[LW_MAX_OPERANDS];
     lw_block_layout layout;
 } lw_design;
 
@@ -57,7 +55,7 @@ typedef struct lw_batch_operand {
 /* A block factors one group of matrices, then takes steps: each is a panel of right-hand sides, of
  * that group or, where the factors are shared, of a later one. */
 typedef struct lw_batch_arguments {
-    lw_batch_operand operands[LW_BATCH_OPERANDS];
+    lw_batch_operand operands[LW_MAX_OPERANDS];
     int64_t length; /* of the grouped axis */
     int64_t panels; /* for each matrix */
     int64_t groups; /* along the grouped axis that have factors of their own: all, or 1 */

@@ -1,5 +1,4 @@
 # lapackwrap_device.cuh, and beside it the kernels that it is built on.
-include_dir = get_option('python') ? package_dir / 'include' : get_option('includedir')
 install_data('../../include/lapackwrap_device.cuh', install_dir: include_dir)
 
 detail_sources = team_sources + files('arrays.cuh', 'call.cuh', 'execution.cuh', 'routines.cuh')

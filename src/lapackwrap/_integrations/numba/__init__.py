@@ -6,11 +6,10 @@ Numba finds `register` through the `numba_extensions` entry point before it firs
 from lapackwrap import lapack
 from lapackwrap._integrations.numba.core_call import bind_symbols
 from lapackwrap._integrations.numba.overloads import add_overload
+from lapackwrap.lapack._forms import FORMS
 
 
 def register() -> None:
-    members = {getattr(lapack, name) for name in lapack.__all__}
-    routines = [f for f in members if not isinstance(f, type) and f is not lapack.csrlsvqr]
-    bind_symbols([routine.__name__ for routine in routines])
-    for routine in routines:
-        add_overload(routine)
+    bind_symbols(FORMS)
+    for name in FORMS:
+        add_overload(getattr(lapack, name))

@@ -17,10 +17,14 @@ MAX_DIMS = 8
 _I32, _I64, _POINTER = ir.IntType(32), ir.IntType(64), ir.IntType(8).as_pointer()
 _AXES = ir.ArrayType(_I64, MAX_DIMS)
 
-# These mirror lapackwrap.h, whose layouts and values never change, and lw_scalars.
+# These mirror lapackwrap.h, whose layouts and values never change, and lw_parameters.
 _LW_ARRAY = ir.LiteralStructType([_POINTER, *[_I32] * 5, ir.ArrayType(_I32, 3), _AXES, _AXES])
 _DATA, _DTYPE, _NDIM, _FLAGS, _SHAPE, _STRIDES = 0, 1, 4, 5, 7, 8
-_LW_SCALARS = ir.LiteralStructType([ir.ArrayType(ir.DoubleType(), 4), ir.DoubleType(), _I64, _I64])
+_COMPLEX = ir.LiteralStructType([ir.DoubleType()] * 2)
+_LW_PARAMETERS = ir.LiteralStructType(
+    [ir.ArrayType(_COMPLEX, 2), ir.ArrayType(ir.DoubleType(), 1), ir.ArrayType(_I64, 2)]
+)
+_KINDS = {"scalar": types.complex128, "real": types.float64, "integer": types.int64}
 _DTYPES = {"float32": 1, "float64": 2, "complex64": 3, "complex128": 4, "int32": 5}
 _READONLY = 1
 _ERROR_TYPE, _ERROR_UNSUPPORTED, _ERROR_MEMORY = -101, -105, -106
@@ -57,27 +61,21 @@ resume_flushing = types.ExternalFunction(
 )
 
 
-def make_call(routine: str, result_type: Any, outputs: Sequence[Any]) -> Any:
+def make_call(routine: str, kinds: list[str], result_type: Any, outputs: Sequence[Any]) -> Any:
     """An intrinsic that returns the status and the results, which are null after an error."""
 
     def call(
-        typing_context: Any,
-        inputs: Any,
-        out: Any,
-        flags: Any,
-        rcond: Any,
-        ilo: Any,
-        ihi: Any,
-        threads: Any,
+        typing_context: Any, inputs: Any, out: Any, parameters: Any, flags: Any, threads: Any
     ) -> Any:
         def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
             emitter = _Emitter(context, builder, routine)
             given = emitter.given_results(out, arguments[1], outputs)
             emitter.add_inputs(inputs, arguments[0])
-            values = emitter.run(result_type, given, *arguments[2:])
+            emitter.set_parameters(kinds, arguments[2])
+            values = emitter.run(result_type, given, *arguments[3:])
             return context.make_tuple(builder, signature.return_type, values)
 
-        numbers = (types.uint32, types.float64, types.int64, types.int64, types.int32)
+        numbers = (types.Tuple([_KINDS[kind] for kind in kinds]), types.uint32, types.int32)
         return types.Tuple([types.int32, result_type])(inputs, out, *numbers), generate
 
     return intrinsic(call)
@@ -91,6 +89,7 @@ class _Emitter:
             builder.module, ir.IntType(8), _symbol(routine)
         )
         self.inputs: list[Any] = []
+        self.parameters = self.stack(_LW_PARAMETERS(None))
 
     def given_results(self, out_type: Any, out: Any, outputs: Sequence[Any]) -> list[Any]:
         is_tuple = isinstance(out_type, types.BaseTuple)
@@ -103,12 +102,17 @@ class _Emitter:
         for i, member in enumerate(tuple_type):
             self.inputs.append(self.describe(member, self.builder.extract_value(values, i)))
 
-    def run(self, result_type: Any, given: Sequence[Any], flags: Any, *numbers: Any) -> list[Any]:
+    def set_parameters(self, kinds: list[str], values: Any) -> None:
+        for i, kind in enumerate(kinds):
+            place = self.field(self.parameters, list(_KINDS).index(kind), kinds[:i].count(kind))
+            self.builder.store(self.builder.extract_value(values, i), place)
+
+    def run(self, result_type: Any, given: Sequence[Any], flags: Any, threads: Any) -> list[Any]:
         builder = self.builder
         status = cgutils.alloca_once(builder, _I32)
         results = self.stack(self.context.get_value_type(result_type)(None))
         shapes = cgutils.alloca_once(builder, _LW_ARRAY, size=len(result_type))
-        arguments = (self.routine, self.table(self.inputs), shapes, flags)
+        arguments = (self.routine, self.table(self.inputs), shapes, flags, self.parameters)
         builder.store(self.invoke("lw_private_describe_results", *arguments), status)
 
         with cgutils.if_likely(builder, self.is_fine(status)):
@@ -118,7 +122,7 @@ class _Emitter:
                 operands.append(
                     self.provide(member, given[i], cgutils.gep(builder, shapes, i), slot)
                 )
-            builder.store(self.call_routine(operands, flags, *numbers), status)
+            builder.store(self.call_routine(operands, flags, threads), status)
             # Numba does not release what is alive when an exception is raised.
             with cgutils.if_unlikely(builder, builder.not_(self.is_fine(status))):
                 self.context.nrt.decref(builder, result_type, builder.load(results))
@@ -167,14 +171,8 @@ class _Emitter:
                 )
         return description
 
-    def call_routine(
-        self, operands: Sequence[Any], flags: Any, rcond: Any, ilo: Any, ihi: Any, threads: Any
-    ) -> Any:
+    def call_routine(self, operands: Sequence[Any], flags: Any, threads: Any) -> Any:
         builder = self.builder
-        scalars = self.stack(_LW_SCALARS(None))
-        for index, value in enumerate((rcond, ilo, ihi), start=1):
-            builder.store(value, self.field(scalars, index))
-
         handle = self.stack(_POINTER(None))
         is_limited = cgutils.is_true(builder, threads)
         with builder.if_then(is_limited):
@@ -183,8 +181,8 @@ class _Emitter:
         has_context = cgutils.is_not_null(builder, context)
         with builder.if_then(has_context):
             self.invoke("lw_context_set_threads", context, threads)
-        table = self.table(operands)
-        status = self.invoke("lw_private_call", self.routine, context, table, scalars, flags)
+        arguments = (self.routine, context, self.table(operands), self.parameters, flags)
+        status = self.invoke("lw_private_call", *arguments)
         with builder.if_then(has_context):
             self.invoke("lw_context_destroy", context)
         return status

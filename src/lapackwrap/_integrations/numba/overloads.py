@@ -4,7 +4,7 @@ The function itself, run on empty arrays, says what its results are and what is 
 """
 
 import inspect
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -14,7 +14,6 @@ from numba.extending import overload, register_jitable
 from numba.np.numpy_support import as_dtype, from_dtype
 
 from lapackwrap import _flags as flags
-from lapackwrap._bridge.driver import Routine
 from lapackwrap._integrations.numba.core_call import (
     MAX_DIMS,
     check_status,
@@ -22,22 +21,14 @@ from lapackwrap._integrations.numba.core_call import (
     resume_flushing,
     suspend_flushing,
 )
-from lapackwrap._options import CHOICES
+from lapackwrap.lapack._forms import CONSTANT_OPTIONS, FORMS
 
-_FLAGS: dict[str, Mapping[Any, int]] = {
-    "pivot": {True: 0, False: flags.NO_PIVOT},
-    "lower": {True: 0, False: flags.UPPER},
-    "unit_diagonal": {False: 0, True: flags.UNIT_DIAGONAL},
-    "full_matrices": {True: 0, False: flags.REDUCED},
+_COMMON_FLAGS: dict[str, flags.Choices] = {
     "path": {"auto": 0, "vendor": flags.PATH_VENDOR, "kernel": flags.PATH_KERNEL},
     "copy": {None: 0, False: flags.NO_COPY},
-    **CHOICES,
 }
-# In the order that the call takes them, each with the core's value for None.
-_NUMBERS = {"rcond": -1.0, "ilo": 1, "ihi": -1, "threads": 0}
 # These decide the types of the results, or whether the call compiles at all.
-_CONSTANTS = ("pivot", "vectors", "left", "right", "sort", "copy", "stream")
-_INTEGER_INPUTS = ("piv", "jpvt")
+_CONSTANTS = (*CONSTANT_OPTIONS, "copy", "stream")
 _INT32_MIN, _INT32_MAX = -(2**31), 2**31 - 1
 _UNKNOWN = object()
 _GUARD = "_by_position"
@@ -63,12 +54,10 @@ def add_overload(function: Callable[..., Any]) -> None:
 def _overload_signature(function: Callable[..., Any]) -> inspect.Signature:
     """Numba has no keyword-only parameters, so one more catches an option given by position."""
     kind = inspect.Parameter.POSITIONAL_OR_KEYWORD
-    parameters = [
-        inspect.Parameter(parameter.name, kind, default=parameter.default)
-        for parameter in inspect.signature(function).parameters.values()
-    ]
+    own = inspect.signature(function).parameters.values()
+    parameters = [inspect.Parameter(each.name, kind, default=each.default) for each in own]
     guard = inspect.Parameter(_GUARD, kind, default=_GUARD)
-    parameters.insert(Routine(function.__name__).input_count, guard)
+    parameters.insert(sum(each.kind is kind for each in own), guard)
     return inspect.Signature(parameters)
 
 
@@ -82,28 +71,33 @@ def _implementation(
             f"{name}: options go by name only. Inside a try block Numba may drop their names, "
             "so make such a call in a jitted function of its own"
         )
-    parameters = list(inspect.signature(function).parameters)
-    count = Routine(name).input_count
-    inputs = {key: _array_type(name, key, arguments[key]) for key in parameters[:count]}
-    options = {key: _constant(arguments[key]) for key in parameters[count:] if key != "out"}
+    form = FORMS[name]
+    others = list(inspect.signature(function).parameters)[len(form.inputs) :]
+    inputs = {key: _array_type(name, key, arguments[key]) for key in form.inputs}
+    options = {key: _constant(arguments[key]) for key in others if key != "out"}
     for key in _CONSTANTS:
         if options.get(key) is _UNKNOWN:
             raise TypingError(f"{name}: {key} must be a constant inside a jitted function")
 
     sample = _run_on_nothing(function, inputs, options)
     outputs = _output_types(name, sample, arguments["out"])
-    floats = [as_dtype(t.dtype) for key, t in inputs.items() if t and key not in _INTEGER_INPUTS]
+    integers = form.integer_inputs
+    floats = [as_dtype(t.dtype) for key, t in inputs.items() if t and key not in integers]
     dtype = np.result_type(*(each if each.kind in "fc" else np.float64 for each in floats))
-    operands = "".join(f"{_converted(key, array, dtype)}, " for key, array in inputs.items())
-    numbers = ", ".join(_number(key, options.get(key)) for key in _NUMBERS)
-    flag_word = " | ".join(_flag(key, options[key]) for key in options if key in _FLAGS)
+    operands = "".join(f"{_converted(k, t, k in integers, dtype)}, " for k, t in inputs.items())
+    parameters = "".join(f"{-1 if options[key] is None else key}, " for key in form.parameters)
+    choices = form.flags | _COMMON_FLAGS
+    flag_word = " | ".join(_flag(k, options[k], choices[k]) for k in options if k in choices)
+    threads = "0" if options["threads"] is None else "at_least_one(threads)"
     out = "out" if any(outputs) else "None"
     body = (
-        f"status, results = call(({operands}), {out}, {flag_word}, {numbers}); "
+        f"status, results = call(({operands}), {out}, ({parameters}), {flag_word}, {threads}); "
         "check_status(status); return results"
     )
     return body, {
-        "call": make_call(name, _result_type(sample, outputs), outputs),
+        "call": make_call(
+            name, [*form.parameters.values()], _result_type(sample, outputs), outputs
+        ),
         "check_status": check_status,
         "choose": _choose,
         "as_int32": _as_int32,
@@ -138,9 +132,14 @@ def _run_on_nothing(
     function: Callable[..., Any], inputs: dict[str, Any], options: dict[str, Any]
 ) -> Any:
     arrays = [t and np.empty((0,) * t.ndim, as_dtype(t.dtype)) for t in inputs.values()]
-    # What is valid for these depends on the sizes.
-    by_size = ("ilo", "ihi", "path")
+    # What is valid for an integer or a path depends on the sizes.
+    kinds = FORMS[function.__name__].parameters
+    by_size = ["path", *(key for key in kinds if kinds[key] == "integer")]
     known = {k: v for k, v in options.items() if v is not _UNKNOWN and k not in by_size}
+    # Any value will do for a number that has no default.
+    for key, parameter in inspect.signature(function).parameters.items():
+        if key in kinds and parameter.default is parameter.empty:
+            known.setdefault(key, 1)
     try:
         return function(*arrays, **known)
     except (TypeError, ValueError) as error:
@@ -179,22 +178,15 @@ def _result_type(sample: Any, outputs: list[Any]) -> Any:
     return types.BaseTuple.from_types(members, type(sample))
 
 
-def _converted(key: str, array: Any, dtype: np.dtype[Any]) -> str:
+def _converted(key: str, array: Any, is_integer: bool, dtype: np.dtype[Any]) -> str:
     if array is None:
         return "None"
-    if key in _INTEGER_INPUTS:
+    if is_integer:
         return key if array.dtype == types.int32 else f"as_int32({key})"
     return key if as_dtype(array.dtype) == dtype else f"as_type({key}, scalar_type)"
 
 
-def _number(key: str, value: Any) -> str:
-    if value is None:
-        return repr(_NUMBERS[key])
-    return f"at_least_one({key})" if key == "threads" else key
-
-
-def _flag(key: str, value: Any) -> str:
-    choices = _FLAGS[key]
+def _flag(key: str, value: Any, choices: flags.Choices) -> str:
     if True in choices:
         if value is _UNKNOWN:
             return f"({choices[True]} if {key} else {choices[False]})"

@@ -81,7 +81,7 @@ class PublicCall:
         out: Results | None = None,
         failures: Failures | None = None,
         dtype: str | None = None,
-        rcond: float = -1.0,
+        parameters: tuple[float, ...] = (),
         finite: tuple[Array, ...] = (),
     ) -> Results:
         """The function's main routine. `out` and the results have a place for those skipped.
@@ -105,14 +105,10 @@ class PublicCall:
             self.threads,
             self.stream,
             self.path,
-            None,
-            None,
+            parameters,
             "always" if needs_info else "failed" if self.failures else "never",
             self.name,
             dtype,
-            rcond,
-            1,
-            -1,
             partial(self._require_finite, finite) if screens else None,
         )
         self.info = results[-1]
@@ -121,7 +117,7 @@ class PublicCall:
     def multiply(self, routine: Routine, inputs: tuple[Array, ...], flags: int = 0) -> Results:
         """A main routine that is a product, and so has no `info`."""
         common = (self.out, self.copy, self.threads, self.stream, self.path)
-        return routine(inputs, flags, 0, *common, None, None, "never", self.name)
+        return routine(inputs, flags, 0, *common, (), "never", self.name)
 
     def assist(
         self, routine: Routine, inputs: tuple[Array, ...], flags: int = 0, **keywords: Any
