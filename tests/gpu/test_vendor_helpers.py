@@ -14,8 +14,7 @@ VENDOR = CORE / "cuda" / "vendor"
 
 def embedded_sources():
     embed = runpy.run_path(CORE / "cuda" / "embed.py")
-    listed = re.findall(r"'(.+)'", (VENDOR / "meson.build").read_text().partition("gpu_sources")[2])
-    paths = [CORE / "half.h", *(VENDOR / name for name in listed)]
+    paths = [path for suffix in ("h", "cu", "cuh") for path in CORE.rglob(f"*.{suffix}")]
     sources = {str(path.relative_to(CORE)): embed["read"](path, CORE) for path in paths}
     sources["lapackwrap.h"] = Path(lapackwrap.get_include(), "lapackwrap.h").read_bytes()
     return embed["STAND_INS"] | sources

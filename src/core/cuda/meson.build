@@ -47,7 +47,6 @@ team_sources = files(
 # What NVRTC compiles at run time, and all that it includes.
 gpu_sources = team_sources + files(
   '../half.h',
-  '../kernels/stage_list.h',
   '../primitives.h',
   'batch/batch.cu',
   'batch/batch.h',
