@@ -1,5 +1,7 @@
 """lapackwrap.linalg on Dask arrays."""
 
+import dataclasses
+import importlib
 import os
 from unittest import mock
 
@@ -14,6 +16,7 @@ from linalg_calls import CASES, as_tuple, assert_same, operands
 dask = pytest.importorskip("dask")
 da = pytest.importorskip("dask.array")
 distributed = pytest.importorskip("distributed")
+Task = importlib.import_module("lapackwrap._integrations.dask")._Task
 
 every_case = pytest.mark.parametrize("case", CASES, ids=lambda case: case.id)
 
@@ -86,14 +89,17 @@ def test_a_failure_comes_back_from_a_worker(client):
 @pytest.mark.parametrize(("options", "threads"), [({}, 1), ({"threads": 2}, 2)])
 def test_a_task_has_one_thread_unless_told(monkeypatch, options, threads):
     limits = []
-    routine = linalg._square._INV
+    results = Task.results
 
-    def record(inputs, flags, skip, out, copy, threads, *rest, **keywords):
-        limits.append(threads)
-        return routine(inputs, flags, skip, out, copy, threads, *rest, **keywords)
+    def record(task, chunks):
+        def operation(name, options, *arguments):
+            limits.append(options["threads"])
+            return task.operation(name, options, *arguments)
+
+        return results(dataclasses.replace(task, operation=operation), chunks)
 
     lazy = linalg.inv(along_batch(np.tile(np.eye(2), (8, 1, 1)), 2), **options)
-    monkeypatch.setattr(linalg._square, "_INV", record)
+    monkeypatch.setattr(Task, "results", record)
     lazy.compute(scheduler="threads")
     assert limits == [threads] * 4
 

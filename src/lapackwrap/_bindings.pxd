@@ -66,7 +66,7 @@ cdef extern from "routine.h" nogil:
         LW_MAX_OPERANDS
         LW_SLOT_INFO
         LW_IS_RESULT, LW_IS_OPTIONAL
-        LW_TAKES_HALF
+        LW_TAKES_HALF, LW_HAS_SHORTCUT
         LW_SYRK, LW_GEMM
 
     ctypedef struct lw_scalars:
@@ -117,6 +117,17 @@ cdef extern from "cuda/bindings.h" nogil:
     int lw_private_cuda_wait_for(lw_context *context, void *other)
     int lw_private_cuda_record_event(lw_context *context, void **event)
     int lw_private_cuda_poll_event(void *event)
+
+
+cdef inline bint have_same_form(const lw_array *one, const lw_array *other) noexcept:
+    """Whether they agree in type, device and shape."""
+    cdef int axis
+    if one.dtype != other.dtype or one.ndim != other.ndim or one.ndim > LW_MAX_DIMS:
+        return False
+    for axis in range(one.ndim):
+        if one.shape[axis] != other.shape[axis]:
+            return False
+    return one.device == other.device and one.device_index == other.device_index
 
 
 cdef inline object core_error(int code, str name):

@@ -63,11 +63,11 @@ def scalar_or_array(x: Array) -> Array:
 
 def dtype_name_of(x: Array) -> str:
     dtype = getattr(x, "dtype", None)
-    return library_of(x).dtype_name(x) if dtype is None else _name_of(dtype)
+    return library_of(x).dtype_name(x) if dtype is None else name_of_dtype(dtype)
 
 
 @functools.cache
-def _name_of(dtype: object) -> str:
+def name_of_dtype(dtype: object) -> str:
     return getattr(dtype, "name", None) or str(dtype).rpartition(".")[2]
 
 
@@ -108,6 +108,8 @@ def all_finite(x: Array, stream: object) -> bool:
     host = library.to_host(x, stream)
     if host.dtype.kind not in "fc":
         return True
+    if host.size <= _FINITE_CHECK_ELEMENTS:
+        return bool(np.isfinite(host).all())
     # In pieces, so that the mask does not grow with the batch.
     pieces = np.nditer(
         host, ["external_loop", "buffered", "zerosize_ok"], buffersize=_FINITE_CHECK_ELEMENTS

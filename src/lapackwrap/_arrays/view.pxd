@@ -37,6 +37,7 @@ cdef class View:
     cdef bint is_aligned(self) noexcept
 
 
+cdef str name_of_code(int code)
 cdef View view_ndarray(cnp.ndarray array)
 cdef View view_description(const lw_array *array)
 cdef cnp.ndarray new_ndarray(int ndim, const int64_t *shape, int code)

@@ -183,6 +183,10 @@ cdef class View:
         return self.code == 0 or bits & (lw_itemsize(lw_real_dtype(self.code)) - 1) == 0
 
 
+cdef str name_of_code(int code):
+    return NAMES[code]
+
+
 cdef View view_ndarray(cnp.ndarray array):
     cdef View view = View.__new__(View)
     cdef int axis
@@ -207,6 +211,17 @@ cdef View view_ndarray(cnp.ndarray array):
     return view
 
 
+def are_plain_matrices(one: object, other: object) -> bool:
+    """Whether both are plain ndarrays of floating-point numbers, with two axes or more."""
+    return is_plain_matrix(one) and is_plain_matrix(other)
+
+
+cdef inline bint is_plain_matrix(object array) noexcept:
+    if not cnp.PyArray_CheckExact(array) or cnp.PyArray_NDIM(<cnp.ndarray>array) < 2:
+        return False
+    return code_of_typenum(cnp.PyArray_TYPE(<cnp.ndarray>array)) not in (0, LW_INT32)
+
+
 def view_of(array: cnp.ndarray) -> View:
     return view_ndarray(array)
 
@@ -223,7 +238,9 @@ cdef View view_description(const lw_array *array):
     return view
 
 
+@cython.boundscheck(False)
+@cython.wraparound(False)
 cdef cnp.ndarray new_ndarray(int ndim, const int64_t *shape, int code):
-    cdef cnp.dtype dtype = np.dtype("bfloat16") if code == LW_BFLOAT16 else DTYPES[code]
+    cdef cnp.dtype dtype = <cnp.dtype>(DTYPES[code] if code < LW_BFLOAT16 else np.dtype("bfloat16"))
     Py_INCREF(dtype)  # NumPy steals a reference
     return new_from_dtype(cnp.ndarray, dtype, ndim, <cnp.npy_intp *>shape, NULL, NULL, 0, NULL)

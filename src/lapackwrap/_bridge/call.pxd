@@ -1,6 +1,13 @@
+cimport cython
 from libc.stdint cimport uint32_t
 
 from lapackwrap._bindings cimport lw_array, lw_context, lw_scalars
+
+# When a call returns `info`. A GPU cannot tell at once that nothing failed, and so gives it anyway.
+cdef enum:
+    INFO_ALWAYS
+    INFO_IF_FAILED
+    INFO_NEVER
 
 
 cdef class Signature:
@@ -12,13 +19,17 @@ cdef class Signature:
     cdef readonly bint has_info, is_product, takes_half
     cdef str result_dtype  # if the caller chose it
     cdef unsigned integers, optional  # a bit per operand
+    cdef bint can_be_brief  # whether the smallest calls end at once, and wait for no other thread
 
+    cdef int describe_arrays(self, const lw_array **inputs, lw_array *results,
+                             uint32_t flags) noexcept
     cdef list describe(self, Call call, list inputs)
     cdef int execute(self, Call call, list operands) except -1
     cdef int invoke(self, lw_context *context, const lw_array **operands,
                     const lw_scalars *scalars, uint32_t flags) noexcept nogil
 
 
+@cython.final
 cdef class Call:
     cdef Signature signature
     cdef str name
@@ -27,6 +38,7 @@ cdef class Call:
     cdef int info_mode
     cdef bint has_complex_scalar
     cdef str dtype  # of the arithmetic, if the caller chose it
+    cdef object promote  # or a function of the inputs' dtypes, for when they must be converted
     cdef lw_scalars scalars
     cdef lw_context context
 
@@ -42,9 +54,25 @@ cdef class Call:
     cdef object pending_error  # raised in a callback
     cdef dict scratch
 
+    cdef list given_results(self, object out)
+    cdef void watch_for_signals(self) noexcept
     cdef int run(self, list operands) except -1
     cdef int plan(self, list operands) except -1
     cdef int run_once(self, list operands, uint32_t flags) except -1
+    cdef int invoke(self, const lw_array **operands, uint32_t flags) except -1
+
+    cdef inline bint is_reusable(self) noexcept:
+        """Whether it holds nothing of its operands or of its thread, as after a short call."""
+        return self.library is None and self.screen is None and self.context.cancel == NULL
 
 
 cdef void fill_all(list views, lw_array *arrays, const lw_array **pointers) noexcept
+
+
+cdef inline Call new_call(Signature signature, str name, uint32_t flags, unsigned skip,
+                          int info_mode):
+    cdef Call call = Call.__new__(Call)
+    call.signature, call.name = signature, name
+    call.flags, call.skip, call.info_mode = flags, skip, info_mode
+    call.scalars.alpha.re = 1
+    return call

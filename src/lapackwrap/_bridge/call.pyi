@@ -1,3 +1,5 @@
+from typing import final
+
 from typing_extensions import disjoint_base
 
 @disjoint_base
@@ -21,5 +23,5 @@ class Signature:
     @property
     def takes_half(self) -> bool: ...
 
-@disjoint_base
+@final
 class Call: ...

@@ -1,4 +1,4 @@
-"""One call into the core on views: the GIL, Ctrl-C, workspace hooks and errors."""
+"""One call into the core: the GIL, Ctrl-C, workspace hooks and errors."""
 
 cimport cython
 from cpython.exc cimport PyErr_CheckSignals
@@ -9,6 +9,7 @@ from posix.time cimport CLOCK_MONOTONIC, clock_gettime, timespec
 from lapackwrap._bindings cimport (
     LW_CUDA,
     LW_ERROR_COPY,
+    LW_ERROR_UNSUPPORTED,
     LW_MAX_OPERANDS,
     LW_NO_COPY,
     LW_PLAN_ONLY,
@@ -40,6 +41,11 @@ os.register_at_fork(after_in_child=_adopt_main_thread)
 cdef class Signature:
     """What a call needs to know of its routine."""
 
+    cdef int describe_arrays(self, const lw_array **inputs, lw_array *results,
+                             uint32_t flags) noexcept:
+        """The core's description of every result, or an lw_error if it has none to give."""
+        return LW_ERROR_UNSUPPORTED
+
     cdef list describe(self, Call call, list inputs):
         """Checks the inputs and returns a view, with no memory, of every result."""
         raise NotImplementedError
@@ -55,10 +61,40 @@ cdef class Signature:
             raise NotImplementedError
 
 
+@cython.final
 @cython.freelist(4)
 @cython.no_gc
 @cython.auto_pickle(False)
 cdef class Call:
+    cdef list given_results(self, object out):
+        """An array or None for every result."""
+        cdef Signature signature = self.signature
+        cdef int i = 0, count = signature.result_count
+        cdef list results = [None] * count
+        if out is None:
+            return results
+        if not isinstance(out, tuple):
+            while self.skip >> i & 1:
+                i += 1
+            results[i] = out
+            return results
+        if not count - signature.has_info <= len(out) <= count:
+            names = ", ".join(signature.names[signature.input_count:])
+            raise ValueError(
+                f"{self.name}: out has {len(out)} entries, but the results are ({names})"
+            )
+        for i in range(len(out)):
+            results[i] = out[i]
+            if results[i] is not None and self.skip >> i & 1:
+                name = signature.names[signature.input_count + i]
+                raise ValueError(f"{self.name}: out has an array for {name}, which is not computed")
+        return results
+
+    cdef void watch_for_signals(self) noexcept:
+        if <unsigned long>PyThread_get_thread_ident() == main_thread:
+            self.context.cancel = is_interrupted
+            self.context.cancel_user = <void *>self
+
     cdef int run(self, list operands) except -1:
         """Runs or plans on operands within the core's rank; 1 if some matrix failed, else 0."""
         if self.device != HOST:
@@ -69,9 +105,7 @@ cdef class Call:
                 self.context.allocate = allocate_scratch
                 self.context.release = release_scratch
                 self.context.allocator_user = <void *>self
-        if <unsigned long>PyThread_get_thread_ident() == main_thread:
-            self.context.cancel = is_interrupted
-            self.context.cancel_user = <void *>self
+        self.watch_for_signals()
         if self.flags & LW_PLAN_ONLY:
             return self.plan(operands)
         return check_status(self.run_once(operands, self.flags), self.name) > 0
@@ -89,11 +123,15 @@ cdef class Call:
     cdef int run_once(self, list operands, uint32_t flags) except -1:
         cdef lw_array arrays[LW_MAX_OPERANDS]
         cdef const lw_array *pointers[LW_MAX_OPERANDS]
+        fill_all(operands, arrays, pointers)
+        return self.invoke(pointers, flags)
+
+    cdef int invoke(self, const lw_array **operands, uint32_t flags) except -1:
+        """The C function's status. The GIL is released meanwhile."""
         cdef Signature signature = self.signature
         cdef int status
-        fill_all(operands, arrays, pointers)
         with nogil:
-            status = signature.invoke(&self.context, pointers, &self.scalars, flags)
+            status = signature.invoke(&self.context, operands, &self.scalars, flags)
         if self.pending_error is not None:
             try:
                 raise self.pending_error

@@ -1,10 +1,7 @@
-from collections.abc import Callable, Mapping
-from typing import Any, Literal, SupportsComplex, SupportsFloat, TypeVar, final, overload
+from typing import Any, Literal, SupportsComplex, SupportsFloat, final
 
 from lapackwrap._bridge.call import Signature
 from lapackwrap._bridge.plan import Probe as Probe
-
-_Results = TypeVar("_Results", bound=tuple[Any, ...])
 
 class Driver(Signature):
     def __call__(
@@ -25,30 +22,8 @@ class Driver(Signature):
         rcond: float = -1.0,
         ilo: int = 1,
         ihi: int = -1,
-        screen: Callable[[], None] | None = None,
     ) -> tuple[Any, ...]: ...
 
 @final
 class Routine(Driver):
     def __init__(self, name: str) -> None: ...
-    @overload
-    def quick(
-        self,
-        options: Mapping[str, object],
-        a: object,
-        b: object = None,
-        flags: int = 0,
-        skip: int = 0,
-        /,
-    ) -> Any: ...
-    @overload
-    def quick(
-        self,
-        options: Mapping[str, object],
-        a: object,
-        b: object,
-        flags: int,
-        skip: int,
-        cls: type[_Results],
-        /,
-    ) -> _Results | None: ...

@@ -1,44 +1,37 @@
 """The path from a Python routine's arguments to the core, shared by all of them."""
 
 cimport cython
-cimport numpy as cnp
-from cpython.ref cimport Py_INCREF
-from cpython.tuple cimport PyTuple_SET_ITEM
-from cpython.type cimport PyType_IsSubtype
+from cpython.number cimport PyNumber_Index
 from libc.stdint cimport INT32_MAX, int64_t, uint32_t
-from libc.string cimport memset, strlen
+from libc.string cimport strlen
 
+from lapackwrap._arrays.view cimport View, view_description
 from lapackwrap._bindings cimport *
-from lapackwrap._bridge.call cimport Call, Signature, fill_all
-from lapackwrap._bridge.operands cimport INFO_ALWAYS, INFO_IF_FAILED, INFO_NEVER, perform
-from lapackwrap._arrays.view cimport View, code_of_typenum, new_ndarray, view_description
-
-from operator import index
+from lapackwrap._bridge.call cimport (
+    INFO_ALWAYS,
+    INFO_IF_FAILED,
+    INFO_NEVER,
+    Call,
+    Signature,
+    fill_all,
+    new_call,
+)
+from lapackwrap._bridge.operands cimport perform
 
 import numpy as np
 
-from lapackwrap._arrays.libraries import check, library_of
+from lapackwrap._arrays.libraries import check
 from lapackwrap._bridge import folding
 from lapackwrap._bridge.plan import Probe
 
-cnp.import_array()
-
-cdef extern from "Python.h":
-    tuple new_tuple_of_type "PyType_GenericAlloc"(type, Py_ssize_t)
-
 cdef enum:
     MAX_BATCH_DIMS = LW_MAX_DIMS - 2
-    QUICK_ELEMENTS = 1024  # the shortcut is for operands up to this size
-    QUICK_PRODUCT_ELEMENTS = 1 << 20  # products never fail, and these end before Ctrl-C matters
-    GIL_ELEMENTS = 64  # up to this size, releasing the GIL costs a good part of the call
 
 cdef dict PATHS = {"auto": 0, "vendor": LW_PATH_VENDOR, "kernel": LW_PATH_KERNEL}
 cdef dict INFO_MODES = {"always": INFO_ALWAYS, "failed": INFO_IF_FAILED, "never": INFO_NEVER}
 cdef tuple COMPLEX_SCALARS = (complex, np.complexfloating)
 cdef object AUTO = "auto"
-cdef object NAN = "nan"
-cdef object ZERO = 0
-cdef object ONE = 1
+cdef object MOST_THREADS = INT32_MAX
 
 
 @cython.auto_pickle(False)
@@ -61,55 +54,39 @@ cdef class Driver(Signature):
         rcond: object = -1.0,
         ilo: int64_t = 1,
         ihi: int64_t = -1,
-        screen: object = None,
     ) -> tuple:
         """Returns every result in the C function's order, with None for the bits of `skip`.
 
         `info` is "always", "never", or "failed" to make it on the CPU only if a matrix fails.
         `dtype` sets the type of the arithmetic, and `name` the routine's name in messages.
-        `screen` is called with no arguments once the call is known to fit, before it computes.
         Keywords cost half a microsecond here, so busy callers use none.
         """
-        cdef bint has_defaults = (
-            out is None and copy is None and threads is None and stream is None and path is AUTO
-            and dtype is None and (alpha is None or alpha is ONE) and (beta is None or beta is ZERO)
-        )
-        if has_defaults and self.is_product:
-            product = self.quick_product(inputs, flags)
-            if product is not None:
-                return (product,)
-
-        cdef Call call = self.new_call(flags, skip, INFO_MODES[info])
-        call.name = name or self.name
+        cdef Call call = new_call(self, name or self.name, flags, skip, INFO_MODES[info])
         call.flags |= path_flags(call, path) | copy_flags(call, copy)
-        call.dtype, call.screen = dtype, screen
+        call.dtype = dtype
         check_scalar(call, "rcond", rcond)
         call.scalars.rcond, call.scalars.ilo, call.scalars.ihi = rcond, ilo, ihi
         if alpha is not None:
             set_scalar(call, "alpha", &call.scalars.alpha, alpha)
         if beta is not None:
             set_scalar(call, "beta", &call.scalars.beta, beta)
-        if threads is not None:
-            if index(threads) < 1:
-                raise ValueError(f"{call.name}: threads must be at least 1, not {threads}")
-            call.context.threads = min(index(threads), INT32_MAX)
+        set_threads(call, threads)
         return perform(call, inputs, out, stream)
 
-    cdef Call new_call(self, uint32_t flags, unsigned skip, int info_mode):
-        cdef Call call = Call.__new__(Call)
-        call.signature, call.name = self, self.name
-        call.flags, call.skip, call.info_mode = flags, skip, info_mode
-        call.scalars.alpha.re = 1
-        return call
 
-    cdef object quick_product(self, tuple inputs, uint32_t flags):
-        return None
+cdef int set_threads(Call call, object threads) except -1:
+    if threads is not None:
+        count = PyNumber_Index(threads)
+        if count < 1:
+            raise ValueError(f"{call.name}: threads must be at least 1, not {threads}")
+        call.context.threads = INT32_MAX if count > MOST_THREADS else count
+    return 0
 
 
 cdef uint32_t path_flags(Call call, object path) except? 0:
     if path is AUTO:
         return 0
-    if type(path) is Probe:
+    if not isinstance(path, str) and type(path) is Probe:
         return LW_PLAN_ONLY | path_flags(call, path.path)
     if not isinstance(path, str) or path not in PATHS:
         raise ValueError(f"{call.name}: path must be 'auto', 'vendor' or 'kernel', not {path!r}")
@@ -133,6 +110,9 @@ cdef inline int check_scalar(Call call, str name, object number) except -1:
 
 cdef int set_scalar(Call call, str name, lw_scalar *scalar, object number) except -1:
     cdef double complex value
+    if type(number) is float or type(number) is int:
+        scalar.re, scalar.im = number, 0
+        return 0
     check_scalar(call, name, number)
     try:
         value = number
@@ -149,8 +129,6 @@ cdef int set_scalar(Call call, str name, lw_scalar *scalar, object number) excep
 cdef class Routine(Driver):
     """A routine of the core's table, by its name without "lw_"."""
 
-    cdef const lw_routine *routine
-
     def __init__(self, name: str) -> None:
         cdef const lw_operand *operand
         self.routine = lw_private_routine(name.encode())
@@ -160,6 +138,7 @@ cdef class Routine(Driver):
         self.names = self.ranks = self.overwrites = ()
         self.takes_half = self.routine.traits & LW_TAKES_HALF
         self.is_product = self.routine.primitive in (LW_GEMM, LW_SYRK)
+        self.can_be_brief = self.is_product or self.routine.traits & LW_HAS_SHORTCUT
         operand = &self.routine.operands[0]
         while operand.name:
             self.integers |= lw_slot_is_integer(operand.slot) << len(self.names)
@@ -174,6 +153,29 @@ cdef class Routine(Driver):
                 self.input_count += 1
             operand += 1
 
+    cdef int describe_arrays(self, const lw_array **inputs, lw_array *results,
+                             uint32_t flags) noexcept:
+        """The core takes longer to describe a small call than to compute it, and loops repeat the
+        same few calls, so its answers are kept by the last size of the first input."""
+        cdef int i, status, first = self.input_count
+        cdef int ndim = inputs[0].ndim if inputs[0] else 0
+        if not 0 < ndim <= LW_MAX_DIMS:
+            return lw_private_describe_results(self.routine, inputs, results, flags)
+        cdef Description *kept = &self.kept[<size_t>inputs[0].shape[ndim - 1] % KEPT_DESCRIPTIONS]
+        if not describes(kept, inputs, first, flags):
+            kept.arrays[0].dtype = 0
+            status = lw_private_describe_results(self.routine, inputs, &kept.arrays[first], flags)
+            if status < 0:
+                return status
+            kept.flags = flags
+            for i in range(first):
+                kept.arrays[i].dtype = 0
+                if inputs[i]:
+                    kept.arrays[i] = inputs[i][0]
+        for i in range(self.result_count):
+            results[i] = kept.arrays[first + i]
+        return 0
+
     cdef list describe(self, Call call, list inputs):
         cdef lw_array arrays[LW_MAX_OPERANDS]
         cdef lw_array results[LW_MAX_OPERANDS]
@@ -182,8 +184,7 @@ cdef class Routine(Driver):
         if self.needs_folding(inputs):
             batch, inputs = folding.split_batch(call.name, self, inputs)
         fill_all(inputs, arrays, pointers)
-        status = lw_private_describe_results(self.routine, pointers, results, call.flags)
-        check_status(status, call.name)
+        check_status(self.describe_arrays(pointers, results, call.flags), call.name)
         views = [view_description(&results[i]) for i in range(self.result_count)]
         if batch is None:
             return views
@@ -212,126 +213,13 @@ cdef class Routine(Driver):
                     const lw_scalars *scalars, uint32_t flags) noexcept nogil:
         return lw_private_call(self.routine, context, operands, scalars, flags)
 
-    def quick(
-        self,
-        options: dict,
-        a: object,
-        b: object = None,
-        flags: uint32_t = 0,
-        skip: cython.uint = 0,
-        cls: type = tuple,
-        /,
-    ) -> object:
-        """The shortcut of `linalg`, for usual arrays and no options but `errors="nan"`.
 
-        Returns the result, or a tuple `cls` of several, without info. None means that something is
-        unusual, be it an operand or a failed matrix, and that the full call must be made.
-        """
-        if not PyType_IsSubtype(cls, tuple):
-            raise TypeError(f"{cls} is not a tuple type")
-        if options and not (len(options) == 1 and options.get("errors") is NAN):
-            return None
-        if cnp.PyArray_CheckExact(a):
-            return self.shortcut(cls, a, b, flags, skip)
-        can_fail_quietly = options or self.is_product
-        if can_fail_quietly and (b is None or type(b) is type(a)) and library_of(a).has_pool:
-            return self.run_unchecked(cls, (a,) if b is None else (a, b), flags, skip)
-        return None
-
-    cdef object run_unchecked(self, type cls, tuple inputs, uint32_t flags, unsigned skip):
-        """Converts nothing, since `linalg` has rules of its own for that."""
-        cdef int i, count = self.result_count - self.has_info
-        cdef Call call = self.new_call(flags | LW_NO_COPY, skip, INFO_NEVER)
-        try:
-            results = perform(call, inputs, None, None)
-        except Exception:  # the full call raises it again, under the function's own name
-            return None
-        if count == 1:
-            return results[0]
-        answer = new_tuple_of_type(cls, count)
-        for i in range(count):
-            fill_tuple(answer, i, results[i])
-        return answer
-
-    cdef object quick_product(self, tuple inputs, uint32_t flags):
-        if len(inputs) > 2 and inputs[2] is not None:
-            return None
-        return self.shortcut(tuple, inputs[0], inputs[1], flags, 0)
-
-    cdef object shortcut(self, type cls, object a, object b, uint32_t flags, unsigned skip):
-        cdef lw_array arrays[LW_MAX_OPERANDS]
-        cdef const lw_array *pointers[LW_MAX_OPERANDS]
-        cdef lw_array *results = &arrays[self.input_count]
-        cdef int i, status, count = self.result_count - self.has_info
-        cdef double largest = 0
-        memset(pointers, 0, sizeof(pointers))
-        pointers[0] = &arrays[0]
-        if not describe_plain(a, &arrays[0]):
-            return None
-        if b is not None:
-            pointers[1] = &arrays[1]
-            if not describe_plain(b, &arrays[1]):
-                return None
-        if lw_private_describe_results(self.routine, pointers, results, flags) < 0:
-            return None
-        for i in range(count):
-            if not skip >> i & 1:
-                pointers[self.input_count + i] = &results[i]
-        for i in range(self.input_count + count):
-            if pointers[i]:
-                largest = max(largest, element_bound(pointers[i]))
-        if largest > (QUICK_PRODUCT_ELEMENTS if self.is_product else QUICK_ELEMENTS):
-            return None
-
-        if count == 1:
-            answer = give_memory(results)
-        else:
-            answer = new_tuple_of_type(cls, count)
-            for i in range(count):
-                fill_tuple(answer, i, None if skip >> i & 1 else give_memory(&results[i]))
-
-        if largest <= GIL_ELEMENTS:
-            status = lw_private_call(self.routine, NULL, pointers, NULL, flags)
-        else:
-            with nogil:
-                status = lw_private_call(self.routine, NULL, pointers, NULL, flags)
-        return answer if status == 0 else None
-
-
-cdef inline void fill_tuple(object blank, int i, object item) noexcept:
-    Py_INCREF(item)
-    PyTuple_SET_ITEM(blank, i, item)
-
-
-cdef inline bint describe_plain(object operand, lw_array *description) noexcept:
-    if not cnp.PyArray_CheckExact(operand):
-        return False
-    cdef cnp.ndarray array = <cnp.ndarray>operand
-    cdef int axis, ndim = cnp.PyArray_NDIM(array)
-    cdef int code = code_of_typenum(cnp.PyArray_TYPE(array))
-    if code == 0 or ndim > LW_MAX_DIMS or cnp.PyArray_ISBYTESWAPPED(array):
-        return False
-    description.data = cnp.PyArray_DATA(array)
-    description.dtype = code
-    description.device = LW_CPU
-    description.device_index = description.flags = 0
-    description.ndim = ndim
-    memset(description.reserved, 0, sizeof(description.reserved))
-    for axis in range(ndim):
-        description.shape[axis] = cnp.PyArray_DIM(array, axis)
-        description.strides[axis] = cnp.PyArray_STRIDE(array, axis)
-    return True
-
-
-cdef inline double element_bound(const lw_array *array) noexcept:
-    """The number of elements, with empty axes counted as 1: a batch of nothing takes time too."""
-    cdef double count = 1
-    for axis in range(array.ndim):
-        count *= max(array.shape[axis], 1)
-    return count
-
-
-cdef inline object give_memory(lw_array *result):
-    cdef cnp.ndarray array = new_ndarray(result.ndim, result.shape, result.dtype)
-    result.data = cnp.PyArray_DATA(array)
-    return array
+cdef inline bint describes(const Description *kept, const lw_array **inputs, int count,
+                           uint32_t flags) noexcept:
+    cdef int i
+    for i in range(count):
+        if (inputs[i] != NULL) != (kept.arrays[i].dtype != 0):
+            return False
+        if inputs[i] and not have_same_form(inputs[i], &kept.arrays[i]):
+            return False
+    return flags == kept.flags

@@ -10,7 +10,7 @@ py.install_sources(
   subdir: 'lapackwrap/_bridge',
 )
 
-foreach name : ['call', 'driver', 'operands', 'runtime', 'special']
+foreach name : ['call', 'driver', 'ndarrays', 'operands', 'runtime', 'special']
   py.extension_module(
     name,
     name + '.pyx',

@@ -4,7 +4,8 @@ cimport numpy as cnp
 from libc.stdint cimport uintptr_t
 
 from lapackwrap._bindings cimport *
-from lapackwrap._bridge.call cimport Call, Signature
+from lapackwrap._bridge.call cimport INFO_IF_FAILED, INFO_NEVER, Call, Signature
+from lapackwrap._bridge.ndarrays cimport REHEARSED_ELEMENTS, compute_on_ndarrays
 from lapackwrap._arrays.view cimport HOST, View, new_ndarray, view_ndarray
 
 from lapackwrap._arrays import dtypes, room, streams
@@ -27,14 +28,17 @@ cdef int ADDEND = 2
 # A plan needs addresses for arrays that it does not make. No process maps memory this high.
 cdef int IMAGINARY_ADDRESS_SHIFT = 58
 
-# Inputs with fewer elements are scanned or converted in a few milliseconds.
-cdef double REHEARSED_ELEMENTS = 1 << 22
-
 
 cdef tuple perform(Call call, tuple inputs, object out, object stream):
+    """Every call passes here. Returns all of its results, with None for those not made."""
+    cdef tuple results = compute_on_ndarrays(call, inputs, out) if stream is None else None
+    return compute_on_views(call, inputs, out, stream) if results is None else results
+
+
+cdef tuple compute_on_views(Call call, tuple inputs, object out, object stream):
     cdef list arrays = list(inputs)
     arrays += [None] * (call.signature.input_count - len(inputs))
-    arrays += given_results(call, out)
+    arrays += call.given_results(out)
     cdef list libraries = locate(call, arrays)
     if call.device == HOST:
         if stream is not None:
@@ -50,28 +54,6 @@ cdef tuple perform(Call call, tuple inputs, object out, object stream):
         return compute(call, arrays, libraries, [])
     with ordered(arrays, libraries, call.device, call.stream, stream is None) as views:
         return compute(call, arrays, libraries, views)
-
-
-cdef list given_results(Call call, object out):
-    """An array or None for every result."""
-    cdef Signature signature = call.signature
-    cdef int i, count = signature.result_count
-    cdef list results = [None] * count
-    if out is None:
-        return results
-    if not isinstance(out, tuple):
-        results[[i for i in range(count) if not call.skip >> i & 1][0]] = out
-        return results
-    names = signature.names[signature.input_count:]
-    if not count - signature.has_info <= len(out) <= count:
-        raise ValueError(
-            f"{call.name}: out has {len(out)} entries, but the results are ({', '.join(names)})"
-        )
-    for i in range(len(out)):
-        if out[i] is not None and call.skip >> i & 1:
-            raise ValueError(f"{call.name}: out has an array for {names[i]}, which is not computed")
-        results[i] = out[i]
-    return results
 
 
 cdef list locate(Call call, list arrays):
@@ -133,17 +115,20 @@ cdef tuple compute(Call call, list arrays, list libraries, list views):
     if call.screen is not None:
         call.screen()
 
-    cdef list described = prepare(call, arrays, libraries, views)
+    prepare(call, arrays, libraries, views)
     cdef bint failed = signature.execute(call, views)
     if call.flags & LW_PLAN_ONLY:
         raise Planned(plan_of(call))
-    if call.info_mode == INFO_IF_FAILED and call.device == HOST and signature.has_info:
-        if failed and views[info] is None:
-            views[info] = allocate(call, info, described[info - first])
-            signature.execute(call, views)
-        elif not failed and arrays[info] is None:
-            views[info] = None
-    return collect(call, arrays, libraries, views)
+    if not (hides_info(call) and arrays[info] is None):
+        return collect(call, arrays, libraries, views)
+    codes, views[info] = views[info], None
+    cdef tuple results = collect(call, arrays, libraries, views)
+    return (*results[:-1], call.library.from_host(codes.array, call.like)) if failed else results
+
+
+cdef bint hides_info(Call call) noexcept:
+    """Whether `info` is seldom returned, and so is taken from NumPy, which is the cheapest."""
+    return call.info_mode == INFO_IF_FAILED and call.device == HOST and call.signature.has_info
 
 
 cdef bint needs_rehearsal(Call call, list inputs) except -1:
@@ -181,8 +166,8 @@ cdef int require_room(Call call) except -1:
     return 0
 
 
-cdef list prepare(Call call, list arrays, list libraries, list views):
-    """Converts the inputs in `views` and appends the results, whose descriptions it returns."""
+cdef int prepare(Call call, list arrays, list libraries, list views) except -1:
+    """Converts the inputs in `views` and appends the results."""
     cdef Signature signature = call.signature
     cdef int i, first = signature.input_count, info = len(arrays) - 1
     convert_inputs(call, libraries, views)
@@ -194,11 +179,11 @@ cdef list prepare(Call call, list arrays, list libraries, list views):
             views.append(view_result(call, i, libraries[i], arrays[i], described[i - first]))
         elif call.skip >> (i - first) & 1:
             views.append(None)
-        elif i == info and signature.has_info and not needs_info_at_once(call, views):
+        elif i == info and signature.has_info and call.info_mode == INFO_NEVER:
             views.append(None)
         else:
-            views.append(allocate(call, i, described[i - first]))
-    return described
+            views.append(allocate(call, i, described[i - first], i == info and hides_info(call)))
+    return 0
 
 
 cdef View view_input(Call call, int i, object library, object array):
@@ -259,13 +244,14 @@ cdef str common_dtype(Call call, list views):
         for i in range(len(views))
         if views[i] is not None and not signature.integers >> i & 1
     }
+    chosen = call.dtype if call.promote is None else call.promote(*given.values())
     common = dtypes.common_dtype(
         call.name,
         given,
         signature.is_product,
         signature.takes_half,
         call.has_complex_scalar,
-        call.dtype,
+        chosen,
     )
     if signature.result_dtype is not None:
         return dtypes.operand_dtype(call.name, common, signature.result_dtype)
@@ -311,26 +297,11 @@ cdef bint have_same_shape(View one, View other) noexcept:
     return True
 
 
-cdef bint needs_info_at_once(Call call, list views) except -1:
-    """Otherwise a failure is examined by a second run, which needs the inputs intact."""
-    cdef View result, source
-    if call.info_mode != INFO_IF_FAILED:
-        return call.info_mode == INFO_ALWAYS
-    if call.device != HOST:
-        return True
-    for i in range(call.signature.input_count, len(views)):
-        for j in range(call.signature.input_count):
-            result, source = views[i], views[j]
-            if result is not None and source is not None and result.pointer == source.pointer:
-                return True
-    return False
-
-
-cdef View allocate(Call call, int i, View view):
+cdef View allocate(Call call, int i, View view, bint from_numpy=False):
     if call.flags & LW_PLAN_ONLY:
         view.pointer = imaginary_address(i)
         call.blocks.append(view.span(lw_itemsize(view.code)))
-    elif call.library is NUMPY:
+    elif from_numpy or call.library is NUMPY:
         view.array = new_ndarray(view.ndim, view.sizes, view.code)
         view.pointer = <uintptr_t>cnp.PyArray_DATA(<cnp.ndarray>view.array)
     else:

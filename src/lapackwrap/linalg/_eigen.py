@@ -6,19 +6,22 @@ from lapackwrap._arrays.axes import Core
 from lapackwrap._bridge.driver import Routine
 from lapackwrap._flags import UPPER
 from lapackwrap.linalg._calls.call import PublicCall
+from lapackwrap.linalg._calls.direct import Direct
 from lapackwrap.linalg._calls.failures import Failures
-from lapackwrap.linalg._calls.operation import operation
-from lapackwrap.linalg._calls.outputs import wrap_like
 from lapackwrap.linalg._types import Array, EighResult, EigResult, Options, Results
 
-_GEEV = Routine("geev")
 _SYEVD = Routine("syevd")
 
-_SKIP_V = _SKIP_VL = 0b10
-_SKIP_VR = 0b100
+_SKIP_V = 0b10
 
 _TRIANGLES = {"L": 0, "U": UPPER}
 _NO_EIGENVALUES = Failures("Eigenvalues did not converge", "Array must not contain infs or NaNs")
+
+_A = (Core.SQUARE,)
+_EIGH = Direct("eigh", "syevd", _A, "w v", EighResult, wrapped="v", failures=_NO_EIGENVALUES)
+_EIGVALSH = Direct("eigvalsh", "syevd", _A, "w", failures=_NO_EIGENVALUES)
+_EIG = Direct("eig", "geev", _A, "w vr", EigResult, wrapped="vr", failures=_NO_EIGENVALUES)
+_EIGVALS = Direct("eigvals", "geev", _A, "w", failures=_NO_EIGENVALUES)
 
 
 def _triangle(uplo: str) -> int:
@@ -28,11 +31,9 @@ def _triangle(uplo: str) -> int:
         raise ValueError("UPLO argument must be 'L' or 'U'") from None
 
 
-def hermitian_eigen(
-    call: PublicCall, a: Array, flags: int = 0, *, vectors: bool, out: Results | None = None
-) -> Results:
+def hermitian_eigen(call: PublicCall, a: Array, flags: int = 0, *, vectors: bool) -> Results:
     """w, and v or None."""
-    return call.run(_SYEVD, (a,), flags, 0 if vectors else _SKIP_V, out, _NO_EIGENVALUES)
+    return call.run(_SYEVD, (a,), flags, 0 if vectors else _SKIP_V, None, _NO_EIGENVALUES)
 
 
 def eigh(a: Array, UPLO: str = "L", **options: Unpack[Options]) -> EighResult:
@@ -48,16 +49,8 @@ def eigh(a: Array, UPLO: str = "L", **options: Unpack[Options]) -> EighResult:
     array([[-0.6,  0.8],
            [ 0.8,  0.6]])
     """
-    flags = 0 if UPLO == "L" else _triangle(UPLO)
-    if (result := _SYEVD.quick(options, a, None, flags, 0, EighResult)) is not None:
-        return result
-    w, v = _eigh("eigh", options, a, flags)
-    return EighResult(w, wrap_like(a, v, options))
-
-
-@operation(Core.SQUARE)
-def _eigh(call: PublicCall, a: Array, flags: int) -> Results:
-    return hermitian_eigen(call, a, flags, vectors=True, out=call.outputs(2))
+    result: EighResult = _EIGH.run(options, (a,), 0 if UPLO == "L" else _triangle(UPLO))
+    return result
 
 
 def eigvalsh(a: Array, UPLO: str = "L", **options: Unpack[Options]) -> Array:
@@ -68,15 +61,7 @@ def eigvalsh(a: Array, UPLO: str = "L", **options: Unpack[Options]) -> Array:
     >>> eigvalsh([[2, 1j], [-1j, 2]])
     array([1., 3.])
     """
-    flags = _triangle(UPLO)
-    if (result := _SYEVD.quick(options, a, None, flags, _SKIP_V)) is not None:
-        return result[0]
-    return _eigvalsh("eigvalsh", options, a, flags)[0]
-
-
-@operation(Core.SQUARE)
-def _eigvalsh(call: PublicCall, a: Array, flags: int) -> Results:
-    return hermitian_eigen(call, a, flags, vectors=False, out=(*call.outputs(1), None))[:1]
+    return _EIGVALSH.run(options, (a,), 0 if UPLO == "L" else _triangle(UPLO))
 
 
 def eig(a: Array, **options: Unpack[Options]) -> EigResult:
@@ -91,15 +76,8 @@ def eig(a: Array, **options: Unpack[Options]) -> EigResult:
     >>> v[:, 1].real
     array([0.6, 0.8])
     """
-    w, v = _eig("eig", options, a)
-    return EigResult(w, wrap_like(a, v, options))
-
-
-@operation(Core.SQUARE)
-def _eig(call: PublicCall, a: Array) -> Results:
-    w, v = call.outputs(2)
-    w, _, v = call.run(_GEEV, (a,), 0, _SKIP_VL, (w, None, v), _NO_EIGENVALUES)
-    return w, v
+    result: EigResult = _EIG.run(options, (a,))
+    return result
 
 
 def eigvals(a: Array, **options: Unpack[Options]) -> Array:
@@ -110,10 +88,4 @@ def eigvals(a: Array, **options: Unpack[Options]) -> Array:
     >>> sorted(eigvals([[1, -4], [4, 1]]).tolist(), key=lambda w: w.imag)
     [(1-4j), (1+4j)]
     """
-    return _eigvals("eigvals", options, a)[0]
-
-
-@operation(Core.SQUARE)
-def _eigvals(call: PublicCall, a: Array) -> Results:
-    out = (*call.outputs(1), None, None)
-    return call.run(_GEEV, (a,), 0, _SKIP_VL | _SKIP_VR, out, _NO_EIGENVALUES)[:1]
+    return _EIGVALS.run(options, (a,))

@@ -1,24 +1,32 @@
 """LU factors, and solutions from factors, as in scipy.linalg."""
 
+from functools import partial
 from typing import Unpack
 
 from lapackwrap._arrays.axes import Core
-from lapackwrap._bridge.driver import Routine
 from lapackwrap._flags import PIVOTS_FROM_ZERO, UNIT_DIAGONAL, UPPER
-from lapackwrap.linalg._calls.call import PublicCall
-from lapackwrap.linalg._calls.failures import Failures
-from lapackwrap.linalg._calls.operation import operation
-from lapackwrap.linalg._scipy_rules import arithmetic_type, nonfinite_message, transpose_flag
-from lapackwrap.linalg._types import Array, Options, Results
+from lapackwrap.linalg._calls.direct import Direct
+from lapackwrap.linalg._calls.failures import NONFINITE_MESSAGE, Failures
+from lapackwrap.linalg._scipy_rules import arithmetic_type, transpose_flag
+from lapackwrap.linalg._types import Array, Options
 
-_GETRF = Routine("getrf")
-_GETRS = Routine("getrs")
-_POTRS = Routine("potrs")
-_TRTRS = Routine("trtrs")
-
-_ZERO_PIVOT = "Diagonal number {from_one} is exactly zero. Singular matrix."
+_ZERO_PIVOT = Failures(
+    "Diagonal number {from_one} is exactly zero. Singular matrix.",
+    NONFINITE_MESSAGE,
+    positive_only_warns=True,
+)
 _ZERO_DIAGONAL = Failures("singular matrix: resolution failed at diagonal {from_zero}")
 _ONLY_BAD_PIVOTS = Failures()
+
+_as_scipy = partial(Direct, promote=arithmetic_type)
+_A_AND_B = (Core.SQUARE, Core.MATRIX_OR_VECTOR)
+_LU_AND_B = (Core.SQUARE, Core.VECTOR, Core.MATRIX_OR_VECTOR)
+_LU_FACTOR = _as_scipy("lu_factor", "getrf", (Core.MATRIX,), "lu piv", failures=_ZERO_PIVOT)
+_LU_SOLVE = _as_scipy("lu_solve", "getrs", _LU_AND_B, "x", failures=_ONLY_BAD_PIVOTS, finite="b")
+_CHO_SOLVE = _as_scipy("cho_solve", "potrs", _A_AND_B, "x", finite="c b")
+_SOLVE_TRIANGULAR = _as_scipy(
+    "solve_triangular", "trtrs", _A_AND_B, "x", failures=_ZERO_DIAGONAL, finite="a b"
+)
 
 
 def lu_factor(
@@ -36,17 +44,8 @@ def lu_factor(
     >>> piv
     array([1, 1], dtype=int32)
     """
-    if (results := _GETRF.quick(options, a, None, PIVOTS_FROM_ZERO)) is None:
-        results = _lu_factor("lu_factor", options, a, check_finite)
-    lu, piv = results
+    lu, piv = _LU_FACTOR.run(options, (a,), PIVOTS_FROM_ZERO, check_finite)
     return lu, piv
-
-
-@operation(Core.MATRIX)
-def _lu_factor(call: PublicCall, a: Array, check_finite: bool) -> Results:
-    failures = Failures(_ZERO_PIVOT, nonfinite_message(check_finite), positive_only_warns=True)
-    out = call.outputs(2)
-    return call.run(_GETRF, (a,), PIVOTS_FROM_ZERO, 0, out, failures, dtype=arithmetic_type(a))
 
 
 def lu_solve(
@@ -68,16 +67,7 @@ def lu_solve(
     """
     lu, piv = lu_and_piv
     flags = PIVOTS_FROM_ZERO | transpose_flag("lu_solve", trans)
-    return _lu_solve("lu_solve", options, lu, piv, b, flags, check_finite)[0]
-
-
-@operation(Core.SQUARE, Core.VECTOR, Core.MATRIX_OR_VECTOR)
-def _lu_solve(
-    call: PublicCall, lu: Array, piv: Array, b: Array, flags: int, check_finite: bool
-) -> Results:
-    finite = (b,) if check_finite else ()
-    out, dtype = call.outputs(1), arithmetic_type(lu, b)
-    return call.run(_GETRS, (lu, piv, b), flags, 0, out, _ONLY_BAD_PIVOTS, dtype, finite=finite)
+    return _LU_SOLVE.run(options, (lu, piv, b), flags, check_finite)
 
 
 def cho_solve(
@@ -97,14 +87,7 @@ def cho_solve(
     """
     c, lower = c_and_lower
     flags = 0 if _one_triangle(lower) else UPPER
-    return _cho_solve("cho_solve", options, c, b, flags, check_finite)[0]
-
-
-@operation(Core.SQUARE, Core.MATRIX_OR_VECTOR)
-def _cho_solve(call: PublicCall, c: Array, b: Array, flags: int, check_finite: bool) -> Results:
-    finite = (c, b) if check_finite else ()
-    out, dtype = call.outputs(1), arithmetic_type(c, b)
-    return call.run(_POTRS, (c, b), flags, 0, out, dtype=dtype, finite=finite)
+    return _CHO_SOLVE.run(options, (c, b), flags, check_finite)
 
 
 def _one_triangle(lower: Array) -> bool:
@@ -137,13 +120,4 @@ def solve_triangular(
     """
     flags = transpose_flag("solve_triangular", trans)
     flags |= (0 if lower else UPPER) | (UNIT_DIAGONAL if unit_diagonal else 0)
-    return _solve_triangular("solve_triangular", options, a, b, flags, check_finite)[0]
-
-
-@operation(Core.SQUARE, Core.MATRIX_OR_VECTOR)
-def _solve_triangular(
-    call: PublicCall, a: Array, b: Array, flags: int, check_finite: bool
-) -> Results:
-    finite = (a, b) if check_finite else ()
-    out, dtype = call.outputs(1), arithmetic_type(a, b)
-    return call.run(_TRTRS, (a, b), flags, 0, out, _ZERO_DIAGONAL, dtype, finite=finite)
+    return _SOLVE_TRIANGULAR.run(options, (a, b), flags, check_finite)

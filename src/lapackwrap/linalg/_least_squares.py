@@ -19,6 +19,7 @@ from lapackwrap._bridge.driver import Routine
 from lapackwrap._errors import LinAlgError
 from lapackwrap._flags import CONJ, REDUCED
 from lapackwrap.linalg._calls.call import PublicCall
+from lapackwrap.linalg._calls.direct import Direct
 from lapackwrap.linalg._calls.failures import Failures
 from lapackwrap.linalg._calls.operation import operation
 from lapackwrap.linalg._calls.outputs import wrap_like
@@ -30,9 +31,10 @@ _GELSD = Routine("gelsd")
 _GEMM = Routine("gemm")
 _GEMV = Routine("gemv")
 _GEQRF = Routine("geqrf")
-_QR = Routine("qr")
 
-_SKIP_Q = 0b1
+_QR = Direct("qr", "qr", (Core.MATRIX,), "q r", QRResult, wrapped="q r")
+_R = Direct("qr", "qr", (Core.MATRIX,), "r", wrapped="r")
+
 _DEPRECATED_MODES = {"f": "full", "full": "full", "e": "economic", "economic": "economic"}
 _NO_SOLUTION = Failures(
     "SVD did not converge in Linear Least Squares",
@@ -57,27 +59,13 @@ def qr(a: Array, mode: str = "reduced", **options: Unpack[Options]) -> QRResult 
         mode = _DEPRECATED_MODES[mode]
         warnings.warn(f"The '{mode}' option is deprecated.", DeprecationWarning, stacklevel=2)
     if mode == "r":
-        return wrap_like(a, _r("qr", options, a)[0], options)
+        return _R.run(options, (a,), REDUCED)
     if mode == "raw":
         reflectors, tau = _raw_qr("qr", options, a)
         return wrap_like(a, reflectors, options), tau
     if mode == "economic":
         return wrap_like(a, _economic_qr("qr", options, a)[0], options)
-    flags = 0 if mode == "complete" else REDUCED
-    if (result := _QR.quick(options, a, None, flags, 0, QRResult)) is not None:
-        return result
-    q, r = _qr("qr", options, a, flags)
-    return QRResult(wrap_like(a, q, options), wrap_like(a, r, options))
-
-
-@operation(Core.MATRIX)
-def _qr(call: PublicCall, a: Array, flags: int) -> Results:
-    return call.run(_QR, (a,), flags, out=call.outputs(2))
-
-
-@operation(Core.MATRIX)
-def _r(call: PublicCall, a: Array) -> Results:
-    return call.run(_QR, (a,), REDUCED, _SKIP_Q, (None, *call.outputs(1)))[1:]
+    return _QR.run(options, (a,), 0 if mode == "complete" else REDUCED)
 
 
 @operation(Core.MATRIX)

@@ -8,21 +8,25 @@ import numpy as np
 from lapackwrap._arrays.axes import Core
 from lapackwrap._arrays.generic import (
     dtype_name_of,
+    name_of_dtype,
     namespace_of,
     ndim_of,
     with_arithmetic,
 )
 from lapackwrap._arrays.libraries import library_of
-from lapackwrap._bridge.driver import Routine
+from lapackwrap._arrays.view import are_plain_matrices
 from lapackwrap._flags import TRANS
 from lapackwrap.linalg._calls.call import PublicCall
+from lapackwrap.linalg._calls.direct import Direct
 from lapackwrap.linalg._calls.operation import operation
 from lapackwrap.linalg._calls.outputs import store, wrap_like
 from lapackwrap.linalg._types import Array, Options, Results
 
-_DOT = Routine("dot")
-_GEMM = Routine("gemm")
-_GEMV = Routine("gemv")
+_CORES = (Core.MATRIX_OR_VECTOR, Core.MATRIX_OR_VECTOR)
+_TWO_VECTORS = Direct("matmul", "dot", _CORES, "out")
+_VECTOR_LAST = Direct("matmul", "gemv", _CORES, "out")
+_VECTOR_FIRST = Direct("matmul", "gemv", _CORES, "out")
+_TWO_MATRICES = Direct("matmul", "gemm", _CORES, "out")
 
 _FLOATS = frozenset({"float16", "bfloat16", "float32", "float64", "complex64", "complex128"})
 
@@ -37,10 +41,19 @@ def matmul(x1: Array, x2: Array, /, **options: Unpack[Options]) -> Array:
     array([[12.],
            [34.]])
     """
-    if (product := _GEMM.quick(options, x1, x2)) is not None:
-        return product
-    (product,) = _matmul("matmul", options, x1, x2)
-    if type(product) is not np.ndarray:
+    if are_plain_matrices(x1, x2):  # choosing in Python would add a quarter to a small product
+        return _TWO_MATRICES.run(options, (x1, x2))
+    try:
+        form = _form_of(x1.dtype, x2.dtype, x1.ndim, x2.ndim)
+    except AttributeError:  # as for a list
+        form = _form_of(dtype_name_of(x1), dtype_name_of(x2), ndim_of(x1), ndim_of(x2))
+    if form is None:
+        (product,) = _library_product("matmul", options, x1, x2)
+    elif form is _VECTOR_FIRST:
+        product = form.run(options, (x2, x1), TRANS)
+    else:
+        product = form.run(options, (x1, x2))
+    if type(x1) is type(x2) is np.ndarray or type(product) is not np.ndarray:
         return product
     return wrap_like(max(x1, x2, key=_subclass_priority), product, options)
 
@@ -50,31 +63,22 @@ def _subclass_priority(x: Array) -> tuple[bool, float]:
     return is_subclass, getattr(x, "__array_priority__", 0.0)
 
 
-@operation(Core.MATRIX_OR_VECTOR, Core.MATRIX_OR_VECTOR)
-def _matmul(call: PublicCall, x1: Array, x2: Array) -> Results:
+@functools.lru_cache(maxsize=1024)
+def _form_of(dtype1: object, dtype2: object, ndim1: int, ndim2: int) -> Direct | None:
+    """None if the product is not of floating-point numbers."""
+    others = [name for name in map(name_of_dtype, (dtype1, dtype2)) if name not in _FLOATS]
+    if others and not (len(others) == 1 and others[0].startswith(("int", "uint", "bool"))):
+        return None
+    if ndim2 == 1:
+        return _TWO_VECTORS if ndim1 == 1 else _VECTOR_LAST
+    return _VECTOR_FIRST if ndim1 == 1 else _TWO_MATRICES
+
+
+@operation(*_CORES)
+def _library_product(call: PublicCall, x1: Array, x2: Array) -> Results:
     out = call.outputs(1)
     if call.info_out is not None:
         raise ValueError("matmul: out has 2 entries, but a product has no info")
-    if not _has_float_product(dtype_name_of(x1), dtype_name_of(x2)):
-        return _library_product(call, x1, x2, out)
-    match ndim_of(x1), ndim_of(x2):
-        case 1, 1:
-            return call.multiply(_DOT, (x1, x2))
-        case _, 1:
-            return call.multiply(_GEMV, (x1, x2, None))
-        case 1, _:
-            return call.multiply(_GEMV, (x2, x1, None), TRANS)
-        case _:
-            return call.multiply(_GEMM, (x1, x2, None))
-
-
-@functools.cache
-def _has_float_product(*dtypes: str) -> bool:
-    others = [dtype for dtype in dtypes if dtype not in _FLOATS]
-    return not others or (len(others) == 1 and others[0].startswith(("int", "uint", "bool")))
-
-
-def _library_product(call: PublicCall, x1: Array, x2: Array, out: Results) -> Results:
     if call.path != "auto":
         types = f"{dtype_name_of(x1)} and {dtype_name_of(x2)}"
         raise NotImplementedError(f"matmul: {types} are left to their library, and have no path")

@@ -5,7 +5,7 @@ from typing import Unpack
 import numpy as np
 
 from lapackwrap._arrays.axes import Core
-from lapackwrap._arrays.generic import beside, namespace_of, shape_of
+from lapackwrap._arrays.generic import beside, dtype_name_of, namespace_of, shape_of
 from lapackwrap._arrays.libraries import library_of
 from lapackwrap._bridge.driver import Routine
 from lapackwrap._flags import SORT_IUC, SORT_LHP, SORT_OUC, SORT_RHP
@@ -53,7 +53,9 @@ def hessenberg(
 def _reduce(call: PublicCall, a: Array, check_finite: bool) -> Results:
     """H, and the reflectors with their tau."""
     failures = Failures(nonfinite=nonfinite_message(check_finite))
-    factors, tau = call.run(_GEHRD, (a,), failures=failures, dtype=arithmetic_type(a))
+    factors, tau = call.run(
+        _GEHRD, (a,), failures=failures, dtype=arithmetic_type(dtype_name_of(a))
+    )
     if 0 in shape_of(factors):  # triu would still build a mask of a matrix's size
         return factors, factors, tau
     return namespace_of(factors).triu(factors, k=-1), factors, tau
@@ -110,7 +112,7 @@ def schur(
 def _gees(
     call: PublicCall, a: Array, is_complex: bool, flags: int, skip: int, out: Array
 ) -> Results:
-    dtype = arithmetic_type(a, force_complex=is_complex)
+    dtype = arithmetic_type(dtype_name_of(a), force_complex=is_complex)
     return call.run(_GEES, (a,), flags, skip, out, _NO_SCHUR_FORM, dtype=dtype)
 
 

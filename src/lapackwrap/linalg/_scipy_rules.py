@@ -1,9 +1,7 @@
 """Where scipy.linalg's conventions differ from NumPy's."""
 
-from lapackwrap._arrays.generic import dtype_name_of
 from lapackwrap._flags import CONJ_TRANS, TRANS
 from lapackwrap.linalg._calls.failures import NONFINITE_MESSAGE
-from lapackwrap.linalg._types import Array
 
 _SINGLE = frozenset(
     {"bool", "int8", "uint8", "int16", "uint16", "float16", "bfloat16", "float32", "complex64"}
@@ -18,9 +16,8 @@ _TRANSPOSES: dict[int | str, int] = {
 }
 
 
-def arithmetic_type(*arrays: Array, force_complex: bool = False) -> str:
-    """The least LAPACK type that holds them all, or failing that the widest."""
-    names = [dtype_name_of(array) for array in arrays]
+def arithmetic_type(*names: str, force_complex: bool = False) -> str:
+    """The least LAPACK type that holds all of these dtypes, or failing that the widest."""
     is_single = _SINGLE.issuperset(names)
     if force_complex or any(name.startswith("complex") for name in names):
         return "complex64" if is_single else "complex128"

@@ -7,8 +7,9 @@ from lapackwrap._arrays.generic import namespace_of, transposed
 from lapackwrap._bridge.driver import Routine
 from lapackwrap._flags import REDUCED
 from lapackwrap.linalg._calls.call import PublicCall
+from lapackwrap.linalg._calls.direct import Direct
 from lapackwrap.linalg._calls.failures import Failures
-from lapackwrap.linalg._calls.operation import composite, operation
+from lapackwrap.linalg._calls.operation import composite
 from lapackwrap.linalg._calls.outputs import wrap_like
 from lapackwrap.linalg._eigen import hermitian_eigen
 from lapackwrap.linalg._types import Array, Options, Results, SVDResult
@@ -17,6 +18,11 @@ GESDD = Routine("gesdd")
 
 SKIP_U_AND_VH = 0b101
 NO_SVD = Failures("SVD did not converge", "SVD did not converge: the array holds infs or NaNs")
+
+_A = (Core.MATRIX,)
+_SVD = Direct("svd", "gesdd", _A, "u s vh", SVDResult, wrapped="u vh", failures=NO_SVD)
+_S_ALONE = Direct("svd", "gesdd", _A, "s", failures=NO_SVD)
+_SVDVALS = Direct("svdvals", "gesdd", _A, "s", failures=NO_SVD)
 
 
 def svd(
@@ -39,21 +45,14 @@ def svd(
     >>> u[:2, 0]
     array([0.6, 0.8])
     """
+    if not hermitian:
+        if compute_uv:
+            return _SVD.run(options, (a,), 0 if full_matrices else REDUCED)
+        return _S_ALONE.run(options, (a,), REDUCED)
     if not compute_uv:
-        return (_hermitian_svdvals if hermitian else _svdvals)("svd", options, a)[0]
-    flags = 0 if full_matrices else REDUCED
-    if hermitian:
-        u, s, vh = _hermitian_svd("svd", options, a)
-    elif (result := GESDD.quick(options, a, None, flags, 0, SVDResult)) is not None:
-        return result
-    else:
-        u, s, vh = _svd("svd", options, a, flags)
+        return _hermitian_svdvals("svd", options, a)[0]
+    u, s, vh = _hermitian_svd("svd", options, a)
     return SVDResult(wrap_like(a, u, options), s, wrap_like(a, vh, options))
-
-
-@operation(Core.MATRIX)
-def _svd(call: PublicCall, a: Array, flags: int) -> Results:
-    return call.run(GESDD, (a,), flags, out=call.outputs(3), failures=NO_SVD)
 
 
 @composite(Core.SQUARE, results=3)
@@ -75,15 +74,7 @@ def svdvals(x: Array, /, **options: Unpack[Options]) -> Array:
     >>> svdvals([[3, 0], [4, 0], [0, 2]])
     array([5., 2.])
     """
-    if (result := GESDD.quick(options, x, None, REDUCED, SKIP_U_AND_VH)) is not None:
-        return result[1]
-    return _svdvals("svdvals", options, x)[0]
-
-
-@operation(Core.MATRIX)
-def _svdvals(call: PublicCall, a: Array) -> Results:
-    out = (None, *call.outputs(1), None)
-    return call.run(GESDD, (a,), REDUCED, SKIP_U_AND_VH, out, NO_SVD)[1:2]
+    return _SVDVALS.run(options, (x,), REDUCED)
 
 
 @composite(Core.SQUARE)

@@ -3,26 +3,22 @@
 from typing import Unpack
 
 from lapackwrap._arrays.axes import Core
-from lapackwrap._arrays.generic import scalar_or_array
-from lapackwrap._bridge.driver import Routine
 from lapackwrap._flags import UPPER
-from lapackwrap.linalg._calls.call import PublicCall
+from lapackwrap.linalg._calls.direct import Direct
 from lapackwrap.linalg._calls.failures import Failures
-from lapackwrap.linalg._calls.operation import operation
-from lapackwrap.linalg._calls.outputs import wrap_like
-from lapackwrap.linalg._calls.second_try import run_with_second_try
-from lapackwrap.linalg._types import Array, Options, Results, SlogdetResult
-
-_DET = Routine("det")
-_GESV = Routine("gesv")
-_INV = Routine("inv")
-_POTRF = Routine("potrf")
-_SLOGDET = Routine("slogdet")
+from lapackwrap.linalg._types import Array, Options, SlogdetResult
 
 _SINGULAR = Failures("Singular matrix")
 _INDEFINITE = Failures(
     "Matrix is not positive definite", "Matrix is not positive definite: it holds infs or NaNs"
 )
+
+_A, _A_AND_B = (Core.SQUARE,), (Core.SQUARE, Core.MATRIX_OR_VECTOR)
+_SOLVE = Direct("solve", "gesv", _A_AND_B, "x", wrapped="x", failures=_SINGULAR, retries=True)
+_INV = Direct("inv", "inv", _A, "inv", wrapped="inv", failures=_SINGULAR, retries=True)
+_DET = Direct("det", "det", _A, "det")
+_SLOGDET = Direct("slogdet", "slogdet", _A, "sign logabsdet", SlogdetResult)
+_CHOLESKY = Direct("cholesky", "potrf", _A, "c", wrapped="c", failures=_INDEFINITE, retries=True)
 
 
 def solve(a: Array, b: Array, **options: Unpack[Options]) -> Array:
@@ -35,14 +31,7 @@ def solve(a: Array, b: Array, **options: Unpack[Options]) -> Array:
     array([[ 1.,  2.],
            [-6.,  8.]])
     """
-    if (x := _GESV.quick(options, a, b)) is not None:
-        return x
-    return wrap_like(b, _solve("solve", options, a, b)[0], options)
-
-
-@operation(Core.SQUARE, Core.MATRIX_OR_VECTOR)
-def _solve(call: PublicCall, a: Array, b: Array) -> Results:
-    return run_with_second_try(call, _GESV, (a, b), 0, _SINGULAR)
+    return _SOLVE.run(options, (a, b))
 
 
 def inv(a: Array, **options: Unpack[Options]) -> Array:
@@ -53,14 +42,7 @@ def inv(a: Array, **options: Unpack[Options]) -> Array:
     >>> inv([[[2]], [[0]], [[4]]], errors="nan").ravel()
     array([0.5 ,  nan, 0.25])
     """
-    if (inverse := _INV.quick(options, a)) is not None:
-        return inverse
-    return wrap_like(a, _inv("inv", options, a)[0], options)
-
-
-@operation(Core.SQUARE)
-def _inv(call: PublicCall, a: Array) -> Results:
-    return run_with_second_try(call, _INV, (a,), 0, _SINGULAR)
+    return _INV.run(options, (a,))
 
 
 def det(a: Array, **options: Unpack[Options]) -> Array:
@@ -71,14 +53,7 @@ def det(a: Array, **options: Unpack[Options]) -> Array:
     >>> det([[[2, 1], [0, 4]], [[0, 1], [1, 0]]])
     array([ 8., -1.])
     """
-    if (value := _DET.quick(options, a)) is not None:
-        return scalar_or_array(value)
-    return _det("det", options, a)[0]
-
-
-@operation(Core.SQUARE)
-def _det(call: PublicCall, a: Array) -> Results:
-    return call.run(_DET, (a,), out=call.outputs(1))
+    return _DET.run(options, (a,))
 
 
 def slogdet(a: Array, **options: Unpack[Options]) -> SlogdetResult:
@@ -90,14 +65,8 @@ def slogdet(a: Array, **options: Unpack[Options]) -> SlogdetResult:
     >>> print(sign, logabsdet.round(2))
     -1.0 1381.55
     """
-    if (pair := _SLOGDET.quick(options, a)) is not None:
-        return SlogdetResult(scalar_or_array(pair[0]), scalar_or_array(pair[1]))
-    return SlogdetResult(*_slogdet("slogdet", options, a))
-
-
-@operation(Core.SQUARE)
-def _slogdet(call: PublicCall, a: Array) -> Results:
-    return call.run(_SLOGDET, (a,), out=call.outputs(2))
+    result: SlogdetResult = _SLOGDET.run(options, (a,))
+    return result
 
 
 def cholesky(a: Array, /, *, upper: bool = False, **options: Unpack[Options]) -> Array:
@@ -110,12 +79,4 @@ def cholesky(a: Array, /, *, upper: bool = False, **options: Unpack[Options]) ->
     array([[2., 0.],
            [1., 3.]])
     """
-    flags = UPPER if upper else 0
-    if (factor := _POTRF.quick(options, a, None, flags)) is not None:
-        return factor
-    return wrap_like(a, _cholesky("cholesky", options, a, flags)[0], options)
-
-
-@operation(Core.SQUARE)
-def _cholesky(call: PublicCall, a: Array, flags: int) -> Results:
-    return run_with_second_try(call, _POTRF, (a,), flags, _INDEFINITE)
+    return _CHOLESKY.run(options, (a,), UPPER if upper else 0)

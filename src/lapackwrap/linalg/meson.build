@@ -2,6 +2,7 @@ py.install_sources(
   '__init__.py',
   '_calls/__init__.py',
   '_calls/call.py',
+  '_calls/direct.pyi',
   '_calls/failures.py',
   '_calls/operation.py',
   '_calls/outputs.py',
@@ -21,4 +22,13 @@ py.install_sources(
   '_types.py',
   subdir: 'lapackwrap/linalg',
   preserve_path: true,
+)
+
+py.extension_module(
+  'direct',
+  '_calls/direct.pyx',
+  cython_args: cython_include + ['--module-name', 'lapackwrap.linalg._calls.direct'],
+  subdir: 'lapackwrap/linalg/_calls',
+  install_rpath: '$ORIGIN/../../lib',
+  kwargs: private_module,
 )

@@ -1,14 +1,14 @@
 """One call of a public function: its common keywords, and the failures that it met."""
 
-from functools import partial
+from collections.abc import Iterable
 from typing import Any
 
 from lapackwrap._arrays.generic import all_finite
 from lapackwrap._arrays.libraries import library_of
 from lapackwrap._bridge.driver import Routine
 from lapackwrap._bridge.plan import Probe
-from lapackwrap._options import Out, Path, Stream
 from lapackwrap.linalg._calls.failures import NONFINITE_MESSAGE, Failures
+from lapackwrap._options import Out, Path, Stream
 from lapackwrap.linalg._types import Array, Results
 
 
@@ -82,12 +82,10 @@ class PublicCall:
         failures: Failures | None = None,
         dtype: str | None = None,
         rcond: float = -1.0,
-        finite: tuple[Array, ...] = (),
     ) -> Results:
         """The function's main routine. `out` and the results have a place for those skipped.
 
-        With `failures`, its `info` is kept to be reported once all the work is queued. `finite`
-        holds the operands for SciPy's `check_finite`, if the routine does not screen them itself.
+        With `failures`, its `info` is kept to be reported once all the work is queued.
         """
         self.failures = failures if self.raises else None
         if self.out is None:
@@ -95,7 +93,6 @@ class PublicCall:
         elif out is not None and self.info_out is not None:
             out = (*out, self.info_out)
         needs_info = self.info_out is not None
-        screens = finite and self.raises and not self.explains
         results: Results = routine(
             inputs,
             flags,
@@ -111,17 +108,9 @@ class PublicCall:
             self.name,
             dtype,
             rcond,
-            1,
-            -1,
-            partial(self._require_finite, finite) if screens else None,
         )
         self.info = results[-1]
         return results[:-1]
-
-    def multiply(self, routine: Routine, inputs: tuple[Array, ...], flags: int = 0) -> Results:
-        """A main routine that is a product, and so has no `info`."""
-        common = (self.out, self.copy, self.threads, self.stream, self.path)
-        return routine(inputs, flags, 0, *common, None, None, "never", self.name)
 
     def assist(
         self, routine: Routine, inputs: tuple[Array, ...], flags: int = 0, **keywords: Any
@@ -130,7 +119,8 @@ class PublicCall:
         keywords.update(threads=self.threads, stream=self.stream, name=self.name, info="never")
         return routine(inputs, flags, **keywords)
 
-    def _require_finite(self, arrays: tuple[Array, ...]) -> None:
+    def require_finite(self, arrays: Iterable[Array]) -> None:
+        """SciPy's `check_finite`, for a routine that does not screen its operands itself."""
         for array in arrays:
             library_of(array).refuse_capture(self.name, array, self.stream)
             if not all_finite(array, self.stream):

@@ -1,12 +1,15 @@
-"""Turns the `info` of a batch into NumPy's or SciPy's exception or warning."""
+"""Turns the `info` of a batch, or a refusal, into NumPy's or SciPy's exception or warning."""
 
 import sys
 import warnings
-from typing import NamedTuple
+from collections.abc import Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from lapackwrap._arrays.axes import Core, check_matrices
+from lapackwrap._arrays.libraries import library_of
 from lapackwrap._errors import LinAlgError
 
 NONFINITE_MESSAGE = "array must not contain infs or NaNs"
@@ -14,8 +17,8 @@ NONFINITE_MESSAGE = "array must not contain infs or NaNs"
 _NONFINITE = -1
 _BAD_INDEX = -2
 _INDICES_NAMED = 5
-# report, Operation.__call__, the public function, its caller.
-_CALLER_LEVEL = 4
+# report, the public function, its caller. `Direct` lies between the first two, and has no frame.
+_CALLER_LEVEL = 3
 
 
 class Failures(NamedTuple):
@@ -39,6 +42,17 @@ def report(name: str, failures: Failures, info: NDArray[np.int32]) -> None:
         if not failures.positive_only_warns:
             raise LinAlgError(_describe(name, message, failed), info)
         warnings.warn(_describe(name, message, failed), _warning_type(), _CALLER_LEVEL)
+
+
+def reword(name: str, error: Exception, cores: Sequence[Core], arguments: Sequence[Any]) -> None:
+    """Raises NumPy's exception for a call that ended in `error`, if NumPy has another.
+
+    It comes afterwards, so that a good call does not pay for looking at shapes twice."""
+    if isinstance(error, ValueError):
+        check_matrices(name, cores, arguments)
+    elif isinstance(error, RuntimeError):
+        if any(library_of(x).is_out_of_memory(error) for x in arguments):
+            raise MemoryError(f"{name}: {error}") from None
 
 
 def _describe(name: str, message: str, failed: NDArray[np.bool_]) -> str:

@@ -1,4 +1,4 @@
-"""The route of every call that is too large or too unusual for `Routine.quick`.
+"""For the functions that are more than one routine, and so cannot be `Direct`.
 
 A public function checks its own options and hands its arrays to an operation: a function of a
 `PublicCall`, the arrays and further arguments, which returns a tuple of arrays.
@@ -10,12 +10,12 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from lapackwrap._arrays.axes import Core, check_matrices
+from lapackwrap._arrays.axes import Core
 from lapackwrap._arrays.generic import any_lazy, scalar_or_array
 from lapackwrap._arrays.libraries import BY_TYPE, NUMPY, check, library_of
 from lapackwrap._bridge.runtime import call_with_subnormals
 from lapackwrap.linalg._calls.call import PublicCall
-from lapackwrap.linalg._calls.failures import report
+from lapackwrap.linalg._calls.failures import report, reword
 from lapackwrap.linalg._calls.outputs import store
 from lapackwrap.linalg._calls.slabs import in_slabs
 from lapackwrap.linalg._types import Options, Results
@@ -47,13 +47,8 @@ class Operation:
             return map_over_chunks(self, self.cores, name, options, arguments)
         try:
             results = call_with_subnormals(self.compute, call, *arguments)
-        except ValueError:
-            # Afterwards, so that a good call does not pay for looking at shapes twice.
-            check_matrices(name, self.cores, arguments)
-            raise
-        except RuntimeError as error:
-            if any(library_of(x).is_out_of_memory(error) for x in arguments):
-                raise MemoryError(f"{name}: {error}") from None
+        except Exception as error:
+            reword(name, error, self.cores, arguments)
             raise
         if call.failures is not None and call.may_have_failed():
             report(name, call.failures, call.host_info())

@@ -12,21 +12,18 @@ from lapackwrap._arrays.libraries import library_of
 from lapackwrap._bridge.driver import Routine
 from lapackwrap._flags import IN_DOUBLE
 from lapackwrap.linalg._calls.call import PublicCall
-from lapackwrap.linalg._calls.failures import Failures
-from lapackwrap.linalg._types import Array, Results
+from lapackwrap.linalg._types import Array
 
 
-def run_with_second_try(
-    call: PublicCall, routine: Routine, inputs: tuple[Array, ...], flags: int, failures: Failures
-) -> Results:
-    """As `call.run`, for a routine with one result."""
-    (result,) = call.run(routine, inputs, flags, 0, call.outputs(1), failures)
-    if not (call.raises and call.may_have_failed()):
-        call.failures = None
-    elif dtype_name_of(result) in ("float32", "complex64") and library_of(result).xp is not None:
-        with library_of(result).on_stream(result, call.stream):
-            result = _try_again(call, routine, inputs, flags, result)
-    return (result,)
+def with_second_try(
+    call: PublicCall, routine: Routine, inputs: tuple[Array, ...], flags: int, result: Array
+) -> Array:
+    """The one result of a routine for which `call.info` shows a failure. Mends that too."""
+    library = library_of(result)
+    if dtype_name_of(result) not in ("float32", "complex64") or library.xp is None:
+        return result
+    with library.on_stream(result, call.stream):
+        return _try_again(call, routine, inputs, flags, result)
 
 
 def _try_again(
