@@ -54,13 +54,8 @@ class CholeskySolver(Solver):
         self._on_host()
 
 
-class LUSolver(Solver):
-    """LU without pivoting: `a` (m, n), which must be square to solve op(a) x = `b` (n, nrhs).
-
-    >>> LUSolver(size=4, dtype="float32", execution="thread").pivot_size
-    0
-    """
-
+class _LU(Solver):
+    _pivots: bool
     a_shape: Shape
     b_shape: Shape
 
@@ -76,15 +71,27 @@ class LUSolver(Solver):
     ) -> None:
         m, n = self._rectangle(size)
         a, b = matrix("a", m, n), self._sides("b", n, nrhs)
-        solve = Routine("getrs", self._header_options(trans=trans, pivot=False), (a.read_only(), b))
+        factors = (a, Operand("piv", (min(m, n),), "index")) if self._pivots else (a,)
+        options = self._header_options(trans=trans, pivot=self._pivots)
+        solve = Routine("getrs", options, (*map(Operand.read_only, factors), b))
         self._define(
             (m, n),
             dtype,
             execution,
             launch,
-            factorize=Routine("getrf", self._header_options(pivot=False), (a,)),
-            solve=_if_square(solve, m, n),
+            factorize=Routine("getrf", self._header_options(pivot=self._pivots), factors),
+            solve=solve if m == n else f"the matrix must be square, not {m} x {n}",
         )
+
+
+class LUSolver(_LU):
+    """LU without pivoting: `a` (m, n), which must be square to solve op(a) x = `b` (n, nrhs).
+
+    >>> LUSolver(size=4, dtype="float32", execution="thread").pivot_size
+    0
+    """
+
+    _pivots = False
 
     def factorize(self, a: Array) -> int:
         """`a` becomes L and U. A zero pivot is a failure."""
@@ -95,7 +102,7 @@ class LUSolver(Solver):
         self._on_host()
 
 
-class LUPivotSolver(Solver):
+class LUPivotSolver(_LU):
     """LU with partial pivoting: as `LUSolver`, with `piv` (min(m, n)) of int32, counted from 1.
 
     >>> solver = LUPivotSolver(size=8, dtype="complex64", execution="block", batches_per_block=16)
@@ -103,33 +110,8 @@ class LUPivotSolver(Solver):
     ((16, 8, 8), (16, 8), 64)
     """
 
-    a_shape: Shape
+    _pivots = True
     piv_shape: Shape
-    b_shape: Shape
-
-    def __init__(
-        self,
-        size: int | tuple[int, int],
-        dtype: DTypeLike,
-        execution: Execution,
-        *,
-        trans: Trans = "N",
-        nrhs: int | None = None,
-        **launch: Unpack[Launch],
-    ) -> None:
-        m, n = self._rectangle(size)
-        a, b = matrix("a", m, n), self._sides("b", n, nrhs)
-        piv = Operand("piv", (min(m, n),), "index")
-        options = self._header_options(trans=trans)
-        solve = Routine("getrs", options, (a.read_only(), piv.read_only(), b))
-        self._define(
-            (m, n),
-            dtype,
-            execution,
-            launch,
-            factorize=Routine("getrf", (), (a, piv)),
-            solve=_if_square(solve, m, n),
-        )
 
     def factorize(self, a: Array, piv: Array) -> int:
         """`a` becomes L and U, and `piv` the pivots. A singular matrix keeps its factors."""
@@ -138,10 +120,6 @@ class LUPivotSolver(Solver):
     def solve(self, a: Array, piv: Array, b: Array) -> int:
         """`b` becomes the solution, given the results of `factorize`."""
         self._on_host()
-
-
-def _if_square(solve: Routine, m: int, n: int) -> Routine | str:
-    return solve if m == n else f"the matrix must be square, not {m} x {n}"
 
 
 class TriangularSolver(Solver):
