@@ -130,9 +130,10 @@ def test_results_are_in_the_callers_library(rng, case, library):
 
 @every_case
 @pytest.mark.parametrize("flaw", ["none", "zeros", "integers", "mixed types", "shape"])
-def test_the_shortcut_for_tensors_changes_nothing(rng, case, flaw):
-    """`errors="nan"` alone takes it, and any other option does not."""
-    torch = pytest.importorskip("torch")
+@pytest.mark.parametrize("errors", ["raise", "nan"])
+@pytest.mark.filterwarnings("ignore:Diagonal number")
+def test_plain_ndarrays_are_treated_as_any_others(rng, case, flaw, errors):
+    """They reach the core without views, which a subclass does not."""
     first, *others = operands(case, rng, (3,))
     first = {
         "zeros": first * np.array([1, 0, 1])[:, None, None] if first.ndim == 3 else first,
@@ -141,15 +142,15 @@ def test_the_shortcut_for_tensors_changes_nothing(rng, case, flaw):
         "shape": first[..., 1:],
     }.get(flaw, first)
 
-    def outcome(**options):
+    def outcome(cls):
         try:
-            results = case.call(*map(torch.asarray, (first, *others)), errors="nan", **options)
-        except (TypeError, ValueError, RuntimeError) as error:
-            return repr(error)
-        traits = [(x.dtype, x._is_view(), x.numpy(force=True)) for x in as_tuple(results)]
-        return type(results), traits
+            results = case.call(*(x.view(cls) for x in (first, *others)), errors=errors)
+        except (TypeError, ValueError) as error:
+            return repr(error), getattr(error, "info", None)
+        arrays = map(np.asarray, as_tuple(results))
+        return [(x.dtype, x.shape, x) for x in arrays]
 
-    np.testing.assert_equal(outcome(), outcome(path="auto"))
+    np.testing.assert_equal(outcome(np.ndarray), outcome(type("Subclass", (np.ndarray,), {})))
 
 
 def test_an_error_in_the_shortcut_names_the_function():

@@ -44,8 +44,8 @@ def lu_factor(
     >>> piv
     array([1, 1], dtype=int32)
     """
-    lu, piv = _LU_FACTOR.run(options, (a,), PIVOTS_FROM_ZERO, check_finite)
-    return lu, piv
+    result: tuple[Array, Array] = _LU_FACTOR.run(options, (a,), PIVOTS_FROM_ZERO, check_finite)
+    return result
 
 
 def lu_solve(

@@ -7,8 +7,8 @@ from lapackwrap._arrays.generic import all_finite
 from lapackwrap._arrays.libraries import library_of
 from lapackwrap._bridge.driver import Routine
 from lapackwrap._bridge.plan import Probe
-from lapackwrap.linalg._calls.failures import NONFINITE_MESSAGE, Failures
 from lapackwrap._options import Out, Path, Stream
+from lapackwrap.linalg._calls.failures import NONFINITE_MESSAGE, Failures
 from lapackwrap.linalg._types import Array, Results
 
 
