@@ -24,12 +24,7 @@ def call(request, device):
     """Calls a routine on the device, with NumPy arrays going in and coming out."""
 
     def on_device(function, *arrays, **options):
-        try:
-            results = function(*map(device.put, arrays), path=request.param, **options)
-        except NotImplementedError as error:
-            if device.is_gpu and request.param == "vendor":
-                pytest.skip(str(error))
-            raise
+        results = function(*map(device.put, arrays), path=request.param, **options)
         return (
             tuple(map(device.get, results)) if isinstance(results, tuple) else device.get(results)
         )

@@ -202,7 +202,17 @@ def test_one_matrix_without_a_batch_axis(case):
     case.but(batch=1).verify(batch_shape=(), layout="F", out="sliced")
 
 
-@pytest.mark.parametrize("name", ["geev", "gees"])
-def test_a_path_that_does_not_exist_is_refused(name, device):
-    with pytest.raises(NotImplementedError, match=name):
-        ROUTINES[name].function(device.put(np.eye(3)), path="kernel")
+def missing_paths():
+    for routine, device, path in itertools.product(
+        ROUTINES.values(), DEVICES, ["kernel", "vendor"]
+    ):
+        if not routine.has_path(device, path):
+            yield Case(routine, "float64", 3, 3, device=device, path=path)
+    # The CPU's kernels end at 160 x 160.
+    yield Case(ROUTINES["getrf"], "float64", 161, 160, batch=1, path="kernel")
+
+
+@parametrize("case", missing_paths())
+def test_a_path_that_does_not_exist_is_refused(case):
+    with pytest.raises(NotImplementedError, match=case.routine.name):
+        case.verify()

@@ -11,7 +11,7 @@ from table.draw import sparse_signs
 
 pytestmark = [pytest.mark.gpu, pytest.mark.usefixtures("unpooled")]
 
-SERVED = [r for r in ROUTINES.values() if r.has_kernel and r.name != "gehrd"]
+SERVED = [r for r in ROUTINES.values() if r.has_kernel and r.has_gpu_vendor]
 # (m, n, batch): a lone matrix for cuSOLVER, and a batch for our panels. Both end in ragged tiles.
 SIZES = [(133, 130, 1), (37, 41, 5)]
 

@@ -14,7 +14,7 @@ from table.design import crossed, parametrize, spread
 
 pytestmark = pytest.mark.gpu
 
-SERVED = [routine for routine in ROUTINES.values() if routine.name != "gehrd"]
+SERVED = [routine for routine in ROUTINES.values() if routine.has_gpu_vendor]
 
 
 def cases(*sizes, routines=SERVED, dtypes=None):

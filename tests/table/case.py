@@ -5,7 +5,6 @@ import itertools
 from types import SimpleNamespace
 
 import numpy as np
-import pytest
 
 from devices import CPU, Device
 
@@ -17,8 +16,6 @@ from .routine import Routine
 
 # Fills results before a call, so that an entry which is never written fails its check.
 STALE = 12345
-# The kernels must reach this size; beyond it a device may or may not have one.
-KERNEL_REACH = 32
 
 
 def select(arrays, index):
@@ -114,17 +111,7 @@ class Case:
         if out is not None:
             keywords["out"] = tuple(out.values()) if self.routine.has_info else out["out"]
         keywords = {"path": self.path, "threads": self.threads} | self.keywords | keywords
-        try:
-            return (function or self.routine.function)(**arrays, **keywords)
-        except NotImplementedError as error:
-            if self._may_lack_path():
-                pytest.skip(str(error))
-            raise
-
-    def _may_lack_path(self):
-        if self.path == "kernel":
-            return max(self.m, self.n) > KERNEL_REACH
-        return self.path == "vendor" and self.device.is_gpu
+        return (function or self.routine.function)(**arrays, **keywords)
 
     def place(self, arrays, layout="C", batch_axes=1):
         """Name -> Placed or None. The layout "mixed" gives each array another one."""

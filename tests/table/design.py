@@ -33,14 +33,16 @@ def spread(values, *seed):
         yield from shuffler.sample(list(values), len(values))
 
 
-def paths(routine):
-    return ("kernel", "vendor") if routine.has_kernel else ("auto",)
+def paths(routine, device=CPU):
+    if not routine.has_kernel:
+        return ("auto",)
+    return tuple(path for path in ("kernel", "vendor") if routine.has_path(device, path))
 
 
 def settings(where=lambda routine: True):
     """Every (routine, device, path)."""
     for routine, device in itertools.product(filter(where, ROUTINES.values()), DEVICES):
-        for path in paths(routine):
+        for path in paths(routine, device):
             yield routine, device, path
 
 

@@ -48,6 +48,7 @@ class Windowed(Routine):
 
 
 class Gehrd(Windowed):
+    has_gpu_vendor = False
     in_place = {"factors": "a"}
     screened = ("a",)
     structures = ANY_RANK

@@ -33,6 +33,7 @@ class Routine:
     shape = "square"  # or "any", "tall" or "wide"
     dtypes = DTYPES
     has_kernel = True
+    has_gpu_vendor = True
     # The values to try, the default first. A name with an underscore is for `make` alone.
     options = {}
     # Result -> the input that it may be written over.
@@ -86,6 +87,12 @@ class Routine:
             "tall": (max(m, n), min(m, n)),
             "wide": (min(m, n), max(m, n)),
         }[self.shape]
+
+    def has_path(self, device, path):
+        """Where this is true, a NotImplementedError fails the test that meets it."""
+        if path == "vendor":
+            return self.has_gpu_vendor or not device.is_gpu
+        return path == "auto" or self.has_kernel
 
     def every_variant(self):
         combinations = itertools.product(*self.options.values())
