@@ -68,7 +68,7 @@ cdef extern from "routine.h" nogil:
         LW_IS_OPTIONAL
         LW_TYPE_INT32
         LW_KIND_SCALAR, LW_KIND_REAL
-        LW_TAKES_HALF
+        LW_TAKES_HALF, LW_HAS_SHORTCUT
         LW_SYRK, LW_GEMM
 
     ctypedef struct lw_parameters:
@@ -85,12 +85,13 @@ cdef extern from "routine.h" nogil:
         uint8_t rank, type, slot
         uint16_t traits
         int over
+        const char *formula
 
     ctypedef struct lw_routine:
         int primitive
         uint8_t traits, input_count, operand_count, parameter_count
-        lw_operand *operands
-        lw_parameter *parameters
+        const lw_operand *operands
+        const lw_parameter *parameters
         lw_parameters defaults
 
     bint lw_is_half(int dtype)
@@ -125,6 +126,17 @@ cdef extern from "cuda/bindings.h" nogil:
     int lw_private_cuda_wait_for(lw_context *context, void *other)
     int lw_private_cuda_record_event(lw_context *context, void **event)
     int lw_private_cuda_poll_event(void *event)
+
+
+cdef inline bint have_same_form(const lw_array *one, const lw_array *other) noexcept:
+    """Whether they agree in type, device and shape."""
+    cdef int axis
+    if one.dtype != other.dtype or one.ndim != other.ndim or one.ndim > LW_MAX_DIMS:
+        return False
+    for axis in range(one.ndim):
+        if one.shape[axis] != other.shape[axis]:
+            return False
+    return one.device == other.device and one.device_index == other.device_index
 
 
 cdef inline object core_error(int code, str name):

@@ -1,14 +1,8 @@
-from collections.abc import Callable, Mapping
-from typing import Any, Literal, SupportsComplex, SupportsFloat, TypeVar, final, overload
-
-from typing_extensions import disjoint_base
+from typing import Any, Literal, SupportsComplex, SupportsFloat, final
 
 from lapackwrap._bridge.call import Signature
 from lapackwrap._bridge.plan import Probe as Probe
 
-_Results = TypeVar("_Results", bound=tuple[Any, ...])
-
-@disjoint_base
 class Driver(Signature):
     def __call__(
         self,
@@ -24,30 +18,8 @@ class Driver(Signature):
         info: Literal["always", "failed", "never"] = "always",
         name: str | None = None,
         dtype: str | None = None,
-        screen: Callable[[], None] | None = None,
     ) -> tuple[Any, ...]: ...
 
 @final
 class Routine(Driver):
     def __init__(self, name: str) -> None: ...
-    @overload
-    def quick(
-        self,
-        options: Mapping[str, object],
-        a: object,
-        b: object = None,
-        flags: int = 0,
-        skip: int = 0,
-        /,
-    ) -> Any: ...
-    @overload
-    def quick(
-        self,
-        options: Mapping[str, object],
-        a: object,
-        b: object,
-        flags: int,
-        skip: int,
-        cls: type[_Results],
-        /,
-    ) -> _Results | None: ...
