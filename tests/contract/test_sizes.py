@@ -203,9 +203,8 @@ def test_one_matrix_without_a_batch_axis(case):
 
 
 def missing_paths():
-    for routine, device, path in itertools.product(
-        ROUTINES.values(), DEVICES, ["kernel", "vendor"]
-    ):
+    choices = itertools.product(ROUTINES.values(), DEVICES, ("kernel", "vendor"))
+    for routine, device, path in choices:
         if not routine.has_path(device, path):
             yield Case(routine, "float64", 3, 3, device=device, path=path)
     # The CPU's kernels end at 160 x 160.
