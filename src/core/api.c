@@ -1,6 +1,7 @@
 /* The way in, for the public functions and for our own bindings. */
 #include <string.h>
 
+#include "array.h"
 #include "context.h"
 #include "cpu/shortcut.h"
 #include "lower.h"
@@ -13,17 +14,21 @@ typedef struct arguments {
     const lw_array *const *operands;
     const lw_parameters *parameters;
     uint32_t flags;
+    uint32_t forbidden; /* flags that the routine takes, but not from this caller */
 } arguments;
 
 static int plan_and_run(void *argument) {
     const arguments *given = argument;
-    return lw_plan_and_run(given->routine, given->context, given->operands, given->parameters,
+    const lw_routine *routine = given->routine;
+    if (given->flags & given->forbidden)
+        return lw_check_flags(routine->name, given->flags, routine->flags & ~given->forbidden);
+    return lw_plan_and_run(routine, given->context, given->operands, given->parameters,
                            given->flags);
 }
 
 static inline __attribute__((always_inline)) int
 call(const lw_routine *routine, lw_context *context, const lw_array *const *operands,
-     const lw_parameters *parameters, uint32_t flags) {
+     const lw_parameters *parameters, uint32_t flags, uint32_t forbidden) {
     int status;
     if ((routine->traits & LW_HAS_SHORTCUT) && (!context || context->device == LW_CPU) &&
         lw_take_shortcut(routine, operands, flags, &status)) {
@@ -31,14 +36,14 @@ call(const lw_routine *routine, lw_context *context, const lw_array *const *oper
         return status;
     }
     return lw_run_sheltered(routine->name, context, plan_and_run,
-                            &(arguments){routine, context, operands, parameters, flags});
+                            &(arguments){routine, context, operands, parameters, flags, forbidden});
 }
 
 #include "routines.inc"
 
 int lw_private_call(const lw_routine *routine, lw_context *context, const lw_array *const *operands,
                     const lw_parameters *parameters, uint32_t flags) {
-    return call(routine, context, operands, parameters, flags);
+    return call(routine, context, operands, parameters, flags, 0);
 }
 
 const lw_routine *lw_private_routine(const char *name) {

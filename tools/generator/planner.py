@@ -142,10 +142,12 @@ def _entry_point(routine: Routine) -> str:
     name, _, arguments = header.function_of(routine)
     values = ", ".join(f".{_member(routine, p)} = {p.name}" for p in routine.parameters)
     parameters = f"&(lw_parameters){{{values}}}" if values else "NULL"
+    public = header.flags_of(routine, only_public=True)
+    private = _bits({flag: flag not in public for flag in header.flags_of(routine)})
     lines = [
         text.bracketed(f"int lw_{name}(", arguments, ") {"),
         f"    const lw_array *operands[] = {{{', '.join(x.name for x in routine.operands)}}};",
-        f"    return call(&{name}_routine, context, operands, {parameters}, flags);",
+        f"    return call(&{name}_routine, context, operands, {parameters}, flags, {private});",
     ]
     return "\n".join(lines) + "\n}"
 
