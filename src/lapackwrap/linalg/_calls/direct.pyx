@@ -14,8 +14,8 @@ from lapackwrap._bridge.operands cimport perform
 
 from functools import partial
 
+from lapackwrap._arrays import libraries
 from lapackwrap._arrays.generic import any_lazy
-from lapackwrap._arrays.libraries import BY_TYPE
 from lapackwrap._bridge.runtime import call_with_subnormals
 from lapackwrap.linalg._calls.call import PublicCall
 from lapackwrap.linalg._calls.failures import report, reword
@@ -28,7 +28,7 @@ cdef extern from "Python.h":
     tuple new_tuple_of_type "PyType_GenericAlloc"(type, Py_ssize_t)
 
 # No Dask array is among these, and looking here first spares a Python call.
-cdef dict known_types = BY_TYPE
+cdef dict known_types = libraries.BY_TYPE
 
 
 @cython.final
