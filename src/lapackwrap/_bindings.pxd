@@ -65,37 +65,51 @@ cdef extern from "routine.h" nogil:
     enum:
         LW_MAX_OPERANDS
         LW_SLOT_INFO
-        LW_IS_RESULT, LW_IS_OPTIONAL
-        LW_TAKES_HALF
+        LW_IS_OPTIONAL
+        LW_TYPE_INT32
+        LW_KIND_SCALAR, LW_KIND_REAL
+        LW_TAKES_HALF, LW_HAS_SHORTCUT
         LW_SYRK, LW_GEMM
 
-    ctypedef struct lw_scalars:
-        lw_scalar alpha, beta
-        double rcond
-        int64_t ilo, ihi
+    ctypedef struct lw_parameters:
+        lw_scalar *scalars
+        double *reals
+        int64_t *integers
+
+    ctypedef struct lw_parameter:
+        const char *name
+        uint8_t kind, position
 
     ctypedef struct lw_operand:
         const char *name
-        char shape[3]
-        uint8_t slot
+        uint8_t rank, type, slot
         uint16_t traits
         int over
+        const char *formula
 
     ctypedef struct lw_routine:
         int primitive
-        lw_operand operands[LW_MAX_OPERANDS + 1]
-        uint8_t traits
+        uint8_t traits, input_count, operand_count, parameter_count
+        const lw_operand *operands
+        const lw_parameter *parameters
+        lw_parameters defaults
 
-    bint lw_slot_is_integer(int slot)
     bint lw_is_half(int dtype)
     int lw_real_dtype(int dtype)
 
     const lw_routine *lw_private_routine(const char *name)
     int lw_private_call(const lw_routine *routine, lw_context *context,
-                        const lw_array *const *operands, const lw_scalars *scalars, uint32_t flags)
+                        const lw_array *const *operands, const lw_parameters *parameters,
+                        uint32_t flags)
     int lw_private_describe_results(const lw_routine *routine, const lw_array *const *inputs,
-                                    lw_array *results, uint32_t flags)
+                                    lw_array *results, uint32_t flags,
+                                    const lw_parameters *parameters)
     const char *lw_private_instruction_set()
+
+
+cdef extern from "subnormals.h" nogil:
+    uint32_t lw_suspend_flushing()
+    void lw_resume_flushing(uint32_t bits)
 
 
 cdef extern from "cuda/bindings.h" nogil:
@@ -114,6 +128,17 @@ cdef extern from "cuda/bindings.h" nogil:
     int lw_private_cuda_poll_event(void *event)
 
 
+cdef inline bint have_same_form(const lw_array *one, const lw_array *other) noexcept:
+    """Whether they agree in type, device and shape."""
+    cdef int axis
+    if one.dtype != other.dtype or one.ndim != other.ndim or one.ndim > LW_MAX_DIMS:
+        return False
+    for axis in range(one.ndim):
+        if one.shape[axis] != other.shape[axis]:
+            return False
+    return one.device == other.device and one.device_index == other.device_index
+
+
 cdef inline object core_error(int code, str name):
     """The exception for an lw_error. `name`, if given, replaces the routine's in the message."""
     message = lw_last_error().decode(errors="replace")
@@ -130,3 +155,9 @@ cdef inline object core_error(int code, str name):
     if code == LW_ERROR_DEVICE:
         return RuntimeError(message)
     return ValueError(message)
+
+
+cdef inline int check_status(int status, str name=None) except -1:
+    if status < 0:
+        raise core_error(status, name)
+    return status

@@ -1,99 +1,65 @@
 py.install_sources(
   '__init__.py',
   '__main__.py',
-  '_call.pyi',
-  '_contraction.py',
-  '_dlpack.pyi',
-  '_driver.pyi',
-  '_dtypes.py',
   '_errors.py',
   '_explain.py',
-  '_flags.py',
-  '_folding.py',
-  '_imports.py',
-  '_libraries/__init__.py',
-  '_libraries/base.py',
-  '_libraries/cupy.py',
-  '_libraries/exported.py',
-  '_libraries/jax.py',
-  '_libraries/memory.py',
-  '_libraries/numpy.py',
-  '_libraries/protocols.py',
-  '_libraries/torch.py',
   '_options.py',
   '_paths.py',
-  '_plan.py',
-  '_room.py',
-  '_runtime.pyi',
-  '_special.pyi',
-  '_streams.py',
   '_threads.py',
-  '_view.pyi',
-  'blas/__init__.py',
-  'blas/_routines.py',
-  'lapack/__init__.py',
-  'lapack/_eigen.py',
-  'lapack/_lu.py',
-  'lapack/_qr.py',
-  'lapack/_reductions.py',
-  'lapack/_results.py',
-  'lapack/_structured.py',
   'py.typed',
+  configure_file(input: ['_flags.py.in', descriptions], output: '_flags.py', command: generate),
   subdir: 'lapackwrap',
-  preserve_path: true,
 )
-subdir('_numba')
+
+# How the private Cython modules are built.
+numpy_include = run_command(py, '-c', 'import numpy; print(numpy.get_include())', check: true)
+cython_include = ['-I', meson.current_source_dir() / '..']
+private_module = {
+  'c_args': [
+    '-isystem' + numpy_include.stdout().strip(),
+    '-DNPY_NO_DEPRECATED_API=NPY_2_0_API_VERSION',
+    '-DNPY_TARGET_VERSION=NPY_2_0_API_VERSION',
+    '-DCYTHON_CLINE_IN_TRACEBACK=0',
+    '-fno-plt',
+  ],
+  'include_directories': core_include,
+  'link_with': core,
+  'override_options': ['optimization=2'],
+  'install': true,
+}
+
+subdir('_arrays')
+subdir('_bridge')
+subdir('_integrations')
+subdir('blas')
 subdir('device')
+subdir('lapack')
 subdir('linalg')
 
-# The call path from Python.
-numpy_include = run_command(py, '-c', 'import numpy; print(numpy.get_include())', check: true)
-foreach name : ['_call', '_dlpack', '_driver', '_operands', '_runtime', '_special', '_view']
-  py.extension_module(
-    name,
-    name + '.pyx',
-    cython_args: ['--module-name', 'lapackwrap.' + name, '-I', meson.current_source_dir() / '..'],
-    c_args: [
-      '-isystem' + numpy_include.stdout().strip(),
-      '-DNPY_NO_DEPRECATED_API=NPY_2_0_API_VERSION',
-      '-DNPY_TARGET_VERSION=NPY_2_0_API_VERSION',
-      '-DCYTHON_CLINE_IN_TRACEBACK=0',
-      '-fno-plt',
-    ],
-    include_directories: core_include,
-    link_with: core,
-    override_options: ['optimization=2'],
+# The Cython surfaces are rendered here, because Cython finds a .pxd by the name of its package.
+declarations = []
+foreach name : ['__init__.pxd', 'core.pxd', 'single.pxd', 'batched.pxd']
+  declarations += custom_target(
+    input: ['surfaces' / name + '.in', descriptions],
+    output: name,
+    command: generate,
     install: true,
-    install_rpath: '$ORIGIN/lib',
-    subdir: 'lapackwrap',
+    install_dir: package_dir,
+    install_tag: 'devel',
   )
 endforeach
-
-subdir('surfaces')
-
-# The Cython surfaces are rendered here, because Cython finds a .pxd by the name of its package.
-declarations = custom_target(
-  input: render_inputs,
-  output: ['__init__.pxd', 'core.pxd', 'single.pxd', 'batched.pxd'],
-  command: render,
-  depend_files: files('surfaces/__init__.pxd.in', 'surfaces/core.pxd.in', 'surfaces/views.pxd.in'),
-  install: true,
-  install_dir: package_dir,
-  install_tag: 'devel',
-)
 py.install_sources('core.pyi', 'single.pyi', 'batched.pyi', subdir: 'lapackwrap')
 foreach name, template : {'core': 'core', 'single': 'views', 'batched': 'views'}
   source = custom_target(
-    input: render_inputs,
+    input: ['surfaces' / template + '.pyx.in', descriptions],
     output: name + '.pyx',
-    command: render,
-    depend_files: files('surfaces' / template + '.pyx.in'),
+    command: generate,
     depends: declarations,
   )
   py.extension_module(
     name,
-    [source, public_headers],
-    include_directories: 'surfaces',
+    source,
+    include_directories: ['surfaces', core_include],
     link_with: name == 'core' ? core : [],
     # The bodies only forward their arguments, and there are hundreds of them.
     override_options: ['optimization=1'],

@@ -6,6 +6,8 @@ from pathlib import Path
 
 import pytest
 
+import lapackwrap
+
 CORE = Path(__file__).parents[2] / "src" / "core"
 VENDOR = CORE / "cuda" / "vendor"
 
@@ -13,7 +15,9 @@ VENDOR = CORE / "cuda" / "vendor"
 def embedded_sources():
     embed = runpy.run_path(CORE / "cuda" / "embed.py")
     paths = [path for suffix in ("h", "cu", "cuh") for path in CORE.rglob(f"*.{suffix}")]
-    return embed["STAND_INS"] | {str(p.relative_to(CORE)): embed["read"](p, CORE) for p in paths}
+    sources = {str(path.relative_to(CORE)): embed["read"](path, CORE) for path in paths}
+    sources["lapackwrap.h"] = Path(lapackwrap.get_include(), "lapackwrap.h").read_bytes()
+    return embed["STAND_INS"] | sources
 
 
 @pytest.mark.parametrize("file", sorted(path.name for path in VENDOR.glob("*.cu")))

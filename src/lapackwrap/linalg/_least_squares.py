@@ -5,24 +5,25 @@ import sys
 import warnings
 from typing import Any, Unpack
 
-from lapackwrap._driver import Routine
-from lapackwrap._errors import LinAlgError
-from lapackwrap._flags import CONJ, REDUCED
-from lapackwrap._libraries import library_of
-from lapackwrap.linalg._arrays import (
+from lapackwrap._arrays.axes import Core
+from lapackwrap._arrays.generic import (
     any_lazy,
     dtype_name_of,
     namespace_of,
     ndim_of,
     shape_of,
     transposed,
-    wrap_like,
 )
-from lapackwrap.linalg._call import Call
-from lapackwrap.linalg._failures import Failures
-from lapackwrap.linalg._operands import Core
-from lapackwrap.linalg._operation import operation
-from lapackwrap.linalg._slabs import in_slabs
+from lapackwrap._arrays.libraries import library_of
+from lapackwrap._bridge.driver import Routine
+from lapackwrap._errors import LinAlgError
+from lapackwrap._flags import CONJ, REDUCED
+from lapackwrap.linalg._calls.call import PublicCall
+from lapackwrap.linalg._calls.direct import Direct
+from lapackwrap.linalg._calls.failures import Failures
+from lapackwrap.linalg._calls.operation import operation
+from lapackwrap.linalg._calls.outputs import wrap_like
+from lapackwrap.linalg._calls.slabs import in_slabs
 from lapackwrap.linalg._types import Array, Options, QRResult, Results
 
 _DOT = Routine("dot")
@@ -30,9 +31,10 @@ _GELSD = Routine("gelsd")
 _GEMM = Routine("gemm")
 _GEMV = Routine("gemv")
 _GEQRF = Routine("geqrf")
-_QR = Routine("qr")
 
-_SKIP_Q = 0b1
+_QR = Direct("qr", "qr", (Core.MATRIX,), "q r", QRResult, wrapped="q r")
+_R = Direct("qr", "qr", (Core.MATRIX,), "r", wrapped="r")
+
 _DEPRECATED_MODES = {"f": "full", "full": "full", "e": "economic", "economic": "economic"}
 _NO_SOLUTION = Failures(
     "SVD did not converge in Linear Least Squares",
@@ -57,31 +59,17 @@ def qr(a: Array, mode: str = "reduced", **options: Unpack[Options]) -> QRResult 
         mode = _DEPRECATED_MODES[mode]
         warnings.warn(f"The '{mode}' option is deprecated.", DeprecationWarning, stacklevel=2)
     if mode == "r":
-        return wrap_like(a, _r("qr", options, a)[0], options)
+        return _R.run(options, (a,), REDUCED)
     if mode == "raw":
         reflectors, tau = _raw_qr("qr", options, a)
         return wrap_like(a, reflectors, options), tau
     if mode == "economic":
         return wrap_like(a, _economic_qr("qr", options, a)[0], options)
-    flags = 0 if mode == "complete" else REDUCED
-    if (result := _QR.quick(options, a, None, flags, 0, QRResult)) is not None:
-        return result
-    q, r = _qr("qr", options, a, flags)
-    return QRResult(wrap_like(a, q, options), wrap_like(a, r, options))
+    return _QR.run(options, (a,), 0 if mode == "complete" else REDUCED)
 
 
 @operation(Core.MATRIX)
-def _qr(call: Call, a: Array, flags: int) -> Results:
-    return call.run(_QR, (a,), flags, out=call.outputs(2))
-
-
-@operation(Core.MATRIX)
-def _r(call: Call, a: Array) -> Results:
-    return call.run(_QR, (a,), REDUCED, _SKIP_Q, (None, *call.outputs(1)))[1:]
-
-
-@operation(Core.MATRIX)
-def _raw_qr(call: Call, a: Array) -> Results:
+def _raw_qr(call: PublicCall, a: Array) -> Results:
     reflectors, tau = call.outputs(2)
     factors = None if reflectors is None else transposed(reflectors)
     factors, tau = call.run(_GEQRF, (a,), out=(factors, tau))
@@ -89,7 +77,7 @@ def _raw_qr(call: Call, a: Array) -> Results:
 
 
 @operation(Core.MATRIX)
-def _economic_qr(call: Call, a: Array) -> Results:
+def _economic_qr(call: PublicCall, a: Array) -> Results:
     return call.run(_GEQRF, (a,), out=(*call.outputs(1), None))[:1]
 
 
@@ -134,7 +122,7 @@ def _drops_residuals(a: Array, rank: Array, options: Options) -> bool:
 
 
 @operation(Core.MATRIX, Core.MATRIX_OR_VECTOR)
-def _lstsq(call: Call, a: Array, b: Array, rcond: float | None) -> Results:
+def _lstsq(call: PublicCall, a: Array, b: Array, rcond: float | None) -> Results:
     a_shape, b_shape = shape_of(a), shape_of(b)
     if b_shape[-2:][:1] != a_shape[-2:-1]:
         raise LinAlgError(f"Incompatible dimensions (lstsq: a is {a_shape} and b is {b_shape})")
@@ -145,7 +133,7 @@ def _lstsq(call: Call, a: Array, b: Array, rcond: float | None) -> Results:
             "and must have None in their place"
         )
     x, s, rank = call.run(
-        _GELSD, (a, b), out=(x, s, rank), failures=_NO_SOLUTION, rcond=_cutoff(rcond)
+        _GELSD, (a, b), out=(x, s, rank), failures=_NO_SOLUTION, parameters=(_cutoff(rcond),)
     )
     columns = Core.VECTOR if len(b_shape) == 1 else Core.MATRIX
     cores, info = (Core.MATRIX, columns, columns, Core.SCALAR), call.info
@@ -164,12 +152,12 @@ def _cutoff(rcond: float | None) -> float:
     return sys.float_info.epsilon / 2
 
 
-def _residuals(call: Call, a: Array, b: Array, x: Array, rank: Array) -> Results:
+def _residuals(call: PublicCall, a: Array, b: Array, x: Array, rank: Array) -> Results:
     xp = namespace_of(x)
     m, n = shape_of(a)[-2:]
     if 0 < m <= n:
         return (xp.real(x[..., :1] if ndim_of(b) == 1 else x[..., 0, :]) * math.nan,)
-    scalars: dict[str, Any] = {"alpha": -1, "beta": 1, "dtype": dtype_name_of(x)}
+    scalars: dict[str, Any] = {"parameters": (-1, 1), "dtype": dtype_name_of(x)}
     if ndim_of(b) == 1:
         rows = call.assist(_GEMV, (a, x, b), **scalars)[0][..., None, :]
     else:

@@ -1,0 +1,15 @@
+"""Makes `lapackwrap.lapack` callable inside `numba.njit`.
+
+Numba finds `register` through the `numba_extensions` entry point before it first compiles.
+"""
+
+from lapackwrap import lapack
+from lapackwrap._integrations.numba.core_call import bind_symbols
+from lapackwrap._integrations.numba.overloads import add_overload
+from lapackwrap.lapack._forms import FORMS
+
+
+def register() -> None:
+    bind_symbols(FORMS)
+    for name in FORMS:
+        add_overload(getattr(lapack, name))
