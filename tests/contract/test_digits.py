@@ -302,3 +302,10 @@ def test_condition_numbers_at_any_scale(route, dtype, p):
     exponents = [limits.minexp - 12, limits.minexp, 0, limits.maxexp - 3]
     a = np.ldexp(core, np.reshape(exponents, (-1, 1, 1))).astype(dtype)
     assert relative(np.linalg.cond(core, p))(route(linalg.cond, a, p=p)) < 90 * limits.eps
+
+
+@pytest.mark.parametrize("wider", ["float64", "complex64", "complex128"])
+def test_subnormals_survive_promotion(device, wider):
+    b = np.float32([[3e-42, 0], [1e-45, 1]])
+    x = linalg.solve(device.put(np.eye(2, dtype=wider)), device.put(b).T)
+    assert (device.get(x) == b.T).all()

@@ -80,6 +80,11 @@ def test_too_large_a_matrix(spread, name, dtype):
         ON_ONE_MATRIX[name](spread(one, SIDE, SIDE), spread(one, SIDE))
 
 
+def test_residuals_that_cannot_fit_stop_the_fit(spread):
+    with pytest.raises(MemoryError, match=r"^lstsq: cannot allocate"):
+        linalg.lstsq(spread(1.0, SIDE, 2), spread(1.0, SIDE, SIDE))
+
+
 @pytest.mark.usefixtures("no_reading")
 def test_a_copy_that_fits_is_not_made_before_one_that_does_not():
     windows = sliding_window_view(np.ones(2 * SIDE - 1, np.int8), SIDE)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 # The heap can serve less than this without a new mapping, and asking takes several microseconds.
-_LEAST_ASKED_FOR = 64 << 20
+LEAST_ASKED_FOR = 64 << 20
 
 
 def require_on_host(name: str, size: int) -> None:
@@ -13,7 +13,7 @@ def require_on_host(name: str, size: int) -> None:
 
     Linux judges each request alone, and ends a process whose several blocks do not fit together.
     """
-    if size >= _LEAST_ASKED_FOR:
+    if size >= LEAST_ASKED_FOR:
         try:
             mmap.mmap(-1, size, mmap.MAP_PRIVATE).close()
         except (OSError, OverflowError):

@@ -62,11 +62,15 @@ def _cond_by_inverse(call: PublicCall, a: Array, p: float | str) -> Results:
 
 
 def _near_one(call: PublicCall, a: Array) -> Array:
-    """Each matrix times a power of two, so that its inverse and its norm stay in range."""
-    dtype = dtype_name_of(a)
-    is_floating = dtype in ("float32", "float64", "complex64", "complex128")
-    if call.explains or not is_floating or len(shape_of(a)) < 2:
+    """Each matrix times a power of two, so that its inverse and its norm stay in range.
+
+    Other types need none, since the work is done in double precision."""
+    dtype, shape = dtype_name_of(a), shape_of(a)
+    if call.explains or dtype not in ("float64", "complex128") or len(shape) < 2:
         return a
+    library_of(a).require_room(
+        call.name, np.dtype(dtype).itemsize * math.prod(shape), a, call.stream
+    )
     a = with_arithmetic(a)
     a, limit = beside(a, a), -np.finfo(dtype).minexp
     xp = namespace_of(a)

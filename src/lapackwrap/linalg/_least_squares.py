@@ -132,6 +132,9 @@ def _lstsq(call: PublicCall, a: Array, b: Array, rcond: float | None) -> Results
             "lstsq: the residuals need all of b and may be empty, so out cannot hold b, "
             "and must have None in their place"
         )
+    if a_shape[-2:-1] > a_shape[-1:] and not call.explains:
+        # The residuals of one matrix, in the smallest type that they can have.
+        library_of(b).require_room(call.name, 4 * math.prod(b_shape[-2:]), b, call.stream)
     x, s, rank = call.run(
         _GELSD, (a, b), out=(x, s, rank), failures=_NO_SOLUTION, parameters=(_cutoff(rcond),)
     )

@@ -9,9 +9,12 @@ import cupy
 import numpy as np
 
 from lapackwrap._arrays.cuda import DeviceMemory, Queue
+from lapackwrap._arrays.dtypes import FULL
 from lapackwrap._arrays.libraries.base import Library
 from lapackwrap._arrays.streams import DEFAULT_STREAM, LEGACY_STREAM
 from lapackwrap._arrays.view import View
+
+_SINGLE = ("float32", "complex64")
 
 _current_device = cupy.cuda.runtime.getDevice
 _current_stream = cupy.cuda.get_current_stream
@@ -104,7 +107,14 @@ class CuPy(Library):
             return super().converted(view, dtype, stream)
 
     def astype(self, array: Any, dtype: str) -> Any:
-        return array.astype(dtype)
+        if _name(array.dtype) not in _SINGLE or dtype not in FULL:
+            return array.astype(dtype)
+        # CuPy's own kernels flush subnormal singles to zero.
+        source, stream = self._view_on(array.ravel(), None)
+        result = self.empty(source.shape, dtype, source.device, stream)[0]
+        target = self.view(result, source.device, stream)
+        Queue(source.device, stream or DEFAULT_STREAM).copy_view(target, source)
+        return result.reshape(array.shape)
 
 
 LIBRARY = CuPy()
