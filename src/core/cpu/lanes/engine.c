@@ -144,6 +144,14 @@ static bool open_port(const lane_job *job, const lw_view *view, span items, lw_p
            (port->lane_stride == itemsize && !lw_is_complex(view->dtype));
 }
 
+/* Where nothing failed. Unpacking the codes would add half to the time of the smallest matrices. */
+static bool clear_info(const lw_problem *problem, const lw_view *view, span items) {
+    bool is_dense = problem->batch_rank == 1 && view->batch_strides[0] == sizeof(int32_t);
+    if (view->slot != LW_SLOT_INFO || !is_dense) return false;
+    memset(lw_item_data(problem, view, items.first), 0, (size_t)items.count * sizeof(int32_t));
+    return true;
+}
+
 static bool run_fixed(const lane_job *job, lw_tile *tile, span items) {
     const lw_problem *problem = tile->problem;
     lw_ports ports;
@@ -157,9 +165,11 @@ static bool run_fixed(const lane_job *job, lw_tile *tile, span items) {
         if (!view->is_result) move_operand(job, tile, items, view);
     }
     bool has_failed = job->fixed(problem, &ports, tile->groups);
-    for (int v = 0; v < problem->view_count; v++)
-        if (problem->views[v].is_result && !is_open[v])
-            move_operand(job, tile, items, &problem->views[v]);
+    for (int v = 0; v < problem->view_count; v++) {
+        const lw_view *view = &problem->views[v];
+        if (!view->is_result || is_open[v]) continue;
+        if (has_failed || !clear_info(problem, view, items)) move_operand(job, tile, items, view);
+    }
     return has_failed;
 }
 
