@@ -9,7 +9,7 @@ import pytest
 SOURCE = Path(__file__).resolve().parents[1] / "src"
 
 # A folder may import itself and those before it. Modules outside the folders are in no layer.
-LAYERS = ["_arrays", "_bridge", "blas", "lapack", "_integrations", "linalg", "device"]
+LAYERS = ["_arrays", "_bridge", "blas", "lapack", "_numba", "_integrations", "linalg", "device"]
 
 IMPORT = re.compile(
     r"^ *(?:from +(?P<origin>[\w.]+) +)?c?import +(?P<names>\([^)]*\)|.*)", re.MULTILINE

@@ -31,6 +31,7 @@ private_module = {
 subdir('_arrays')
 subdir('_bridge')
 subdir('_integrations')
+subdir('_numba')
 subdir('blas')
 subdir('device')
 subdir('lapack')

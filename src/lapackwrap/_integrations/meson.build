@@ -5,4 +5,3 @@ py.install_sources(
   'threadpoolctl.py',
   subdir: 'lapackwrap/_integrations',
 )
-subdir('numba')

@@ -14,7 +14,7 @@ from numba.extending import overload, register_jitable
 from numba.np.numpy_support import as_dtype, from_dtype
 
 from lapackwrap import _flags as flags
-from lapackwrap._integrations.numba.core_call import (
+from lapackwrap._numba.core_call import (
     MAX_DIMS,
     check_status,
     make_call,

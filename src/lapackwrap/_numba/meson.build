@@ -2,5 +2,5 @@ py.install_sources(
   '__init__.py',
   'core_call.py',
   'overloads.py',
-  subdir: 'lapackwrap/_integrations/numba',
+  subdir: 'lapackwrap/_numba',
 )
