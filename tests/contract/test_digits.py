@@ -304,8 +304,6 @@ def test_condition_numbers_at_any_scale(route, dtype, p):
     assert relative(np.linalg.cond(core, p))(route(linalg.cond, a, p=p)) < 90 * limits.eps
 
 
-@pytest.mark.parametrize("wider", ["float64", "complex64", "complex128"])
-def test_subnormals_survive_promotion(device, wider):
-    b = np.float32([[3e-42, 0], [1e-45, 1]])
-    x = linalg.solve(device.put(np.eye(2, dtype=wider)), device.put(b).T)
-    assert (device.get(x) == b.T).all()
+def test_subnormals_survive_promotion(route, dtype):
+    b = np.float32([[[3e-42, 0], [1e-45, 1]]])
+    assert (route(linalg.solve, np.eye(2, dtype=dtype)[None], b) == b).all()

@@ -2,6 +2,7 @@
 
 import functools
 import itertools
+import os
 
 import numpy as np
 import pytest
@@ -113,11 +114,12 @@ def test_alignment_changes_no_bit(core):
     )
 
 
+@pytest.mark.skipif(len(os.sched_getaffinity(0)) < 2, reason="needs two CPUs")
 @isolated
 def test_threads_work_at_one_level_at_a_time():
     one, many = np.eye(200), np.eye(140) + np.zeros((8, 1, 1))
-    assert lapackwrap.explain(lapack.inv, one, threads=3).threads == 3
-    assert lapackwrap.explain(lapack.inv, one[:40, :40], threads=3).threads == 1
+    assert lapackwrap.explain(lapack.inv, one, threads=2).threads == 2
+    assert lapackwrap.explain(lapack.inv, one[:40, :40], threads=2).threads == 1
 
     lapack.inv(many, threads=1)
     before = thread_count()
@@ -125,5 +127,5 @@ def test_threads_work_at_one_level_at_a_time():
     assert thread_count() == before
     lapack.inv(many, threads=2)  # starts a worker of ours, and none of OpenBLAS's
     assert thread_count() == before + 1
-    lapack.inv(one, threads=3)
-    assert thread_count() == before + 3
+    lapack.inv(one, threads=2)
+    assert thread_count() == before + 2

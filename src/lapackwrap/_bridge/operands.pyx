@@ -131,6 +131,17 @@ cdef bint hides_info(Call call) noexcept:
     return call.info_mode == INFO_IF_FAILED and call.device == HOST and call.signature.has_info
 
 
+cdef bint needs_no_info(Call call, list views) except -1:
+    """Empty matrices cannot fail, and there may be more of them than info has room for."""
+    cdef View view
+    if not hides_info(call):
+        return call.info_mode == INFO_NEVER
+    for view in views[: call.signature.input_count]:
+        if view is not None and view.count():
+            return False
+    return True
+
+
 cdef bint needs_rehearsal(Call call, list inputs) except -1:
     """A GPU gets through all of its memory in moments, so there only a view that repeats its
     elements can take long. A capture would record the trial allocations."""
@@ -179,7 +190,7 @@ cdef int prepare(Call call, list arrays, list libraries, list views) except -1:
             views.append(view_result(call, i, libraries[i], arrays[i], described[i - first]))
         elif call.skip >> (i - first) & 1:
             views.append(None)
-        elif i == info and signature.has_info and call.info_mode == INFO_NEVER:
+        elif i == info and signature.has_info and needs_no_info(call, views):
             views.append(None)
         else:
             views.append(allocate(call, i, described[i - first], i == info and hides_info(call)))

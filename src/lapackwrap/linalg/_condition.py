@@ -6,6 +6,7 @@ from typing import Unpack
 import numpy as np
 
 from lapackwrap._arrays.axes import Core
+from lapackwrap._arrays.dtypes import FULL
 from lapackwrap._arrays.generic import (
     beside,
     dtype_name_of,
@@ -62,20 +63,21 @@ def _cond_by_inverse(call: PublicCall, a: Array, p: float | str) -> Results:
 
 
 def _near_one(call: PublicCall, a: Array) -> Array:
-    """Each matrix times a power of two, so that its inverse and its norm stay in range.
-
-    Other types need none, since the work is done in double precision."""
+    """Each matrix times a power of two, so that its inverse and its norm stay in range."""
     dtype, shape = dtype_name_of(a), shape_of(a)
-    if call.explains or dtype not in ("float64", "complex128") or len(shape) < 2:
+    is_refused = len(shape) < 2 or (call.copy is False and isinstance(a, list | tuple))
+    if call.explains or is_refused or dtype not in FULL:
         return a
-    library_of(a).require_room(
-        call.name, np.dtype(dtype).itemsize * math.prod(shape), a, call.stream
-    )
+    size = np.dtype(dtype).itemsize * math.prod(shape)
+    library_of(a).require_room(call.name, size, a, call.stream)
     a = with_arithmetic(a)
-    a, limit = beside(a, a), -np.finfo(dtype).minexp
+    a, library, limit = beside(a, a), library_of(a), -np.finfo(dtype).minexp
+    if library.flushes_singles:
+        a = library.astype(a, np.promote_types(dtype, "float64").name)
     xp = namespace_of(a)
     exponent = xp.floor(xp.log2(xp.max(abs(a), axis=(-2, -1), keepdims=True)))
-    return a * 2.0 ** -xp.clip(xp.where(xp.isfinite(exponent), exponent, 0), -limit, limit)
+    scaled = a * 2.0 ** -xp.clip(xp.where(xp.isfinite(exponent), exponent, 0), -limit, limit)
+    return library.astype(scaled, dtype) if library.flushes_singles else scaled
 
 
 def _infinite_unless_nan_given(condition: Array, a: Array) -> Array:

@@ -26,6 +26,9 @@ class Library(ABC):
     # that memory may be let go while work on it is queued. Such results need no `finish`.
     has_pool = False
 
+    # Whether `xp` reads subnormal singles as zero, although `astype` keeps them.
+    flushes_singles = False
+
     def check_mode(self) -> None:  # noqa: B027
         """Raises TypeError if the library is tracing or transforming the calling thread."""
 

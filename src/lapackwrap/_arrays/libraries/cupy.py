@@ -57,6 +57,7 @@ def _stream_object(handle: int) -> Any:
 class CuPy(Library):
     xp = cupy
     has_pool = True
+    flushes_singles = True
 
     def device_of(self, array: Any) -> int:
         device: int = array.data.device_id
@@ -109,7 +110,7 @@ class CuPy(Library):
     def astype(self, array: Any, dtype: str) -> Any:
         if _name(array.dtype) not in _SINGLE or dtype not in FULL:
             return array.astype(dtype)
-        # CuPy's own kernels flush subnormal singles to zero.
+        # Our kernel keeps the subnormals.
         source, stream = self._view_on(array.ravel(), None)
         result = self.empty(source.shape, dtype, source.device, stream)[0]
         target = self.view(result, source.device, stream)
