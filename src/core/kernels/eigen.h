@@ -9,19 +9,21 @@ LW_FUNCTION integer tridiagonal_eigen(real *d, real *e, extent n, matrix u, real
 
 /* The eigenvalues of A times 2^shift, with vectors of any sign. */
 LW_FUNCTION integer hermitian_eigen(const slots *s, integer shift) {
-    extent n = s->a.rows;
-    real *e = s->reals;
-    screening screened = screen_hermitian(s->a, SQUARING_CEILING);
-    complete_hermitian(s->a);
-    mask is_graded = has_graded_diagonal(s->a) & inverted(screened.nonfinite);
-    matrix turns = room_for_turns(s, s->u);
+    /* Read after a branch, these would no longer be constants to NVRTC. */
+    matrix a = s->a, u = s->u;
+    extent n = a.rows;
+    real *d = s->d, *e = s->reals;
+    screening screened = screen_hermitian(a, SQUARING_CEILING);
+    complete_hermitian(a);
+    mask is_graded = has_graded_diagonal(a) & inverted(screened.nonfinite);
+    matrix turns = room_for_turns(s, u);
     integer info = splat_integer(0);
     if (__builtin_expect(any(is_graded), 0))
-        info = iterate_jacobi(s->a, true, turns, is_graded, s->work);
-    tridiagonalize(s->a, s->d, e, s->tau, s->work);
-    form_vectors(s->a, s->tau, is_graded, turns, s->u);
-    info |= tridiagonal_eigen(s->d, e, n, s->u, e + n);
-    scale_reals(s->d, n, shift - screened.shift);
+        info = iterate_jacobi(a, true, turns, is_graded, s->work);
+    tridiagonalize(a, d, e, s->tau, s->work);
+    form_vectors(a, s->tau, is_graded, turns, u);
+    info |= tridiagonal_eigen(d, e, n, u, e + n);
+    scale_reals(d, n, shift - screened.shift);
     return info_after(screened, info);
 }
 

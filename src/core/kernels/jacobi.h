@@ -164,7 +164,9 @@ LW_INLINE integer iterate_jacobi(matrix a, bool is_hermitian, matrix v, mask is_
 
 /* Where Jacobi's method keeps vectors that are to end in `v`. */
 LW_INLINE matrix room_for_turns(const slots *s, matrix v) {
-    return LANES == 1 && s->outside.rows > 0 ? s->outside : v;
+    matrix room = s->outside;
+    if (LANES > 1 || room.rows == 0) room = v;
+    return room;
 }
 
 /* The Q of a reduction that leaves the first row alone. Graded lanes, whose reflectors do nothing,

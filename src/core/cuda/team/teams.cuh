@@ -14,7 +14,8 @@ struct unrolled_thread {
 
     LW_DEVICE constexpr int size() { return 1; }
     LW_DEVICE constexpr int rank() { return 0; }
-    LW_DEVICE void sync() {}
+    /* Or the compiler would hold in registers what was put in memory to spare them. */
+    LW_DEVICE void sync() { asm volatile("" ::: "memory"); }
     LW_DEVICE int broadcast(int x) { return x; }
     template <class T, class Combine> LW_DEVICE T reduce(T x, Combine) { return x; }
 };
