@@ -1,3 +1,4 @@
+import gc
 import zlib
 
 import hypothesis
@@ -17,6 +18,11 @@ hypothesis.settings.register_profile(
     suppress_health_check=list(hypothesis.HealthCheck),
 )
 hypothesis.settings.load_profile("seeded")
+
+
+def pytest_collection_finish():
+    """Or each full collection of garbage would walk tens of thousands of test items."""
+    gc.freeze()
 
 
 def pytest_runtest_setup(item):

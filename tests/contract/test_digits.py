@@ -138,10 +138,8 @@ def test_a_weak_correlation_between_the_largest_variables(route, dtype):
     assert error < 30 * 3 * np.finfo(dtype).eps
 
 
-@pytest.mark.parametrize("n", [3, 7, 44])
-@pytest.mark.parametrize("order", ORDERS)
-@pytest.mark.parametrize("graded", ["a", "b", "both"])
-def test_generalized_eigenvalues(route, dtype, graded, order, n):
+@functools.cache
+def generalized_problem(graded, order, dtype, n):
     rng = np.random.default_rng(n)
     d, even = units(rng, dtype, n, order), np.ones((1, n))
     scales = {"a": (d, even), "b": (even, d), "both": (d, d)}[graded]
@@ -149,6 +147,14 @@ def test_generalized_eigenvalues(route, dtype, graded, order, n):
     a = in_units(correlations(rng, dtype, n), scales[0], scales[0]).astype(dtype)
     b = in_units(np.eye(n) * np.ones((len(a), 1, 1)), scales[1], scales[1]).astype(dtype)
     right = extended.eigh(in_units(extended.extended(a), 1 / scales[1], 1 / scales[1]))[0]
+    return a, b, right
+
+
+@pytest.mark.parametrize("n", [3, 7, 44])
+@pytest.mark.parametrize("order", ORDERS)
+@pytest.mark.parametrize("graded", ["a", "b", "both"])
+def test_generalized_eigenvalues(route, dtype, graded, order, n):
+    a, b, right = generalized_problem(graded, order, dtype, n)
     w, _, info = route(lapack.sygvd, a, b)
     assert not info.any() and relative(right)(w) < np.sqrt(np.finfo(dtype).eps) * 30
     theirs = each(functools.partial(scipy.linalg.eigvalsh, driver="gv"), a, b)
@@ -260,7 +266,7 @@ def test_solutions_and_determinants_in_any_units(route, dtype, pattern, lines, n
         units(rng, dtype, n, "shuffled", share * (lines in (which, "both")))
         for which in ("rows", "columns")
     )
-    a, inverse = in_units(core, rows, columns).astype(dtype), extended.pinv(core)
+    a, inverse = in_units(core, rows, columns).astype(dtype), extended.inv(core)
     tolerance = 30 * n * np.finfo(dtype).eps
 
     found = in_units(extended.extended(route(linalg.inv, a)), columns, rows)
@@ -285,7 +291,7 @@ def test_inverses_of_bands_with_rows_and_columns_in_unlike_units(route, dtype, n
     rng = np.random.default_rng(n)
     core = (np.triu(np.tril(normal(rng, dtype, 18, n, n), 1), -1) / 2 + 4 * np.eye(n)).astype(dtype)
     rows, columns = 2.0 ** rng.integers(-12, 13, (2, 18, n))
-    a, right = in_units(core, rows, columns).astype(dtype), extended.pinv(core)
+    a, right = in_units(core, rows, columns).astype(dtype), extended.inv(core)
 
     def error(inverse):
         return relative(right, 1)(in_units(inverse, columns, rows))

@@ -86,3 +86,9 @@ def pinv(a):
         return adjoint(pinv(adjoint(a)))
     u, s, v = svd(a)
     return v / s[:, None] @ adjoint(u)
+
+
+def inv(a):
+    """For well-conditioned matrices, by one step of Newton's from double precision."""
+    x = extended(np.linalg.inv(a.astype(np.result_type(a, float))))
+    return x + x @ (np.eye(a.shape[-1]) - extended(a) @ x)

@@ -57,15 +57,21 @@ typedef struct turn {
     real moved; /* from the first diagonal entry to the second */
 } turn;
 
-/* The one that diagonalizes [first, conj(below); below, second], or else none at all. */
+/* The one that diagonalizes [first, conj(below); below, second], or else none at all. A GPU's whole
+ * batch waits for its slowest matrix, so this has one division and no exact root. */
 LW_INLINE turn make_turn(mask is_needed, real first, real second, scalar below) {
-    real gap = (second - first) * (number)0.5, unit = 1 / larger(absolute(gap), size_of(below));
+    turn t = {splat(1), zero(), splat(0)};
+    if (!any(is_needed)) return t;
+    real gap = (second - first) * (number)0.5;
+    real unit = power_of_two(clamp_exponent(-exponent_of(larger(absolute(gap), size_of(below)))));
     scalar entry = times(below, unit);
     gap *= unit;
-    real root = with_sign_of(square_root(add_square(entry, gap * gap)), gap);
+    real square = add_square(entry, gap * gap);
+    real root = with_sign_of(square * inverse_root(square), gap);
     scalar tangent = pick(is_needed, over(entry, gap + root), zero());
-    real c = 1 / square_root(add_square(tangent, splat(1)));
-    turn t = {c, times(tangent, c), re(mul(conjugate(tangent), below))};
+    t.c = pick_real(is_needed, inverse_root(add_square(tangent, splat(1))), t.c);
+    t.s = times(tangent, t.c);
+    t.moved = pick_real(is_needed, re(mul(conjugate(tangent), below)), t.moved);
     return t;
 }
 
@@ -81,7 +87,9 @@ LW_INLINE void turn_columns(matrix a, extent p, mask is_active, real c, scalar s
 
 /* Whether an entry counts beside the two on the diagonal. Near underflow none does. */
 LW_INLINE mask is_coupled(real first, real second, scalar below, real tolerance) {
-    real scale = square_root(absolute(first)) * square_root(absolute(second));
+    /* Their geometric mean, to within a factor of two. */
+    integer exponents = exponent_of(absolute(first)) + exponent_of(absolute(second));
+    real scale = power_of_two(clamp_exponent((exponents + 2) >> 1));
     return size_of(below) > fused(tolerance, scale, two_to(MIN_EXPONENT + DIGITS));
 }
 
