@@ -126,10 +126,22 @@ def test_eigenvectors_whiten_a_covariance_in_mixed_units(route, dtype, order, n)
     assert abs(white - np.eye(n)).max() < np.sqrt(np.finfo(dtype).eps) * 30
 
 
+@pytest.mark.parametrize("sign", [1, -1])
+@pytest.mark.parametrize("n", [24, 70])
+def test_one_small_variable_among_many_large_ones(route, dtype, n, sign):
+    """In most orders a reduction by reflectors makes its variance noise, and LAPACK's does."""
+    small = float(np.finfo(dtype).eps)
+    scales = np.where(np.arange(n) == np.array([[0], [n // 2], [n - 1]]), small, 1)
+    a = (sign * in_units(np.eye(n) + 1, scales, scales)).astype(dtype)
+    error, tolerance = relative(small**2 * (n + 1) / n), 30 * n * small
+    for values in (route(linalg.eigvalsh, a), route(linalg.eigh, a)[0]):
+        assert error((sign * values).min(axis=1)) < tolerance
+    for values in (route(linalg.svdvals, a), route(linalg.svd, a)[1]):
+        assert error(values[:, -1]) < tolerance
+
+
 def test_a_weak_correlation_between_the_largest_variables(route, dtype):
-    """No order of the variables saves a reduction by reflectors here, so only the kernels do."""
-    if route.path == "vendor":
-        route = type(route)(route.device, "kernel", route.is_batched)
+    """No order of the variables saves a reduction by reflectors here."""
     ratio = np.finfo(dtype).eps ** 0.5
     c = np.array([[1, ratio, 0.5], [ratio, 1, 0.5], [0.5, 0.5, 1]])
     graded = c * np.outer(*[[1 / ratio, 1, ratio]] * 2)

@@ -232,3 +232,12 @@ def test_a_direction_that_the_data_determine_is_kept(route, dtype, design):
         x, _, rank, _ = route(linalg.lstsq, a, b)
         assert (rank == design.shape[1]).all()
         np.testing.assert_allclose(x[0], right @ b[0], rtol=1e-4, atol=1e-4)
+
+
+@pytest.mark.parametrize("n", [3, 5, 8])
+@pytest.mark.parametrize("span", [0, 12])
+def test_gels_reports_a_repeated_column(route, dtype, span, n, rng):
+    """Zeros and light rows keep the first reflector's error from the last row, but not for good."""
+    a = rng.integers(0, 2, (60, n, n)) * 2.0 ** rng.integers(0, span + 1, (60, n, 1))
+    a[..., -1] = a[..., 0]
+    assert failures(route, lapack.gels, a.astype(dtype), np.ones((60, n, 1), dtype)) == 60

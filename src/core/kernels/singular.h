@@ -38,17 +38,28 @@ LW_INLINE integer smallest_pivot(matrix u, real ratio) {
     return pick_integer(worst * ratio > 1, position, splat_integer(0));
 }
 
-/* How strongly an error in row p of the triangular factor reaches the pivot. */
-LW_INLINE real reach_of_row(lw_factors kind, matrix factors, extent p, integer position, matrix y) {
-    if (kind == LW_CHOLESKY_FACTOR) return splat(1);
-    bool is_qr = kind == LW_QR_FACTORS;
-    real sum = splat(0);
-    INNER (i, p, is_qr ? factors.rows : y.rows) {
-        scalar entry = i == p ? one() : AT(factors, i, p);
-        sum = add_square(is_qr ? pick(position > splat_integer(i + 1), zero(), entry)
-                               : mul(entry, AT(y, i, 0)),
-                         sum);
+/* A reflector spreads its error over the rows below, and later ones carry it on from there. Leaves
+ * in y the square of the share that reaches the pivot. */
+LW_INLINE void follow_reflectors(matrix factors, integer position, matrix y) {
+    FOR_DOWN (p, 0, y.rows) {
+        real sum = splat(0);
+        EACH (i, p + 1, factors.rows) {
+            real onward = i < y.rows ? re(AT(y, i, 0)) : splat(1);
+            sum = fused(add_square(AT(factors, i, p), splat(0)), onward, sum);
+        }
+        sum = pick_real(position > splat_integer(p + 1), team_sum(sum), splat(1));
+        if (team_leads()) AT(y, p, 0) = from_real(smaller(sum, splat(1)));
+        team_sync();
     }
+}
+
+/* How strongly an error in row p of the triangular factor reaches the pivot. */
+LW_INLINE real reach_of_row(lw_factors kind, matrix factors, extent p, matrix y) {
+    if (kind == LW_CHOLESKY_FACTOR) return splat(1);
+    if (kind == LW_QR_FACTORS) return square_root(re(AT(y, p, 0)));
+    real sum = splat(0);
+    INNER (i, p, y.rows)
+        sum = add_square(mul(i == p ? one() : AT(factors, i, p), AT(y, i, 0)), sum);
     return square_root(sum);
 }
 
@@ -71,12 +82,14 @@ LW_FUNCTION integer find_lost_pivot(lw_factors kind, matrix factors, scalar *wor
     }
     team_sync();
     solve_upper(u, x, false, false);
-    if (kind != LW_CHOLESKY_FACTOR && kind != LW_QR_FACTORS)
+    if (kind == LW_QR_FACTORS)
+        follow_reflectors(factors, position, y);
+    else if (kind != LW_CHOLESKY_FACTOR)
         solve_upper(transposed(square), y, true, false);
 
     real variance = splat(0);
     EACH (p, 0, n) {
-        real reach = reach_of_row(kind, factors, p, position, y);
+        real reach = reach_of_row(kind, factors, p, y);
         INNER (j, p, n)
             variance = add_square(times(mul(AT(u, p, j), AT(x, j, 0)), reach), variance);
     }

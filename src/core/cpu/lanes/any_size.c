@@ -53,7 +53,17 @@ static bool balance_lone_rows(lw_strided a, void *factors) {
     return balance_rows(as_matrix(a), true, factors, (real *)factors + a.rows);
 }
 
-static bool has_lone_graded_diagonal(lw_strided a) { return has_graded_diagonal(as_matrix(a)); }
+static bool is_lone_graded(lw_strided a, bool is_hermitian) {
+    return is_hermitian ? has_graded_diagonal(as_matrix(a)) : has_graded_lines(as_matrix(a));
+}
+
+static int diagonalize_lone(lw_strided a, void *values, lw_strided u, void *work) {
+    integer info = iterate_jacobi(as_matrix(a), true, as_matrix(u), true, work);
+    FOR (i, 0, a.rows)
+        ((real *)values)[i] = re(AT(as_matrix(a), i, i));
+    sort_spectrum(values, a.rows, false, as_matrix(u), no_columns(as_matrix(u)));
+    return (int)info;
+}
 #endif
 
 /* clang-format off */
@@ -101,7 +111,8 @@ const lw_kernels LW_BUILT(kernels) = {
     .lone = {LONE(LIST_LONE, LIST_LONE)},
     .find_lost_pivot = find_lone_lost_pivot,
     .balance_rows = balance_lone_rows,
-    .has_graded_diagonal = has_lone_graded_diagonal,
+    .is_graded = is_lone_graded,
+    .diagonalize = diagonalize_lone,
 #else
     .multiply_rows = LW_BUILT(multiply_rows),
 #endif

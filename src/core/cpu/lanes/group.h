@@ -92,10 +92,11 @@ typedef struct lw_kernels {
 
     /* Only with one lane: one matrix of any order, on the stack, or null. */
     lw_ported_kernel *lone[LW_PRIMITIVE_COUNT];
-    /* Also only with one: the steps of these names in kernels/, for OpenBLAS's adapters. */
+    /* Also only with one: steps of kernels/, for OpenBLAS's adapters. */
     int (*find_lost_pivot)(lw_factors kind, lw_strided factors, void *work);
     bool (*balance_rows)(lw_strided a, void *factors);
-    bool (*has_graded_diagonal)(lw_strided a);
+    bool (*is_graded)(lw_strided a, bool is_hermitian);
+    int (*diagonalize)(lw_strided a, void *values, lw_strided u, void *work);
     lw_row_product *multiply_rows; /* only with several */
 } lw_kernels;
 

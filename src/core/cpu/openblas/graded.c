@@ -1,9 +1,10 @@
 #include "graded.h"
 
-#include <math.h>
-#include <string.h>
-
 #include "judgement.h"
+
+/* The time of LAPACK's Jacobi routines is bearable up to the first order, and that of our two-sided
+ * one up to the second. Sorting rows takes time in their square. */
+enum { MOST_COLUMNS = 1024, MOST_INDEFINITE_ORDER = 128, MOST_SORTED_ROWS = 4096 };
 
 bool ob_spans_many_scales(ob_block diagonal) {
     ob_span sizes = ob_find_span(diagonal);
@@ -11,45 +12,100 @@ bool ob_spans_many_scales(ob_block diagonal) {
            sizes.smallest * (double)LW_GRADED_RATIO(ob_is_single(diagonal.dtype), diagonal.rows);
 }
 
-static bool is_graded(ob_block a) {
-    if (!ob_spans_many_scales(ob_diagonal(a))) return false;
-    ob_mirror_lower(a, true);
-    /* The judgement takes squares, so at an extreme scale the diagonal's word must do. */
-    return ob_find_shift(a, ob_narrow_range(a.dtype)) != 0 || ob_has_graded_diagonal(a);
+static void require(int64_t *length, int64_t least) { *length = lw_max(*length, least); }
+
+/* Where LAPACK's Jacobi routines report how they have scaled their values. */
+static double reported(const ob_work *work, int index) {
+    void *reals = work->is_complex ? work->real_space : work->space;
+    return ob_is_single(work->dtype) ? ((float *)reals)[index] : ((double *)reals)[index];
 }
 
-static void swap_rows(ob_block a, int64_t i, int64_t other) {
-    size_t size = (size_t)lw_itemsize(a.dtype);
-    for (int64_t j = 0; j < a.cols && i != other; j++) {
-        lw_scalar held;
-        memcpy(&held, ob_at(a, i, j), size);
-        memcpy(ob_at(a, i, j), ob_at(a, other, j), size);
-        memcpy(ob_at(a, other, j), &held, size);
-    }
+#define JACOBI_SPACE(work)                                                                         \
+    OB_SPACE(work), OB_REAL_SPACE(work),                                                           \
+        OB_IF((work)->is_complex, OB_INT((work)->real_space_length))
+
+/* ---- Hermitian matrices ---- */
+
+void ob_measure_graded_eigen(ob_work *work) {
+    require(&work->space_length, 2 * work->n + 6);
+    require(&work->real_space_length, 2 * work->n + 6);
 }
 
-/* The largest of the variables from k on, but first those that are coupled to an earlier one. That
- * keeps independent blocks apart, which a reflector would otherwise mix. */
-static int64_t next_variable(ob_block a, int64_t k, ob_int *is_coupled) {
-    int64_t best = k;
-    for (int64_t i = k; i < a.rows; i++) {
-        is_coupled[i] = k > 0 && (is_coupled[i] || !ob_equals(ob_get(a, i, k - 1), ob_zero));
-        bool is_larger = fabs(ob_get(a, i, i).re) > fabs(ob_get(a, best, best).re);
-        if (is_coupled[i] == is_coupled[best] ? is_larger : is_coupled[i]) best = i;
-    }
-    return best;
-}
-
-bool ob_order_if_graded(ob_work *work) {
+/* Factors the upper triangle, or else restores it. */
+static bool factor_definite(ob_work *work) {
     ob_block a = work->a;
-    if (!is_graded(a)) return false;
-    /* Past k, the pivots hold the marks of next_variable. */
-    for (int64_t k = 0; k < a.rows; k++) {
-        int64_t next = next_variable(a, k, work->pivots);
-        swap_rows(a, k, next);
-        swap_rows(ob_transposed(a), k, next);
-        work->pivots[next] = work->pivots[k];
-        work->pivots[k] = (ob_int)next + 1;
+    lw_scalar tolerance = ob_zero;
+    ob_int rank;
+    ob_copy(work->d, ob_component(ob_diagonal(a), 0));
+    if (0 == OB_CALL(work->dtype, OB_PSTRF, "U", OB_INT(work->n), OB_MATRIX(a), work->pivots, &rank,
+                     &tolerance, work->real_space))
+        return true;
+    for (int64_t j = 0; j < work->n; j++)
+        ob_set(a, j, j, ob_get(work->d, j, 0));
+    ob_mirror_lower(a, true);
+    return false;
+}
+
+/* The eigenpairs of R^H R are the squared singular values of R and its right vectors. The left ones
+ * of R^H would come sooner, but their small entries would be noise. */
+static int decompose_factor(ob_work *work) {
+    int64_t n = work->n;
+    for (int64_t j = 0; j < n; j++)
+        ob_clear(ob_part(work->a, j + 1, j, n - j - 1, 1));
+    ob_block values = ob_columns(work->spare_reals, 0, 1);
+    int info =
+        OB_CALL(work->dtype, OB_GESVJ, "U", "N", work->k ? "V" : "N", OB_INT(n), OB_INT(n),
+                OB_MATRIX(work->a), values.data, OB_INT(0), OB_MATRIX(work->u), JACOBI_SPACE(work));
+    ob_copy(ob_columns(work->a, 0, work->k), work->u);
+    for (int64_t j = 0; j < n; j++) {
+        double value = ob_get(values, n - 1 - j, 0).re * reported(work, 0);
+        ob_set(work->d, j, 0, (lw_scalar){value * value, 0});
+        for (int64_t i = 0; i < work->k; i++)
+            ob_set(work->u, work->pivots[i] - 1, j, ob_get(work->a, i, n - 1 - j));
     }
-    return true;
+    return info;
+}
+
+int ob_solve_graded_eigen(ob_work *work) {
+    if (work->n > MOST_COLUMNS || !ob_spans_many_scales(ob_diagonal(work->a))) return OB_DECLINED;
+    ob_mirror_lower(work->a, true);
+    /* The judgement takes squares, so at an extreme scale the diagonal's word must do. */
+    bool is_extreme = ob_find_shift(work->a, ob_narrow_range(work->dtype)) != 0;
+    if (!is_extreme && !ob_is_graded(work->a, true)) return OB_DECLINED;
+    if (factor_definite(work)) return decompose_factor(work);
+    return work->n <= MOST_INDEFINITE_ORDER ? ob_diagonalize(work) : OB_DECLINED;
+}
+
+/* ---- The SVD ---- */
+
+/* gejsv answers no query. These cover its blocked steps. */
+void ob_measure_graded_svd(ob_work *work) {
+    int64_t m = work->m, n = work->n;
+    if (n > MOST_COLUMNS) return;
+    require(&work->space_length, 2 * m + 40 * n + (work->k ? 2 * n * n : 0));
+    require(&work->real_space_length, work->is_complex ? 2 * m + n + 7 : 0);
+    require(&work->integer_space_length, m + 3 * n);
+}
+
+int ob_solve_graded_svd(ob_work *work) {
+    int64_t m = work->m, n = work->n, k = work->k;
+    if (n < 2 || n > MOST_COLUMNS || !ob_is_graded(work->a, false)) return OB_DECLINED;
+    ob_block v = ob_adjoint(work->v), spare = ob_corner(work->a, v.rows, v.cols);
+    int info = OB_CALL(work->dtype, OB_GEJSV, m <= MOST_SORTED_ROWS ? "F" : "C",
+                       k == 0  ? "N"
+                       : k > n ? "F"
+                               : "U",
+                       k ? "V" : "N", "R", "N", "N", OB_INT(m), OB_INT(n), OB_MATRIX(work->a),
+                       work->d.data, OB_MATRIX(work->u), OB_MATRIX(v), JACOBI_SPACE(work),
+                       work->integer_space);
+    if (info != 0 || reported(work, 0) != reported(work, 1)) {
+        ob_load_and_screen(work);
+        return OB_DECLINED;
+    }
+    /* Unlike the other routines, it writes V and not its adjoint. */
+    if (k > 0) {
+        ob_copy(spare, v);
+        ob_copy(work->v, spare);
+    }
+    return 0;
 }

@@ -1,12 +1,19 @@
-/* LAPACK's reduction keeps the small eigenvalues of a graded matrix only if the large variables
- * come first. Jacobi's method, which needs no order, is too slow at the sizes of this path. */
+/* Jacobi's methods, for the graded matrices whose small values LAPACK's reductions lose. No order
+ * of the variables saves those: beside many large variables, even one small one is mixed in. */
 #pragma once
 
 #include "work.h"
 
+/* What the two methods return for a matrix that is left as it was, for the usual ones. */
+enum { OB_DECLINED = INT32_MIN };
+
 /* Whether the entries that are not zero do. */
 bool ob_spans_many_scales(ob_block diagonal);
 
-/* If the lower triangle in A is graded, reorders its variables, leaves the exchanges in the n
- * pivots and returns true. The upper triangle is scratch. */
-bool ob_order_if_graded(ob_work *work);
+/* For the lower triangle in A, with n pivots. Leaves the values in D and the vectors in U. */
+void ob_measure_graded_eigen(ob_work *work);
+int ob_solve_graded_eigen(ob_work *work);
+
+/* For the input A, once loaded and screened. Fills D, U and V. */
+void ob_measure_graded_svd(ob_work *work);
+int ob_solve_graded_svd(ob_work *work);

@@ -20,6 +20,11 @@ bool ob_balance_rows(const ob_work *work) {
     return lw_kernels_for(work->dtype, true)->balance_rows(as_strided(work->a), work->e.data);
 }
 
-bool ob_has_graded_diagonal(ob_block a) {
-    return lw_kernels_for(a.dtype, true)->has_graded_diagonal(as_strided(a));
+bool ob_is_graded(ob_block a, bool is_hermitian) {
+    return lw_kernels_for(a.dtype, true)->is_graded(as_strided(a), is_hermitian);
+}
+
+int ob_diagonalize(const ob_work *work) {
+    return lw_kernels_for(work->dtype, true)
+        ->diagonalize(as_strided(work->a), work->d.data, as_strided(work->u), work->space);
 }

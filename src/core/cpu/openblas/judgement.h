@@ -12,5 +12,9 @@ int ob_find_lost_pivot(const ob_work *work, lw_factors kind, ob_block factors);
  * scaled. */
 bool ob_balance_rows(const ob_work *work);
 
-/* For a Hermitian matrix stored whole. */
-bool ob_has_graded_diagonal(ob_block a);
+/* For a tall matrix, or a Hermitian one stored whole. */
+bool ob_is_graded(ob_block a, bool is_hermitian);
+
+/* Jacobi's method on such a Hermitian A, with room for 2 n in the space. Leaves the values in D and
+ * the vectors in U, and returns the info. */
+int ob_diagonalize(const ob_work *work);

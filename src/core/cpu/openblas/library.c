@@ -34,14 +34,17 @@ static const struct {
     [OB_GESVD] = {"gesvd", "gesvd"},    [OB_GEEV] = {"geev", "geev"},
     [OB_GEES] = {"gees", "gees"},       [OB_GEBAL] = {"gebal", "gebal"},
     [OB_GEBAK] = {"gebak", "gebak"},    [OB_TREVC3] = {"trevc3", "trevc3"},
+    [OB_PSTRF] = {"pstrf", "pstrf"},    [OB_GESVJ] = {"gesvj", "gesvj"},
+    [OB_GEJSV] = {"gejsv", "gejsv"},
 };
 
 /* Every Fortran argument is one word, and a routine ignores words beyond its own, so the longest
  * argument list serves for all. */
-enum { MAX_WORDS = 19 };
+enum { MAX_WORDS = 27 };
 typedef const void *word;
 typedef void fortran_routine(word, word, word, word, word, word, word, word, word, word, word, word,
-                             word, word, word, word, word, word, word);
+                             word, word, word, word, word, word, word, word, word, word, word, word,
+                             word, word, word);
 typedef void complex_dot(ob_int, const void *, ob_int, const void *, ob_int, void *);
 
 static struct {
@@ -69,9 +72,9 @@ int ob_call(int dtype, ob_routine routine, const void *const *arguments, size_t 
         if (arguments[i] != &ob_omitted) w[used++] = arguments[i];
     ob_int info = 0;
     if (routine >= OB_GETRF) w[used] = &info;
-    library.routines[routine][dtype - LW_FLOAT32](w[0], w[1], w[2], w[3], w[4], w[5], w[6], w[7],
-                                                  w[8], w[9], w[10], w[11], w[12], w[13], w[14],
-                                                  w[15], w[16], w[17], w[18]);
+    library.routines[routine][dtype - LW_FLOAT32](
+        w[0], w[1], w[2], w[3], w[4], w[5], w[6], w[7], w[8], w[9], w[10], w[11], w[12], w[13],
+        w[14], w[15], w[16], w[17], w[18], w[19], w[20], w[21], w[22], w[23], w[24], w[25], w[26]);
     /* Our arguments are valid, so a negative code means that LAPACK met a NaN of its own making. */
     return info < 0 ? LW_NONFINITE : (int)lw_min(info, INT32_MAX);
 }

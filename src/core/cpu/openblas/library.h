@@ -45,6 +45,9 @@ typedef enum ob_routine {
     OB_GEBAL,
     OB_GEBAK,
     OB_TREVC3,
+    OB_PSTRF,
+    OB_GESVJ,
+    OB_GEJSV,
     OB_ROUTINE_COUNT
 } ob_routine;
 

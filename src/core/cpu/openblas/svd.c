@@ -1,5 +1,6 @@
 /* The singular value decomposition, and least squares of any rank. */
 #include "adapters.h"
+#include "graded.h"
 
 static const char *wanted_vectors(const ob_work *work) {
     return work->k == 0 ? "N" : work->k > work->n ? "A" : "S";
@@ -34,6 +35,7 @@ static void measure_svd(ob_work *work, lw_arena *arena) {
     int64_t n = work->n, real_length = work->k == 0 ? 7 * n : 6 * n * n + 7 * n;
     work->real_space_length = lw_max(work->real_space_length, work->is_complex ? real_length : 0);
     work->integer_space_length = lw_max(work->integer_space_length, 8 * n);
+    ob_measure_graded_svd(work);
 }
 
 static void carve_svd(ob_work *work, lw_arena *arena) {
@@ -45,6 +47,7 @@ static void carve_svd(ob_work *work, lw_arena *arena) {
 static int decompose(ob_work *work) {
     bool iterates = ob_has_option(work, LW_OPTION_QR_ITERATION);
     if (ob_load_and_screen(work)) return LW_NONFINITE;
+    if (ob_solve_graded_svd(work) == 0) return 0;
     if ((iterates ? call_gesvd : call_gesdd)(work) == 0) return 0;
     ob_load_and_screen(work);
     return (iterates ? call_gesdd : call_gesvd)(work);

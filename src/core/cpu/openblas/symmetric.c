@@ -68,7 +68,7 @@ static void carve_stevd(ob_work *work, lw_arena *arena) {
     ob_place_in_result(work, arena, LW_SLOT_U, work->n, work->k, OB_BY_COLUMNS);
     if (work->is_complex) work->spare = ob_take(arena, work->real_dtype, work->n, work->k);
     if (work->k > 0 && arena->used < LW_TOO_MANY_BYTES) {
-        work->real_space_length = 1 + 4 * work->n + work->n * work->n;
+        work->real_space_length = 6 + 4 * work->n + work->n * work->n;
         work->integer_space_length = 3 + 5 * work->n;
         if (work->real_space_length > OB_INT_MAX) arena->used = LW_TOO_MANY_BYTES;
     }
@@ -160,19 +160,20 @@ static int factor_stevd(ob_work *work) {
 
 static void carve_syevd(ob_work *work, lw_arena *arena) {
     measure_reduction(work, arena);
+    ob_measure_graded_eigen(work);
     carve_stevd(work, arena);
     work->pivots = lw_take(arena, (size_t)work->n, 1, sizeof(ob_int));
     if (work->k > 0) ob_take_reflectors(work, arena, work->n);
 }
 
 static int solve_dense(ob_work *work) {
-    bool is_graded = ob_order_if_graded(work);
+    int info = ob_solve_graded_eigen(work);
+    if (info != OB_DECLINED) return info;
     call_sytrd(work);
     clear_padding(work);
-    int info = solve_tridiagonal(work, is_graded);
+    info = solve_tridiagonal(work, false);
     if (info != 0 || work->k == 0) return info;
     ob_apply_q(work, ob_from(work->a, 1, 0), work->tau, false, ob_from(work->u, 1, 0));
-    if (is_graded) work->arithmetic->swap_rows(work->u, work->pivots, true);
     return 0;
 }
 
