@@ -20,6 +20,27 @@ hypothesis.settings.register_profile(
 hypothesis.settings.load_profile("seeded")
 
 
+def pytest_addoption(parser):
+    parser.addoption("--wide", action="store_true", help="run every case of the sampled tests")
+
+
+def pytest_collection_modifyitems(config, items):
+    """Keeps every third problem of a sampled test, on all of its routes."""
+    if config.getoption("wide"):
+        return
+    turns, kept, dropped = {}, [], []
+    for item in items:
+        turn = 0
+        if item.get_closest_marker("sampled") and hasattr(item, "callspec"):
+            problem = str({k: v for k, v in item.callspec.params.items() if k != "route"})
+            problems = turns.setdefault(item.function, {})
+            # Skipping a place now and then keeps this out of step with a parameter of three values.
+            turn = problems.setdefault(problem, len(problems) + len(problems) // 9)
+        (dropped if turn % 3 else kept).append(item)
+    items[:] = kept
+    config.hook.pytest_deselected(items=dropped)
+
+
 def pytest_collection_finish():
     """Or each full collection of garbage would walk tens of thousands of test items."""
     gc.freeze()

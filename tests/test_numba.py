@@ -90,6 +90,7 @@ def test_the_groups_use_every_dense_routine():
         ("spectra", "complex64"),
     ],
 )
+@pytest.mark.sampled
 def test_results_are_those_of_python(rng, group, dtype):
     a = positive_definite(rng, (3, 4, 4), dtype)
     b, v = random(rng, (3, 4, 4), dtype)[:, ::-1, ::2], random(rng, 4, dtype)

@@ -17,7 +17,7 @@ from table.algebra import adjoint, diagonal, tridiagonal
 
 from .routes import every_dtype, every_route, is_complex, normal
 
-pytestmark = [every_route, every_dtype]
+pytestmark = [pytest.mark.sampled, every_route, every_dtype]
 
 # Rounding differs between two good methods, and a family's worst case by about this much.
 SLACK = 10

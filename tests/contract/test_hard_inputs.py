@@ -157,6 +157,7 @@ def test_eigenvalues_where_the_iteration_underflows(call, d, e, w, vectors):
 
 
 @pytest.mark.parametrize("batch", [1, 2000])
+@pytest.mark.sampled
 def test_eigenvalues_alone_of_weakly_joined_blocks(call, batch):
     """One matrix and many take different routines of NVIDIA's."""
     case = Case(ROUTINES["stevd"], "float32", 70, 70, batch=2000, options={"vectors": False})

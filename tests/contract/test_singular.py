@@ -10,7 +10,7 @@ from table.algebra import adjoint, diagonal
 
 from .routes import every_dtype, every_route, is_complex, normal
 
-pytestmark = [every_route, every_dtype]
+pytestmark = [pytest.mark.sampled, every_route, every_dtype]
 
 COUNT = 60
 

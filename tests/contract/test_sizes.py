@@ -56,6 +56,7 @@ def sized_cases():
 
 
 @parametrize("case", sized_cases())
+@pytest.mark.sampled
 def test_size(case):
     case.verify()
 

@@ -45,6 +45,7 @@ def compare_on_stack(kib, case):
         (400, 130, 1),
     ],
 )
+@pytest.mark.sampled
 @isolated
 def test_every_routine(kib, n, batch):
     for routine in ROUTINES.values():
@@ -54,6 +55,7 @@ def test_every_routine(kib, n, batch):
 
 
 @pytest.mark.parametrize("kib", [SMALLEST_KIB, 1024, 6200])
+@pytest.mark.sampled
 @isolated
 def test_the_recursion_of_threaded_lu(kib):
     for dtype in (np.float32, np.float64, np.complex64, np.complex128):

@@ -25,6 +25,7 @@ def coupled_rotations(dtype, n, damping):
         ("gees", {"vectors": False}),
     ],
 )
+@pytest.mark.sampled
 def test_weakly_coupled_rotations(device, name, options, n, damping, dtype):
     a = coupled_rotations(dtype, n, damping)
     Case(ROUTINES[name], dtype, n, n, batch=len(a), options=options, device=device).verify({"a": a})

@@ -22,6 +22,7 @@ def embedded_sources():
 
 @pytest.mark.parametrize("file", sorted(path.name for path in VENDOR.glob("*.cu")))
 @pytest.mark.parametrize(("is_double", "is_complex", "architecture"), [(0, 0, 75), (1, 1, 90)])
+@pytest.mark.sampled
 def test_a_file_compiles_and_has_the_entries_that_are_launched(
     file, is_double, is_complex, architecture
 ):

@@ -127,6 +127,7 @@ def link(function, *arrays):
 
 
 @pytest.mark.parametrize("trial", [TRIALS[3 * i + i % 2] for i in range(len(METHODS))], ids=str)
+@pytest.mark.sampled
 def test_each_method_links(trial):
     function, _, operands = make_function(trial)
     ptx = link(function, *(o.values for o in operands), np.zeros(1, np.int32))

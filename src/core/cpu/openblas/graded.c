@@ -70,10 +70,16 @@ int ob_solve_graded_eigen(ob_work *work) {
     if (work->n > MOST_COLUMNS || !ob_spans_many_scales(ob_diagonal(work->a))) return OB_DECLINED;
     ob_mirror_lower(work->a, true);
     /* The judgement takes squares, so at an extreme scale the diagonal's word must do. */
-    bool is_extreme = ob_find_shift(work->a, ob_narrow_range(work->dtype)) != 0;
-    if (!is_extreme && !ob_is_graded(work->a, true)) return OB_DECLINED;
+    int shift = ob_find_shift(work->a, ob_narrow_range(work->dtype));
+    if (shift == 0 && !ob_is_graded(work->a, true)) return OB_DECLINED;
     if (factor_definite(work)) return decompose_factor(work);
-    return work->n <= MOST_INDEFINITE_ORDER ? ob_diagonalize(work) : OB_DECLINED;
+    if (work->n > MOST_INDEFINITE_ORDER) return OB_DECLINED;
+    /* Our method ignores entries near underflow. */
+    shift = (int)lw_max(shift, 0);
+    ob_shift(work->a, shift);
+    int info = ob_diagonalize(work);
+    ob_shift(work->d, -shift);
+    return info;
 }
 
 /* ---- The SVD ---- */
