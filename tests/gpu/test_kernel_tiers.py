@@ -41,6 +41,10 @@ def forced(tier, team):
         force(0, 0, 0)
 
 
+def turn_of(name, design):
+    return PRIMITIVES.index(name) + list(DESIGNS).index(design)
+
+
 def case_of(name, turn, shape, batch, nrhs):
     routine = ROUTINES[name]
     dtype = routine.dtypes[turn % len(routine.dtypes)]
@@ -51,8 +55,7 @@ def case_of(name, turn, shape, batch, nrhs):
 @pytest.mark.parametrize("name", PRIMITIVES)
 def test_every_primitive_in_every_tier(name, design):
     tier, team, shape, batch = DESIGNS[design]
-    turn = PRIMITIVES.index(name) + list(DESIGNS).index(design)
-    case = case_of(name, turn, shape, batch, nrhs=9)
+    case = case_of(name, turn_of(name, design), shape, batch, nrhs=9)
     with forced(tier, team):
         case.verify(layout="mixed", out="mixed")
         # Scaling takes branches of its own.
@@ -80,7 +83,7 @@ def test_a_team_forms_the_vectors_of_a_square_matrix_over_it(name, team):
 @pytest.mark.parametrize("name", ["syevd", "sygvd", "gesdd", "gelsd", "gesv", "inv", "posv"])
 def test_graded_matrices_in_every_tier(name, design):
     tier, team, (order, _), batch = DESIGNS[design]
-    case = case_of(name, len(name) + list(DESIGNS).index(design), (order, order), batch, nrhs=2)
+    case = case_of(name, turn_of(name, design), (order, order), batch, nrhs=2)
     inputs, plain = case.make(structure="graded_up"), case.make()
     inputs["a"][::2] = plain["a"][::2]
     with forced(tier, team):
@@ -91,7 +94,7 @@ def test_graded_matrices_in_every_tier(name, design):
 @pytest.mark.parametrize("name", ["getrf", "gesv", "potrf", "gels"])
 def test_lost_pivots_in_every_tier(name, design):
     tier, team, (order, _), batch = DESIGNS[design]
-    case = case_of(name, len(name) + list(DESIGNS).index(design), (order, order), batch, nrhs=2)
+    case = case_of(name, turn_of(name, design), (order, order), batch, nrhs=2)
     inputs = with_hidden_dependence(case)
     with forced(tier, team):
         assert case.run(inputs)["info"].astype(bool).tolist() == [i % 2 == 0 for i in range(batch)]
