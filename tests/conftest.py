@@ -30,7 +30,7 @@ def pytest_collection_modifyitems(config, items):
         return
     turns, kept, dropped = {}, [], []
     for item in items:
-        turn = 0
+        turn = int(item.get_closest_marker("wide") is not None)
         if item.get_closest_marker("sampled") and hasattr(item, "callspec"):
             problem = str({k: v for k, v in item.callspec.params.items() if k != "route"})
             problems = turns.setdefault(item.function, {})

@@ -46,6 +46,7 @@ def client():
 
 
 @every_case
+@pytest.mark.sampled
 def test_stays_lazy_and_agrees_on_a_cluster(rng, client, case):
     arrays = operands(case, rng, (7,))
     expected = case.call(*arrays)

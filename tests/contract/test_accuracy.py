@@ -27,6 +27,7 @@ def with_default_options(cases):
 @parametrize(
     "case structure", crossed(with_default_options(samples()), lambda routine: routine.structures)
 )
+@pytest.mark.sampled
 def test_structure(case, structure):
     case.verify(case.make(structure=structure))
 

@@ -17,6 +17,7 @@ GPU_PAIRS = [("F", "F"), ("batch_last", "batch_last"), ("mixed", "mixed")]
     "case layouts",
     [*crossed(on(CPU, samples()), PAIRS, 4), *crossed(on(GPU, samples()), GPU_PAIRS, 2)],
 )
+@pytest.mark.sampled
 def test_layout(case, layouts):
     case.verify(layout=layouts[0], out=layouts[1])
 

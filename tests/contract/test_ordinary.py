@@ -71,6 +71,7 @@ def test_scales_mixed_in_a_batch(case, rng):
 
 
 @parametrize("case", lone_cases())
+@pytest.mark.sampled
 def test_scales_of_a_lone_matrix(case, rng):
     inputs = at_all_scales(case, rng)
     for how in ({}, {"in_place": True}, {"layout": "padded_F", "out": "sliced"}):
@@ -105,6 +106,7 @@ def test_failures_in_a_batch(case):
 
 
 @parametrize("case", lone_cases())
+@pytest.mark.sampled
 def test_failures_of_a_lone_matrix(case):
     few = case.but(batch=5)
     for sized, inputs, expected in ((few, *spoil(few)), with_each_entry_poisoned(few)):

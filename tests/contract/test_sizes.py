@@ -108,6 +108,7 @@ def threaded_cases():
 
 
 @parametrize("case", threaded_cases())
+@pytest.mark.sampled
 def test_threads(case):
     distinct = case.but(batch=min(case.batch, 23))
     inputs, copies = distinct.make(), np.arange(case.batch) % distinct.batch
@@ -142,6 +143,7 @@ def threshold_cases():
 
 
 @parametrize("case", threshold_cases())
+@pytest.mark.sampled
 def test_either_side_of_each_change_of_path(case):
     template = case.but(batch=1).make()
     plans = {n: planned_path(case.but(m=n, n=n), template) for n in range(2, 135)}

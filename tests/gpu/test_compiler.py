@@ -205,6 +205,7 @@ FAMILIES = {
     [(90, 227, FAMILIES), (75, 64, ["solve in rows"]), (120, 99, ["solve in rows"])],
     ids=["sm_90", "sm_75", "sm_120"],
 )
+@pytest.mark.sampled
 def test_each_family_compiles(run, cache, architecture, shared_kib, families):
     run(f"""
         variable("architecture").value = {architecture}
@@ -263,6 +264,7 @@ def test_a_patch_of_the_compiler_gets_kernels_of_its_own(run, cache, tmp_path, b
 
 
 @needs_nvrtc
+@pytest.mark.wide
 def test_damaged_files_are_replaced(run, cache):
     calls = "for dtype in 'fdFD': lapack.potrf(OnDevice(dtype, 9, 1, 1))"
     run(calls)

@@ -87,6 +87,7 @@ def test_nvrtc_compiles_every_routine_without_a_warning():
     assert all(f"user_{name}".encode() in cubin for name in SIGNATURES)
 
 
+@pytest.mark.wide
 def test_nvcc_compiles_every_routine_beside_the_c_header(tmp_path):
     (tmp_path / "user.cu").write_text(
         "#include <complex>\n#include <lapackwrap.h>\n"

@@ -11,6 +11,8 @@ import pytest
 
 from lapackwrap import linalg
 
+pytestmark = pytest.mark.wide
+
 HERE = Path(__file__).parent
 MODULES = [
     "numpy.linalg.tests.test_linalg",

@@ -179,6 +179,7 @@ def test_tracers_are_refused_but_constants_in_a_trace_are_not(jax, jax_array):
 
 
 @pytest.mark.parametrize("case", CASES, ids=lambda case: case.id)
+@pytest.mark.sampled
 def test_a_jax_result_is_committed_only_if_an_input_is(jax, device, rng, case):
     place = jax_device(device)
     with jax.default_device(place):

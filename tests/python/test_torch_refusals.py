@@ -117,6 +117,16 @@ def test_a_tensor_that_is_not_plain_memory_is_refused(a, kind, use):
         USES[use](a, spoil)
 
 
+def test_tensors_in_lists_are_checked():
+    forward, plain = torch.autograd.forward_ad, torch.tensor(2.0)
+    assert linalg.det([[1.0, 0.0], [0.0, plain]]) == 2
+    with forward.dual_level():
+        dual = forward.make_dual(plain, torch.tensor(1.0))
+        for nested in ([[1.0, 0.0], [0.0, dual]], [dual * torch.eye(2)]):
+            with pytest.raises(TypeError, match="an item of a list"):
+                linalg.det(nested)
+
+
 def test_integer_products_check_both_operands(a):
     whole = a.long()
     with pytest.raises(TypeError, match="freed or shrunk"):

@@ -10,7 +10,7 @@ import numpy as np
 from lapackwrap._arrays.libraries.base import Library
 from lapackwrap._arrays.libraries.numpy import NumPy
 
-NUMPY = NumPy()
+NUMPY = NumPy(lambda item: check("an item of a list", item))
 
 _ARRAY_CLASSES = {"torch": "Tensor", "cupy": "ndarray", "jax": "Array"}
 

@@ -1,6 +1,8 @@
 """ndarrays, and whatever NumPy can turn into one."""
 
 import sys
+from collections.abc import Callable, Sequence
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -15,6 +17,9 @@ _WITHOUT_MEMORY = (list, tuple, range, int, float, complex)
 
 class NumPy(Library):
     xp = np
+
+    def __init__(self, check_item: Callable[[Any], None]) -> None:
+        self._check_item = check_item
 
     def device_of(self, array: Any) -> int:
         # numpy.ma is slow to import, and no masked array exists before it is.
@@ -46,9 +51,21 @@ class NumPy(Library):
         return np.require(array, dtype, ["ALIGNED", "ENSUREARRAY"])
 
     def to_host(self, array: Any, stream: Any = None) -> NDArray[Any]:
-        if isinstance(array, (list, tuple, range)):
-            require_for_nested(array)
-        return np.asarray(array)
+        if not isinstance(array, (list, tuple, range)):
+            return np.asarray(array)
+        require_for_nested(array)
+        values = np.asarray(array)  # which refuses a list that holds itself
+        if "torch" in sys.modules:
+            self._check_items(array)
+        return values
+
+    def _check_items(self, level: Sequence[Any]) -> None:
+        """NumPy reads the tensors in a list without a word about their tangents or a trace."""
+        while kinds := set(map(type, level)) - {float, int, complex}:
+            if kinds - {list, tuple}:
+                for item in level:
+                    self._check_item(item)
+            level = [*chain.from_iterable(x for x in level if isinstance(x, list | tuple))]
 
     def from_host(self, values: NDArray[Any], like: Any, dtype: str | None = None) -> Any:
         return np.asarray(values, dtype)
