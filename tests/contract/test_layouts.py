@@ -1,6 +1,7 @@
 """Arrays are logical: strides, batch axes and broadcasting change no meaning."""
 
 import numpy as np
+import pytest
 
 from devices import CPU, GPU
 from table.case import present, select

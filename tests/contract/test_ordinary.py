@@ -6,6 +6,7 @@ They take one right-hand side, or one matrix with no batch axis, which the sampl
 import itertools
 
 import numpy as np
+import pytest
 
 from table import ROUTINES, Case
 from table.case import present, select
