@@ -147,7 +147,7 @@ static const lw_primitive lw_primitives[LW_PRIMITIVE_COUNT] = {
     /* A -> U (Q), A (R) */
     [LW_QR] = {1.33f, {A_(mn), S_(TAU, p), S_(U, mk)}},
     /* A, B -> B, with m >= n */
-    [LW_GELS] = {0.67f, {FACTORED_(mn), S_(TAU, n), RHS_(mr)}},
+    [LW_GELS] = {0.67f, {FACTORED_(mn), S_(TAU, n), S_(PIV, n), RHS_(mr)}},
     /* A, B -> B, D, PIV (the rank), with m >= n */
     [LW_GELSD] = {16, {SVD_, S_(U, nn), S_(PIV, 1), RHS_(mr), S_(C, nr)}, LW_COUNTS_IN_PIV},
     /* lower A -> D, U */

@@ -140,6 +140,19 @@ def test_one_small_variable_among_many_large_ones(route, dtype, n, sign):
         assert error(values[:, -1]) < tolerance
 
 
+def test_single_precision_past_jacobis_sizes_is_as_good_as_numpy(route, dtype):
+    """Jacobi's method ends at order 128 for an indefinite matrix, and at 1,024 for the SVD."""
+    n = 1030 if str(route) == "cpu-auto" and dtype == "float64" else 130
+    dtype, rng = np.complex64 if is_complex(dtype) else np.float32, np.random.default_rng(n)
+    c = correlations(rng, dtype, n) / 4 + np.diag((-1.0) ** np.arange(n)) * 3
+    # The second matrix is ordinary, and follows the first through the same scratch.
+    scales = units(rng, dtype, n, "shuffled", share=0.7) ** np.array([[1], [0]])
+    a = in_units(c, scales, scales).astype(dtype)
+    right, tolerance = np.linalg.eigvalsh(a.astype(complex)), 30 * n * np.finfo(dtype).eps
+    assert relative(right)(route(linalg.eigh, a)[0]) < tolerance
+    assert relative(-np.sort(-abs(right)))(route(linalg.svdvals, a)) < tolerance
+
+
 def test_a_weak_correlation_between_the_largest_variables(route, dtype):
     """No order of the variables saves a reduction by reflectors here."""
     ratio = np.finfo(dtype).eps ** 0.5
@@ -255,6 +268,25 @@ def test_least_norm_solutions_of_deficient_designs(route, dtype, n):
     fit = extended.extended(a) @ inverse @ b
     error = relative(fit, abs(fit).max())
     check_beside_lapack(lambda x: error(extended.extended(a) @ x), x, theirs, dtype, 3 * n)
+
+
+@pytest.mark.parametrize(("m", "n"), [(3, 2), (4, 4), (9, 4), (70, 33)])
+def test_a_heavy_row_may_come_last(route, dtype, m, n):
+    """As when a constraint is appended with a large weight. Unpivoted, it wipes out the top row."""
+    rng, limits = np.random.default_rng(n), np.finfo(dtype)
+    core = with_spectrum(rng, dtype, m, np.geomspace(2, 0.5, n))
+    core[:, -1] = 1  # the sum of the unknowns is constrained
+    tolerance = 30 * m * limits.eps * np.linalg.cond(core)[:, None, None]
+    weights = np.ones((len(core), m, 1))
+    weights[::2, -1] = 64 / limits.eps
+    a, x = (core * weights).astype(dtype), normal(rng, dtype, len(core), n, 2)
+    found, info = route(lapack.gels, a, (extended.extended(a) @ x).astype(dtype))
+    assert not info.any() and (abs(found - x) < tolerance).all()
+
+    b = adjoint(extended.extended(a)) @ (core @ x / weights)
+    y, info = route(lapack.gels, adjoint(a), b.astype(dtype))
+    residual = adjoint(extended.extended(a)) @ y - b
+    assert not info.any() and (abs(residual) < tolerance * abs(b).max()).all()
 
 
 # ---- Elimination ----

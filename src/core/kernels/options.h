@@ -26,6 +26,9 @@ enum { LW_INFO_SUSPECT = -3 };
 /* Rows are alike if the exponents of their largest entries differ by no more than this. */
 enum { LW_LIKE_ROWS = 3 };
 
+/* Least squares looks out for a row that is this many times as long as another. */
+enum { LW_HEAVY_ROW = 1 << 10 };
+
 /* The ratio of variances from which a matrix of order n counts as graded. Below it, a small
  * eigenvalue loses little more than the error bound allows a large one. */
 #define LW_GRADED_RATIO(is_single, n)                                                              \

@@ -2,13 +2,36 @@
 
 LW_INLINE matrix reflectors_of(matrix a) { return block(a, 0, 0, a.rows, least(a.rows, a.cols)); }
 
-LW_FUNCTION void householder_qr(matrix a, scalar *tau) {
+/* A reflector wipes out its top row if a far heavier one lies below, as where a constraint is
+ * appended with a large weight. Powell and Reid's remedy is to pivot on rows. */
+LW_INLINE mask has_light_rows(extent rows, screening screened) {
+    real lightest = -team_max(-screened.least_row);
+    return lightest * (number)rows * (LW_HEAVY_ROW * LW_HEAVY_ROW) < screened.squares;
+}
+
+LW_INLINE void pivot_on_rows(matrix a, extent k, mask pivots, integer *piv) {
+    integer row = splat_integer(k);
+    if (__builtin_expect(any(pivots), 0) && k + 1 < a.rows) {
+        row = pick_integer(pivots, choose_pivot(a, k), row);
+        swap_rows(a, k, row, k + 1);
+    }
+    if (team_leads()) piv[k] = row;
+}
+
+LW_INLINE void follow_row_pivot(matrix b, extent k, const integer *piv) {
+    if (piv && k + 1 < b.rows && __builtin_expect(any(piv[k] != splat_integer(k)), 0))
+        swap_rows(b, k, piv[k], k + 1);
+}
+
+/* Rows are exchanged in the lanes of `pivots`, if there is a `piv` to note that in. */
+LW_FUNCTION void householder_qr(matrix a, scalar *tau, mask pivots, integer *piv) {
     /* Panels keep the work in the cache; a team would rather have all the columns to share. */
     extent steps = least(a.rows, a.cols), width = STRIP > 1 ? 2 * STRIP : a.cols + 1;
     FOR (p, 0, (steps + width - 1) / width) {
         extent k = p * width;
         matrix panel = block(a, k, k, a.rows - k, least(width, a.cols - k));
         FOR (j, 0, least(width, steps - k)) {
+            if (piv) pivot_on_rows(a, k + j, pivots, piv);
             scalar t = reduce_column(corner(panel, j, j));
             if (team_leads()) tau[k + j] = t;
         }
@@ -20,7 +43,7 @@ LW_FUNCTION void householder_qr(matrix a, scalar *tau) {
 
 LW_FUNCTION integer geqrf_factor(const slots *s) {
     screening screened = screen(s->a, WHOLE, REFLECTING_CEILING);
-    householder_qr(s->a, s->tau);
+    householder_qr(s->a, s->tau, splat(0) != 0, (integer *)0);
     scale_upper(s->a, -screened.shift);
     return info_after(screened, splat_integer(0));
 }
@@ -48,7 +71,7 @@ LW_FUNCTION void ormqr_apply(const slots *s) {
 
 LW_FUNCTION integer gels_factor(const slots *s) {
     screening screened = screen(s->a, WHOLE, REFLECTING_CEILING);
-    householder_qr(s->a, s->tau);
+    householder_qr(s->a, s->tau, has_light_rows(s->a.rows, screened), s->piv);
     remember_shift(s, screened.shift);
     return info_after(screened, find_singular_pivot(LW_QR_FACTORS, s->a, s->work, screened));
 }
@@ -61,9 +84,13 @@ LW_FUNCTION void gels_apply(const slots *s) {
         solve_lower(transposed(r), top, false, true);
         set_diagonal_matrix(corner(b, n, 0), zero());
         reflect(s->a, s->tau, BY_Q, b);
+        FOR_DOWN (k, 0, n)
+            follow_row_pivot(b, k, s->piv);
         unscale_columns(b, s->e, s->scale[0]);
     } else {
         scale_columns(b, s->e);
+        FOR (k, 0, n)
+            follow_row_pivot(b, k, s->piv);
         reflect(s->a, s->tau, BY_Q_ADJOINT, b);
         solve_upper(r, top, false, false);
         unscale_columns(top, s->e, s->scale[0]);

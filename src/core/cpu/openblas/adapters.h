@@ -13,6 +13,7 @@ typedef struct ob_adapter {
     int (*apply)(ob_work *work, ob_block b);
     double parallel_share; /* see ob_job */
     int64_t serial_order;  /* up to which only many right-hand sides are worth threads */
+    int64_t single_order;  /* if not 0, past which `factor` may return OB_NEEDS_DOUBLE */
     bool mixes_columns;    /* a NaN in one right-hand side would reach the others */
     /* Takes the place of the driver and of all the above, for the products. */
     int (*run)(lw_context *context, const lw_problem *problem);

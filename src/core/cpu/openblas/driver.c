@@ -16,7 +16,8 @@ enum {
 typedef struct call {
     ob_job job;
     const ob_adapter *adapter;
-    ob_work measured; /* the model for each thread's, with the answers to workspace queries */
+    ob_work measured;  /* the model for each thread's, with the answers to workspace queries */
+    ob_work in_double; /* another, that shares the same scratch, if the adapter may ask for it */
 } call;
 
 /* Panels are of nearly equal width. */
@@ -38,11 +39,33 @@ static void carve(const ob_adapter *adapter, ob_work *work, lw_arena *arena) {
     adapter->carve(work, arena);
 }
 
+/* Makes a model, and returns the bytes of scratch that it needs. */
+static size_t measure(const lw_problem *problem, const ob_adapter *adapter, ob_work *model) {
+    lw_sizes sizes = problem->sizes;
+    *model = (ob_work){.problem = problem,
+                       .arithmetic = ob_arithmetic_of(problem->dtype),
+                       .dtype = problem->dtype,
+                       .real_dtype = lw_real_dtype(problem->dtype),
+                       .is_complex = lw_is_complex(problem->dtype),
+                       .m = sizes.m,
+                       .n = sizes.n,
+                       .k = sizes.k,
+                       .p = lw_min(sizes.m, sizes.n),
+                       .run = lw_shared_factor_run(problem),
+                       .panel_cols = choose_panel_cols(problem),
+                       .factored_run = -1};
+    lw_arena counter = {0};
+    carve(adapter, model, &counter);
+    return counter.used;
+}
+
+static void start_like(const call *self, const ob_work *model, ob_work *scratch) {
+    *scratch = *model;
+    carve(self->adapter, scratch, &(lw_arena){(char *)scratch, 0});
+}
+
 static void start(const lw_job *job, void *scratch) {
-    const call *self = (const call *)job;
-    ob_work *work = scratch;
-    *work = self->measured;
-    carve(self->adapter, work, &(lw_arena){scratch, 0});
+    start_like((const call *)job, &((const call *)job)->measured, scratch);
 }
 
 /* Each column is scaled by itself, so that it cannot affect another. */
@@ -105,7 +128,8 @@ static void store_results(const ob_work *work) {
 }
 
 static bool compute(const ob_job *job, void *scratch, int64_t item) {
-    const ob_adapter *adapter = ((const call *)job)->adapter;
+    const call *self = (const call *)job;
+    const ob_adapter *adapter = self->adapter;
     ob_work *work = scratch;
     const lw_problem *problem = work->problem;
     work->item = item;
@@ -118,6 +142,12 @@ static bool compute(const ob_job *job, void *scratch, int64_t item) {
         work->factor_info = adapter->factor(work);
     }
     int info = work->factor_info;
+    if (info == OB_NEEDS_DOUBLE) {
+        start_like(self, &self->in_double, work);
+        bool has_failed = compute(job, work, item);
+        start_like(self, &self->measured, work);
+        return has_failed;
+    }
     if (info == 0 && adapter->apply && work->panel_cols > 0) info = apply_to_panels(adapter, work);
 
     if (lw_voids_results(problem, info))
@@ -131,21 +161,16 @@ static bool compute(const ob_job *job, void *scratch, int64_t item) {
 
 int ob_drive(lw_context *context, const lw_problem *problem, const ob_adapter *adapter) {
     lw_sizes sizes = problem->sizes;
-    call self = {.adapter = adapter,
-                 .measured = {.problem = problem,
-                              .arithmetic = ob_arithmetic_of(problem->dtype),
-                              .dtype = problem->dtype,
-                              .real_dtype = lw_real_dtype(problem->dtype),
-                              .is_complex = lw_is_complex(problem->dtype),
-                              .m = sizes.m,
-                              .n = sizes.n,
-                              .k = sizes.k,
-                              .p = lw_min(sizes.m, sizes.n),
-                              .run = lw_shared_factor_run(problem),
-                              .panel_cols = choose_panel_cols(problem),
-                              .factored_run = -1}};
-    lw_arena counter = {0};
-    carve(adapter, &self.measured, &counter);
+    call self;
+    self.adapter = adapter;
+    size_t bytes = measure(problem, adapter, &self.measured);
+    lw_problem widened;
+    if (ob_is_single(problem->dtype) && adapter->single_order && sizes.n > adapter->single_order) {
+        widened = *problem;
+        widened.dtype = lw_double_dtype(problem->dtype);
+        bytes =
+            (size_t)lw_max((int64_t)bytes, (int64_t)measure(&widened, adapter, &self.in_double));
+    }
 
     double work = lw_item_work(problem);
     bool is_large = sizes.nrhs > SERIAL_SIZE ||
@@ -153,7 +178,7 @@ int ob_drive(lw_context *context, const lw_problem *problem, const ob_adapter *a
     double share = ob_share_at(adapter->parallel_share, work, LEAST_THREADED_WORK);
     self.job = (ob_job){.job = {.problem = problem,
                                 .nanoseconds = 300 + 0.2 * work,
-                                .scratch_bytes = counter.used,
+                                .scratch_bytes = bytes,
                                 .start = start},
                         .compute = compute,
                         .parallel_share = is_large ? share : 0};

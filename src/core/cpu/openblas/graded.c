@@ -2,17 +2,18 @@
 
 #include "judgement.h"
 
-/* The time of LAPACK's Jacobi routines is bearable up to the first order, and that of our two-sided
- * one up to the second. Sorting rows takes time in their square. */
-enum { MOST_COLUMNS = 1024, MOST_INDEFINITE_ORDER = 128, MOST_SORTED_ROWS = 4096 };
+/* Sorting rows takes time in their square. */
+enum { MOST_SORTED_ROWS = 4096 };
+
+static int give_up(const ob_work *work) {
+    return ob_is_single(work->dtype) ? OB_NEEDS_DOUBLE : OB_DECLINED;
+}
 
 bool ob_spans_many_scales(ob_block diagonal) {
     ob_span sizes = ob_find_span(diagonal);
     return sizes.largest >
            sizes.smallest * (double)LW_GRADED_RATIO(ob_is_single(diagonal.dtype), diagonal.rows);
 }
-
-static void require(int64_t *length, int64_t least) { *length = lw_max(*length, least); }
 
 /* Where LAPACK's Jacobi routines report how they have scaled their values. */
 static double reported(const ob_work *work, int index) {
@@ -27,8 +28,8 @@ static double reported(const ob_work *work, int index) {
 /* ---- Hermitian matrices ---- */
 
 void ob_measure_graded_eigen(ob_work *work) {
-    require(&work->space_length, 2 * work->n + 6);
-    require(&work->real_space_length, 2 * work->n + 6);
+    ob_require(&work->space_length, 2 * work->n + 6);
+    ob_require(&work->real_space_length, 2 * work->n + 6);
 }
 
 /* Factors the upper triangle, or else restores it. */
@@ -50,8 +51,7 @@ static bool factor_definite(ob_work *work) {
  * of R^H would come sooner, but their small entries would be noise. */
 static int decompose_factor(ob_work *work) {
     int64_t n = work->n;
-    for (int64_t j = 0; j < n; j++)
-        ob_clear(ob_part(work->a, j + 1, j, n - j - 1, 1));
+    ob_clear_above_diagonal(ob_transposed(work->a));
     ob_block values = ob_columns(work->spare_reals, 0, 1);
     int info =
         OB_CALL(work->dtype, OB_GESVJ, "U", "N", work->k ? "V" : "N", OB_INT(n), OB_INT(n),
@@ -67,13 +67,13 @@ static int decompose_factor(ob_work *work) {
 }
 
 int ob_solve_graded_eigen(ob_work *work) {
-    if (work->n > MOST_COLUMNS || !ob_spans_many_scales(ob_diagonal(work->a))) return OB_DECLINED;
+    if (!ob_spans_many_scales(ob_diagonal(work->a))) return OB_DECLINED;
     ob_mirror_lower(work->a, true);
     /* The judgement takes squares, so at an extreme scale the diagonal's word must do. */
     int shift = ob_find_shift(work->a, ob_narrow_range(work->dtype));
     if (shift == 0 && !ob_is_graded(work->a, true)) return OB_DECLINED;
-    if (factor_definite(work)) return decompose_factor(work);
-    if (work->n > MOST_INDEFINITE_ORDER) return OB_DECLINED;
+    if (work->n <= OB_MOST_JACOBI_COLUMNS && factor_definite(work)) return decompose_factor(work);
+    if (work->n > OB_MOST_INDEFINITE_ORDER) return give_up(work);
     /* Our method ignores entries near underflow. */
     shift = (int)lw_max(shift, 0);
     ob_shift(work->a, shift);
@@ -87,15 +87,16 @@ int ob_solve_graded_eigen(ob_work *work) {
 /* gejsv answers no query. These cover its blocked steps. */
 void ob_measure_graded_svd(ob_work *work) {
     int64_t m = work->m, n = work->n;
-    if (n > MOST_COLUMNS) return;
-    require(&work->space_length, 2 * m + 40 * n + (work->k ? 2 * n * n : 0));
-    require(&work->real_space_length, work->is_complex ? 2 * m + n + 7 : 0);
-    require(&work->integer_space_length, m + 3 * n);
+    if (n > OB_MOST_JACOBI_COLUMNS) return;
+    ob_require(&work->space_length, 2 * m + 40 * n + (work->k ? 2 * n * n : 0));
+    ob_require(&work->real_space_length, work->is_complex ? 2 * m + n + 7 : 0);
+    ob_require(&work->integer_space_length, m + 3 * n);
 }
 
 int ob_solve_graded_svd(ob_work *work) {
     int64_t m = work->m, n = work->n, k = work->k;
-    if (n < 2 || n > MOST_COLUMNS || !ob_is_graded(work->a, false)) return OB_DECLINED;
+    if (n < 2 || !ob_is_graded(work->a, false)) return OB_DECLINED;
+    if (n > OB_MOST_JACOBI_COLUMNS) return give_up(work);
     ob_block v = ob_adjoint(work->v), spare = ob_corner(work->a, v.rows, v.cols);
     int info = OB_CALL(work->dtype, OB_GEJSV, m <= MOST_SORTED_ROWS ? "F" : "C",
                        k == 0  ? "N"

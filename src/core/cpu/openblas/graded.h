@@ -7,6 +7,11 @@
 /* What the two methods return for a matrix that is left as it was, for the usual ones. */
 enum { OB_DECLINED = INT32_MIN };
 
+/* The time of LAPACK's Jacobi routines is bearable up to the first order, and that of our two-sided
+ * one up to the second. Past them, single precision falls back on double, as NumPy's is computed.
+ */
+enum { OB_MOST_JACOBI_COLUMNS = 1024, OB_MOST_INDEFINITE_ORDER = 128 };
+
 /* Whether the entries that are not zero do. */
 bool ob_spans_many_scales(ob_block diagonal);
 

@@ -119,10 +119,29 @@ static void carve_gels(ob_work *work, lw_arena *arena) {
     ob_take_reflectors(work, arena, lw_max(work->n, work->panel_cols));
     ob_take_solver(work, arena);
     ob_take_review(work, arena);
+    work->e = ob_take(arena, work->real_dtype, work->m, 1);
+    work->pivots = lw_take(arena, (size_t)work->m, 1, sizeof(ob_int));
+}
+
+/* A reflector wipes out its top row if a far heavier one lies below. An elimination finds the order
+ * in which none does. Returns whether that was needed. */
+static bool put_heavy_rows_first(ob_work *work) {
+    work->arithmetic->find_row_peaks(work->a, work->e.data);
+    double lightest = ob_find_span(ob_corner(work->e, work->n, 1)).smallest;
+    if (ob_find_span(work->e).largest < lightest * LW_HEAVY_ROW) return false;
+
+    for (int64_t i = work->n; i < work->m; i++)
+        work->pivots[i] = (ob_int)i + 1;
+    OB_CALL(work->dtype, OB_GETRF2, OB_INT(work->m), OB_INT(work->n), OB_MATRIX(work->a),
+            work->pivots);
+    ob_load_and_screen(work);
+    work->arithmetic->swap_rows(work->a, work->pivots, false);
+    return true;
 }
 
 static int factor_gels(ob_work *work) {
     if (ob_load_and_screen(work)) return LW_NONFINITE;
+    work->has_swapped_rows = put_heavy_rows_first(work);
     ob_factor_qr(work, work->a, work->tau);
     int first_zero = ob_check_diagonal(work);
     return first_zero ? first_zero : ob_find_lost_pivot(work, LW_QR_FACTORS, work->a);
@@ -135,7 +154,9 @@ static int solve_gels(ob_work *work, ob_block b) {
         ob_solve_triangle(work, ob_adjoint_triangle(r), top);
         ob_clear(ob_from(b, work->n, 0));
         apply_q(work, work->a, false, b);
+        if (work->has_swapped_rows) work->arithmetic->swap_rows(b, work->pivots, true);
     } else {
+        if (work->has_swapped_rows) work->arithmetic->swap_rows(b, work->pivots, false);
         apply_q(work, work->a, true, b);
         ob_solve_triangle(work, r, top);
     }

@@ -33,8 +33,8 @@ static void measure_svd(ob_work *work, lw_arena *arena) {
     /* These two lengths cannot be queried. Once m >= 2 n, gesdd starts with a QR factorization
      * and needs no real copy of U. */
     int64_t n = work->n, real_length = work->k == 0 ? 7 * n : 6 * n * n + 7 * n;
-    work->real_space_length = lw_max(work->real_space_length, work->is_complex ? real_length : 0);
-    work->integer_space_length = lw_max(work->integer_space_length, 8 * n);
+    ob_require(&work->real_space_length, work->is_complex ? real_length : 0);
+    ob_require(&work->integer_space_length, 8 * n);
     ob_measure_graded_svd(work);
 }
 
@@ -47,7 +47,8 @@ static void carve_svd(ob_work *work, lw_arena *arena) {
 static int decompose(ob_work *work) {
     bool iterates = ob_has_option(work, LW_OPTION_QR_ITERATION);
     if (ob_load_and_screen(work)) return LW_NONFINITE;
-    if (ob_solve_graded_svd(work) == 0) return 0;
+    int info = ob_solve_graded_svd(work);
+    if (info != OB_DECLINED) return info;
     if ((iterates ? call_gesvd : call_gesdd)(work) == 0) return 0;
     ob_load_and_screen(work);
     return (iterates ? call_gesdd : call_gesvd)(work);
@@ -153,6 +154,7 @@ static int solve_gelsd(ob_work *work, ob_block b) {
     return info;
 }
 
-const ob_adapter ob_svd = {carve_svd, factor_svd, .parallel_share = OB_HALF_SERIAL};
+const ob_adapter ob_svd = {carve_svd, factor_svd, .parallel_share = OB_HALF_SERIAL,
+                           .single_order = OB_MOST_JACOBI_COLUMNS};
 const ob_adapter ob_gelsd = {carve_gelsd, factor_gelsd, solve_gelsd, OB_HALF_SERIAL,
                              .mixes_columns = true};

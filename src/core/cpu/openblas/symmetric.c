@@ -68,7 +68,7 @@ static void carve_stevd(ob_work *work, lw_arena *arena) {
     ob_place_in_result(work, arena, LW_SLOT_U, work->n, work->k, OB_BY_COLUMNS);
     if (work->is_complex) work->spare = ob_take(arena, work->real_dtype, work->n, work->k);
     if (work->k > 0 && arena->used < LW_TOO_MANY_BYTES) {
-        work->real_space_length = 6 + 4 * work->n + work->n * work->n;
+        ob_require(&work->real_space_length, 1 + 4 * work->n + work->n * work->n);
         work->integer_space_length = 3 + 5 * work->n;
         if (work->real_space_length > OB_INT_MAX) arena->used = LW_TOO_MANY_BYTES;
     }
@@ -236,5 +236,7 @@ static int factor_sygvd(ob_work *work) {
 
 const ob_adapter ob_sytrd = {carve_sytrd, factor_sytrd, .parallel_share = OB_HALF_SERIAL};
 const ob_adapter ob_stevd = {carve_stevd, factor_stevd, .parallel_share = OB_HALF_SERIAL};
-const ob_adapter ob_syevd = {carve_syevd, factor_syevd, .parallel_share = OB_HALF_SERIAL};
-const ob_adapter ob_sygvd = {carve_sygvd, factor_sygvd, .parallel_share = OB_HALF_SERIAL};
+const ob_adapter ob_syevd = {carve_syevd, factor_syevd, .parallel_share = OB_HALF_SERIAL,
+                             .single_order = OB_MOST_INDEFINITE_ORDER};
+const ob_adapter ob_sygvd = {carve_sygvd, factor_sygvd, .parallel_share = OB_HALF_SERIAL,
+                             .single_order = OB_MOST_INDEFINITE_ORDER};

@@ -65,8 +65,8 @@ void ob_query_space(ob_work *work, lw_arena *arena, int (*call)(ob_work *work)) 
     work->space_length = -1;
     call(work);
     work->space_length = lw_max(length, queried_length(work, answer));
-    work->real_space_length = lw_max(work->real_space_length, queried_length(work, &real_answer));
-    work->integer_space_length = lw_max(work->integer_space_length, integer_answer);
+    ob_require(&work->real_space_length, queried_length(work, &real_answer));
+    ob_require(&work->integer_space_length, integer_answer);
 }
 
 void ob_take_space(ob_work *work, lw_arena *arena) {

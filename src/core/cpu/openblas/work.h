@@ -5,6 +5,9 @@
 #include "blas.h"
 #include "scaling.h"
 
+/* In place of an info: the driver is to start this single-precision matrix again in double. */
+enum { OB_NEEDS_DOUBLE = INT32_MIN + 1 };
+
 typedef struct ob_work {
     const lw_problem *problem;
     const ob_arithmetic *arithmetic;
@@ -44,7 +47,8 @@ typedef struct ob_work {
     int shift;              /* the matrix was multiplied by 2^shift */
     bool has_extreme_pivot; /* so solve slowly */
     double smallest_pivot;
-    bool is_balanced; /* its rows were multiplied by the numbers in E */
+    bool is_balanced;      /* its rows were multiplied by the numbers in E */
+    bool has_swapped_rows; /* before a QR factorization, by the pivots */
 } ob_work;
 
 _Static_assert(offsetof(ob_work, spare_reals) == offsetof(ob_work, slots[LW_SLOT_REALS]),
@@ -76,6 +80,7 @@ void ob_take_solver(ob_work *work, lw_arena *arena);
 
 /* On the counting pass, raises the three lengths to what `call` asks for in a workspace query. */
 void ob_query_space(ob_work *work, lw_arena *arena, int (*call)(ob_work *work));
+static inline void ob_require(int64_t *length, int64_t least) { *length = lw_max(*length, least); }
 void ob_take_space(ob_work *work, lw_arena *arena);
 
 #define OB_SPACE(work) (work)->space, OB_INT((work)->space_length)
