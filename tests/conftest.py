@@ -22,6 +22,7 @@ hypothesis.settings.load_profile("seeded")
 
 def pytest_addoption(parser):
     parser.addoption("--wide", action="store_true", help="run every case of the sampled tests")
+    parser.addoption("--quick", action="store_true", help="the build lacks the tuned kernels")
 
 
 def pytest_collection_modifyitems(config, items):

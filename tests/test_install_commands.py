@@ -51,7 +51,7 @@ def test_nothing_asks_an_index_for_our_name():
     assert {name: found[0] for name in texts if (found := BY_NAME.search(texts[name]))} == {}
 
 
-@pytest.mark.parametrize("file", ["docs/gpu.md", "src/core/cuda/library.c"])
+@pytest.mark.parametrize("file", ["docs/gpu.md", "src/core/cuda/runtime/library.c"])
 def test_the_remedy_installs_the_libraries_of_the_cuda_extra(file):
     extras = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"][
         "optional-dependencies"

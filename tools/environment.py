@@ -13,6 +13,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent.parent
 VENV = ROOT / ".venv"
 BUILD = VENV / "build"
+QUICK_BUILD = VENV / "quick-build"
 PYTHON = VENV / "bin" / "python"
 
 
@@ -49,9 +50,12 @@ def install(*groups: str) -> None:
         record.write_text("\n".join(sorted(wanted | installed)))
 
 
-def build(warnings_are_errors: bool = False) -> None:
+def build(warnings_are_errors: bool = False, is_quick: bool = False) -> None:
+    """A quick build has each kernel once for each type, and keeps a folder of its own."""
     print("Building lapackwrap; the first time takes a few minutes", flush=True)
-    settings = [f"build-dir={BUILD}", f"setup-args=-Dwerror={str(warnings_are_errors).lower()}"]
+    options = {"werror": warnings_are_errors, "tuned": not is_quick, "avx": not is_quick}
+    settings = [f"build-dir={QUICK_BUILD if is_quick else BUILD}"]
+    settings += [f"setup-args=-D{name}={str(is_on).lower()}" for name, is_on in options.items()]
     run(
         *(PYTHON, "-m", "pip", "install", "--quiet", "--disable-pip-version-check"),
         *("--no-build-isolation", "--no-deps", "--force-reinstall"),

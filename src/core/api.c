@@ -1,12 +1,12 @@
 /* The way in, for the public functions and for our own bindings. */
 #include <string.h>
 
-#include "array.h"
-#include "context.h"
-#include "cpu/shortcut.h"
+#include "base/array.h"
+#include "base/context.h"
+#include "base/shelter.h"
+#include "cpu/fast/shortcut.h"
 #include "lower.h"
-#include "routine.h"
-#include "shelter.h"
+#include "plan/routine.h"
 
 typedef struct arguments {
     const lw_routine *routine;

@@ -7,19 +7,19 @@ core_args = ['-D_GNU_SOURCE', '-fno-math-errno', '-ffp-contract=off']
 core_args += cc.get_supported_arguments('-mstringop-strategy=libcall')
 core_sources = files(
   'api.c',
-  'array.c',
-  'call_stack.c',
-  'context.c',
-  'contraction.c',
-  'dot_general.c',
-  'error.c',
-  'lower.c',
-  'overlap.c',
-  'plan.c',
-  'shapes.c',
+  'base/array.c',
+  'base/call_stack.c',
+  'base/context.c',
+  'base/error.c',
+  'base/overlap.c',
+  'compose/contraction.c',
+  'compose/dot_general.c',
+  'plan/lower.c',
+  'plan/plan.c',
+  'plan/shapes.c',
 )
-foreach name : ['lower.h', 'routines.inc']
-  configure_file(input: [name + '.in', descriptions], output: name, command: generate)
+foreach name, template : {'lower.h': 'plan/lower.h.in', 'routines.inc': 'routines.inc.in'}
+  configure_file(input: [template, descriptions], output: name, command: generate)
 endforeach
 core_parts = []
 core_dependencies = [dependency('threads'), cc.find_library('m', required: false)]

@@ -39,7 +39,7 @@ cdef extern from "lapackwrap.h" nogil:
     int32_t lw_get_num_threads()
 
 
-cdef extern from "context.h" nogil:
+cdef extern from "base/context.h" nogil:
     ctypedef struct lw_context:
         int32_t threads, device, device_index
         void *stream
@@ -61,7 +61,7 @@ cdef extern from "context.h" nogil:
                     const lw_array *info, uint32_t flags)
 
 
-cdef extern from "routine.h" nogil:
+cdef extern from "plan/routine.h" nogil:
     enum:
         LW_MAX_OPERANDS
         LW_SLOT_INFO
@@ -107,7 +107,7 @@ cdef extern from "routine.h" nogil:
     const char *lw_private_instruction_set()
 
 
-cdef extern from "subnormals.h" nogil:
+cdef extern from "base/subnormals.h" nogil:
     uint32_t lw_suspend_flushing()
     void lw_resume_flushing(uint32_t bits)
 

@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "routine.h"
+#include "plan/routine.h"
 #include "rows.inc"
 
 int main(int count, char **words) {

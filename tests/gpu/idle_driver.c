@@ -4,7 +4,7 @@
 #include <stdint.h>
 #include <string.h>
 
-#include "cuda/driver.h"
+#include "cuda/runtime/driver.h"
 
 int version = 13000, architecture = 90, shared_bytes = 227 << 10;
 int start_status, starts, launches, contexts_pushed, allocations_held;

@@ -5,7 +5,7 @@
 #include <cusolverSp.h>
 #include <nvrtc.h>
 
-#include "cuda/vendor/nvidia.h"
+#include "cuda/nvidia/library/nvidia.h"
 
 #define SAME(symbol, parameters)                                                                   \
     _Static_assert(__builtin_types_compatible_p(__typeof__(symbol), unsigned parameters), #symbol);

@@ -52,10 +52,10 @@ def test_our_declarations_are_nvidias(compile_against_headers):
 @pytest.mark.parametrize(
     ("header", "right", "wrong", "named"),
     [
-        ("cuda/vendor/nvidia.h", "int64_t *pivots", "int *pivots", "cusolverDnXgetrf"),
-        ("cuda/vendor/nvidia.h", "R tolerance", "double tolerance", "cusolverSpScsrlsvqr"),
-        ("cuda/vendor/nvidia.h", "C(CUDA_C_32F, 4)", "C(CUDA_C_32F, 3)", "CUDA_C_32F"),
-        ("cuda/driver.h", "F(cuMemFree, _v2,", "F(cuMemFree, ,", "cuMemFree"),
+        ("cuda/nvidia/library/nvidia.h", "int64_t *pivots", "int *pivots", "cusolverDnXgetrf"),
+        ("cuda/nvidia/library/nvidia.h", "R tolerance", "double tolerance", "cusolverSpScsrlsvqr"),
+        ("cuda/nvidia/library/nvidia.h", "C(CUDA_C_32F, 4)", "C(CUDA_C_32F, 3)", "CUDA_C_32F"),
+        ("cuda/runtime/driver.h", "F(cuMemFree, _v2,", "F(cuMemFree, ,", "cuMemFree"),
     ],
 )
 def test_a_wrong_declaration_is_caught(

@@ -9,7 +9,7 @@ import pytest
 import lapackwrap
 
 CORE = Path(__file__).parents[2] / "src" / "core"
-VENDOR = CORE / "cuda" / "vendor"
+LARGE = CORE / "cuda" / "large"
 
 
 def embedded_sources():
@@ -20,7 +20,7 @@ def embedded_sources():
     return embed["STAND_INS"] | sources
 
 
-@pytest.mark.parametrize("file", sorted(path.name for path in VENDOR.glob("*.cu")))
+@pytest.mark.parametrize("file", sorted(path.name for path in LARGE.glob("*.cu")))
 @pytest.mark.parametrize(("is_double", "is_complex", "architecture"), [(0, 0, 75), (1, 1, 90)])
 @pytest.mark.sampled
 def test_a_file_compiles_and_has_the_entries_that_are_launched(
@@ -28,7 +28,7 @@ def test_a_file_compiles_and_has_the_entries_that_are_launched(
 ):
     nvrtc = pytest.importorskip("cuda.bindings.nvrtc", reason="needs cuda-python and NVRTC")
     sources = embedded_sources()
-    main = f'#include "cuda/vendor/{file}"'.encode()
+    main = f'#include "cuda/large/{file}"'.encode()
     names = [name.encode() for name in sources]
     _, program = nvrtc.nvrtcCreateProgram(main, b"main.cu", len(names), [*sources.values()], names)
     macros = f"-DIS_DOUBLE={is_double} -DIS_COMPLEX={is_complex}"
@@ -40,6 +40,6 @@ def test_a_file_compiles_and_has_the_entries_that_are_launched(
 
     cubin = bytearray(nvrtc.nvrtcGetCUBINSize(program)[1])
     nvrtc.nvrtcGetCUBIN(program, cubin)
-    host_code = "".join(path.read_text() for path in VENDOR.glob("*.c"))
-    launched = re.findall(rf'"cuda/vendor/{file}",\s*"(\w+)"', host_code)
+    host_code = "".join(path.read_text() for path in CORE.rglob("*.c"))
+    launched = re.findall(rf'"cuda/large/{file}",\s*"(\w+)"', host_code)
     assert launched and all(f".text.{entry}\0".encode() in cubin for entry in launched)

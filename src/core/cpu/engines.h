@@ -1,7 +1,7 @@
 /* The two ways to solve a problem on the CPU, and what they share. */
 #pragma once
 
-#include "batch.h"
+#include "cpu/runtime/batch.h"
 
 /* Our kernels, with a matrix in each SIMD lane or one matrix at a time. The second form takes any
  * size, so it also stands in for what OpenBLAS lacks; `path` is what the plan reports. */

@@ -1,9 +1,9 @@
 /* The choice of engine on the CPU. */
 #include <inttypes.h>
 
+#include "base/error.h"
+#include "cpu/lanes/group.h"
 #include "engines.h"
-#include "error.h"
-#include "lanes/group.h"
 #include "thresholds.h"
 
 /* Past this a group outgrows every cache, and the kernels are not offered. */

@@ -3,7 +3,7 @@
 #include <limits.h>
 #include <stdio.h>
 
-#include "cache.h"
+#include "cuda/runtime/cache.h"
 #include "engines.h"
 
 #define NAME "cuda"

@@ -2,9 +2,9 @@
  * the plan and, unless LW_PLAN_ONLY is set, queues the work. The batch may be empty. */
 #pragma once
 
-#include "batch/batch.h"
-#include "device.h"
-#include "problem.h"
+#include "cuda/batch/batch.h"
+#include "cuda/runtime/device.h"
+#include "plan/problem.h"
 
 /* Our kernels, with the design from lw_cuda_design. They take any size, in global memory if need
  * be, so they also stand in for what NVIDIA lacks. */

@@ -1,7 +1,7 @@
 /* The choice of engine on a GPU. */
-#include "design.h"
+#include "base/error.h"
+#include "cuda/batch/design.h"
 #include "engines.h"
-#include "error.h"
 #include "thresholds.h"
 
 typedef enum verdict { LOSES, WINS_ON_CHIP, WINS } verdict;

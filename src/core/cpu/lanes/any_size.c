@@ -2,15 +2,15 @@
 #define LW_FIXED_SIZE 0
 #include "stages.h"
 
+#include "cpu/fast/ports.h"
 #include "packing.h"
-#include "ports.h"
 #ifdef LW_HAS_QUADS
-#include "lone_cholesky.h"
+#include "cpu/fast/lone_cholesky.h"
 #endif
 /* With fewer than eight lanes, swapping rows in memory is cheap enough. */
 #define HAS_SHORT_GESV (!LW_COMPLEX && LW_VECTOR_BYTES >= LW_BITS)
 #if HAS_SHORT_GESV
-#include "short_columns.h"
+#include "cpu/fast/short_columns.h"
 #endif
 
 LW_INLINE slots group_slots(const lw_tile *tile, int group) {

@@ -2,8 +2,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "bindings.h"
 #include "group.h"
+#include "plan/bindings.h"
 
 typedef const lw_kernels *const by_dtype[LW_COMPLEX128 + 1];
 

@@ -2,8 +2,8 @@
 #include <string.h>
 
 #include "cpu/engines.h"
+#include "cpu/thresholds.h"
 #include "group.h"
-#include "thresholds.h"
 
 #define TILE_BYTES 16384 /* a tile stays in the first-level cache beside the caller's data */
 #define MAX_TILE_ITEMS 256

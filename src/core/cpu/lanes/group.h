@@ -2,8 +2,8 @@
  * or integer of each matrix, side by side. This is how the engine and the kernels meet. */
 #pragma once
 
-#include "arena.h"
-#include "problem.h"
+#include "base/arena.h"
+#include "plan/problem.h"
 
 #define LW_MAX_FIXED_SIZE 8
 #define LW_SHORT_COLUMN_ROWS 16

@@ -7,7 +7,7 @@ builds = {
   'baseline': [16, [], not is_x86],
   'baseline_one': [0, [], not is_x86],
 }
-if is_x86
+if is_x86 and get_option('avx')
   avx2 = ['-mavx2', '-mfma']
   builds += {'avx2': [32, avx2, true], 'avx2_one': [0, avx2, true]}
   core_args += '-DLW_HAS_AVX2'
@@ -26,8 +26,8 @@ foreach name, build : builds
     core_parts += static_library(
       f'@name@_@letter@',
       'any_size.c',
-      has_fixed_sizes ? 'fixed_size.c' : [],
-      build[0] > 0 ? 'row_tiles.c' : [],
+      has_fixed_sizes ? '../fast/fixed_size.c' : [],
+      build[0] > 0 ? '../fast/row_tiles.c' : [],
       c_args: [
         '-fno-math-errno',
         '-fno-trapping-math',
@@ -47,4 +47,4 @@ foreach name, build : builds
   endforeach
 endforeach
 
-core_sources += files('dispatch.c', 'engine.c', 'row_product.c')
+core_sources += files('dispatch.c', 'engine.c')

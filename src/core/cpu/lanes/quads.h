@@ -1,7 +1,7 @@
 /* With one real matrix at a time, the vector unit can run along four of its entries. */
 #pragma once
 
-#include "kernels/loops.h"
+#include "kernels/common/loops.h"
 
 #if defined(__FMA__) && !LW_COMPLEX && !LW_FIXED_SIZE
 #include <immintrin.h>

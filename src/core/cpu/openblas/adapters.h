@@ -1,7 +1,7 @@
 /* The driver runs every primitive but the products, through an adapter that sees one matrix. */
 #pragma once
 
-#include "schedule.h"
+#include "cpu/openblas/library/schedule.h"
 #include "work.h"
 
 typedef struct ob_adapter {

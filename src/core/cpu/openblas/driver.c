@@ -4,7 +4,7 @@
 
 #include "adapters.h"
 #include "cpu/engines.h"
-#include "schedule.h"
+#include "cpu/openblas/library/schedule.h"
 
 enum {
     PANEL_BYTES = 256 << 10, /* a panel has at least this much, */

@@ -1,8 +1,8 @@
 #include <inttypes.h>
 
 #include "adapters.h"
+#include "base/error.h"
 #include "cpu/engines.h"
-#include "error.h"
 
 #define ADAPTER(id, name) [LW_##id] = &ob_##name,
 static const ob_adapter *const adapters[] = {LW_PRIMITIVES(ADAPTER)};

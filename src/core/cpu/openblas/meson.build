@@ -1,7 +1,7 @@
-# OpenBLAS is opened at run time (see library.c), so the build only has to know where and what it is.
+# OpenBLAS is opened at run time (see library/library.c), so the build only has to know where and what it is.
 if get_option('openblas') == 'bundled'
   locator = get_option('python') ? py : import('python').find_installation('python3')
-  located = run_command(locator, files('locate.py'), check: false)
+  located = run_command(locator, files('library/locate.py'), check: false)
   if located.returncode() != 0
     error(located.stderr().strip())
   endif
@@ -35,29 +35,28 @@ core_args += [
 ]
 core_dependencies += dependency('dl')
 core_sources += files(
-  'arithmetic.c',
-  'blas.c',
-  'block.c',
   'driver.c',
   'engine.c',
-  'gate.c',
-  'general.c',
-  'graded.c',
-  'headroom.c',
-  'hessenberg.c',
   'judgement.c',
-  'library.c',
-  'lu.c',
-  'panels.c',
-  'product.c',
-  'qr.c',
-  'reflectors.c',
-  'scaling.c',
-  'schedule.c',
-  'schur.c',
-  'svd.c',
-  'symmetric.c',
-  'triangular.c',
-  'tridiagonal.c',
   'work.c',
+  'adapters/general.c',
+  'adapters/graded.c',
+  'adapters/hessenberg.c',
+  'adapters/lu.c',
+  'adapters/product.c',
+  'adapters/qr.c',
+  'adapters/schur.c',
+  'adapters/svd.c',
+  'adapters/symmetric.c',
+  'adapters/triangular.c',
+  'adapters/tridiagonal.c',
+  'blocks/arithmetic.c',
+  'blocks/blas.c',
+  'blocks/block.c',
+  'reflectors.c',
+  'blocks/scaling.c',
+  'library/gate.c',
+  'library/headroom.c',
+  'library/library.c',
+  'library/schedule.c',
 )

@@ -1,9 +1,9 @@
 /* One thread's state, and the steps that adapters share. */
 #pragma once
 
-#include "arithmetic.h"
-#include "blas.h"
-#include "scaling.h"
+#include "cpu/openblas/blocks/arithmetic.h"
+#include "cpu/openblas/blocks/blas.h"
+#include "cpu/openblas/blocks/scaling.h"
 
 /* In place of an info: the driver is to start this single-precision matrix again in double. */
 enum { OB_NEEDS_DOUBLE = INT32_MIN + 1 };

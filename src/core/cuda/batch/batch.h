@@ -3,7 +3,7 @@
 #pragma once
 
 #include "lapackwrap.h"
-#include "primitives.h"
+#include "plan/primitives.h"
 #include "tier.h"
 
 /* One slot of all the matrices of a block. */

@@ -1,8 +1,8 @@
 /* The types and constants that follow from SETTINGS, the design of this kernel. */
 #pragma once
 
-#include "../team/algorithms.cuh"
 #include "batch.h"
+#include "cuda/team/algorithms.cuh"
 #include "element.cuh"
 
 namespace lw {

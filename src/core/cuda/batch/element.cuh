@@ -1,7 +1,7 @@
 /* One element of a caller's array, read as and written from the type that a kernel computes in. */
 #pragma once
 
-#include "half.h"
+#include "base/half.h"
 
 namespace lw {
 

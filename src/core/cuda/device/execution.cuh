@@ -5,7 +5,7 @@
 namespace lapackwrap::detail {
 #pragma nv_diagnostic push
 #pragma nv_diag_suppress 128 /* a loop that a real type never reaches */
-#include "../team/algorithms.cuh"
+#include "cuda/team/algorithms.cuh"
 #pragma nv_diagnostic pop
 } // namespace lapackwrap::detail
 

@@ -8,9 +8,9 @@
 #pragma once
 
 /* These two must not be first met inside the class. */
-#include "../../kernels/loops.h"
-#include "../../kernels/options.h"
 #include "estimates.cuh"
+#include "kernels/common/loops.h"
+#include "kernels/common/options.h"
 #include "teams.cuh"
 
 namespace lw {

@@ -82,4 +82,4 @@ LW_INLINE void team_argmax(real *value, integer *index) {
     *index = best.index;
 }
 
-#include "../../kernels/kernels.h"
+#include "kernels/kernels.h"

@@ -1,0 +1,192 @@
+/* Kernels for square matrices that go from the caller's memory to local arrays and back, with no
+ * pass of their own for packing. */
+#pragma once
+
+#include <string.h>
+
+#include "cpu/lanes/shuffles.h"
+#include "cpu/lanes/stages.h"
+
+/* `count` numbers that are adjacent in each lane's matrix. The last chunk steps back. */
+LW_INLINE void move_dense(bool loads, const lw_port *port, char *data, real *cells, int count) {
+    char *items[LANES];
+    TILE (lane, LANES)
+        items[lane] = data + lane * port->lane_stride;
+#ifdef LW_HAS_TRIPLES
+    if (count == 3 && port->lane_stride == 3 * sizeof(number)) {
+        move_triples(loads, items, cells);
+        return;
+    }
+#endif
+    if (count < CHUNK) {
+        TILE (i, count)
+            move_number(loads, items, i * (int64_t)sizeof(number), &cells[i]);
+        return;
+    }
+#pragma GCC unroll 64
+    for (int i = 0; i < count; i += CHUNK) {
+        int first = i + CHUNK <= count ? i : count - CHUNK;
+        move_chunk(loads, items, first * (int64_t)sizeof(number), &cells[first], 1, 1);
+    }
+}
+
+/* Moves the rows x cols elements that start at column `col` of a port, each of `parts` cells. */
+LW_INLINE void move_port(bool loads, const lw_port *port, int64_t group, int64_t col, real *cells,
+                         int rows, int cols, int parts) {
+    int64_t row_stride = port->row_stride, col_stride = port->col_stride;
+    char *data = port->data + group * port->group_stride + col * col_stride;
+    if (LANES > 1 && __builtin_expect(port->is_dense, 1)) {
+        move_dense(loads, port, data, cells, rows * cols * parts);
+        return;
+    }
+    FOR (i, 0, rows) {
+        real *row = cells + i * cols * parts;
+        char *outside = data + i * row_stride;
+        if (!IN_REGISTERS && cols > 1 && col_stride == parts * (int64_t)sizeof(real)) {
+            memcpy(loads ? (char *)row : outside, loads ? outside : (char *)row,
+                   (size_t)(cols * col_stride));
+            continue;
+        }
+        FOR (j, 0, cols) {
+            unaligned_real *element = (unaligned_real *)(outside + j * col_stride);
+            TILE (part, parts) {
+                if (loads)
+                    row[j * parts + part] = element[part];
+                else
+                    element[part] = row[j * parts + part];
+            }
+        }
+    }
+}
+
+LW_INLINE lw_port from_group(lw_port port, int64_t group) {
+    port.data += group * port.group_stride;
+    return port;
+}
+
+LW_INLINE integer *info_cell(const lw_ports *ports, int64_t group) {
+    return (integer *)from_group(ports->results[LW_SLOT_INFO], group).data;
+}
+
+/* The slots of one group. They are separate arrays of known size, so they can live in registers. */
+typedef struct registers {
+    scalar *a, *b, *c, *u, *v, *tau, *work;
+    real *d, *e, *reals, *scale;
+    integer *piv;
+} registers;
+
+LW_INLINE slots local_slots(const lw_problem *problem, int n, registers r) {
+    return (slots){
+        .options = (int)problem->options & ~LW_OPTION_ADDEND & ~LW_OPTION_WIDE,
+        .a = make_matrix(r.a, n, n, n, 1),
+        .b = make_matrix(r.b, n, 1, 1, 1),
+        .c = make_matrix(r.c, n, 1, 1, 1),
+        .u = make_matrix(r.u, n, n, n, 1),
+        .v = make_matrix(r.v, n, n, 1, n), /* its transpose is what is returned */
+        .tau = r.tau,
+        .work = r.work,
+        .d = r.d,
+        .e = r.e,
+        .reals = r.reals,
+        .scale = r.scale,
+        .piv = r.piv,
+        .alpha = splat_scalar(problem->parameters.scalars[LW_ALPHA]),
+    };
+}
+
+LW_INLINE void store(const lw_ports *ports, lw_slot slot, int64_t group, int64_t col, matrix a) {
+    move_port(false, &ports->results[slot], group, col, (real *)a.data, (int)a.rows, (int)a.cols,
+              PARTS);
+}
+
+LW_INLINE void load(const lw_ports *ports, lw_slot slot, int64_t group, int64_t col, matrix a) {
+    move_port(true, &ports->inputs[slot], group, col, (real *)a.data, (int)a.rows, (int)a.cols,
+              PARTS);
+}
+
+LW_INLINE slots load_inputs(lw_primitive_id id, const lw_ports *ports, int64_t group, slots s) {
+    if (lw_primitives[id].traits & LW_TAKES_BANDS) {
+        extent n = s.a.rows;
+        s.a = make_matrix(s.a.data, n, 1, 1, 1);
+        s.u = make_matrix(s.u.data, n, 1, 1, 1);
+        s.v = make_matrix(s.v.data, n, 1, 1, 1);
+        load(ports, LW_SLOT_U, group, 0, block(s.u, 0, 0, n - 1, 1));
+        load(ports, LW_SLOT_V, group, 0, block(s.v, 0, 0, n - 1, 1));
+    }
+    load(ports, LW_SLOT_A, group, 0, s.a);
+    return s;
+}
+
+/* What follows each factor stage. */
+#define FINISH(name)                                                                               \
+    LW_INLINE void finish_##name(const lw_ports *ports, int64_t group, slots s,                    \
+                                 int64_t nrhs __attribute__((unused)))
+
+FINISH(potrf) { store(ports, LW_SLOT_A, group, 0, s.a); }
+FINISH(inv) { store(ports, LW_SLOT_U, group, 0, s.u); }
+FINISH(det) { store(ports, LW_SLOT_TAU, group, 0, make_matrix(s.tau, 1, 1, 1, 1)); }
+
+FINISH(qr) {
+    store(ports, LW_SLOT_U, group, 0, s.u);
+    store(ports, LW_SLOT_A, group, 0, s.a);
+}
+
+FINISH(syevd) {
+    store(ports, LW_SLOT_U, group, 0, s.u);
+    move_port(false, &ports->results[LW_SLOT_D], group, 0, s.d, (int)s.a.rows, 1, 1);
+}
+
+FINISH(svd) {
+    finish_syevd(ports, group, s, nrhs);
+    store(ports, LW_SLOT_V, group, 0, s.v);
+}
+
+#define FINISH_BY_SOLVING(name)                                                                    \
+    FINISH(name) {                                                                                 \
+        for (int64_t col = 0; col < nrhs; col++) {                                                 \
+            load(ports, LW_SLOT_B, group, col, s.b);                                               \
+            name##_apply(&s);                                                                      \
+            store(ports, LW_SLOT_B, group, col, s.b);                                              \
+        }                                                                                          \
+    }
+
+FINISH_BY_SOLVING(posv)
+FINISH_BY_SOLVING(gesv)
+FINISH_BY_SOLVING(gtsv)
+
+LW_INLINE void multiply_panel(const lw_ports *ports, int64_t group, int64_t col, slots s) {
+    load(ports, LW_SLOT_B, group, col, s.b);
+    gemm_apply(&s);
+    store(ports, LW_SLOT_C, group, col, s.c);
+}
+
+FINISH(gemm) {
+    if (nrhs != s.a.rows) {
+        for (int64_t col = 0; col < nrhs; col++)
+            multiply_panel(ports, group, col, s);
+        return;
+    }
+    s.b = make_matrix(s.u.data, s.a.rows, s.a.rows, s.a.rows, 1);
+    s.c = make_matrix(s.v.data, s.a.rows, s.a.rows, s.a.rows, 1);
+    multiply_panel(ports, group, 0, s);
+}
+
+/* clang-format off */
+/* The stages are named here, not passed as pointers: GCC unrolls early enough to keep the arrays in
+ * registers only if it has inlined them by then. */
+#define DEFINE_PORTED(function, ID, name, n)                                                       \
+    static bool function(const lw_problem *problem, const lw_ports *ports, int64_t groups) {       \
+        integer failures = splat_integer(0);                                                       \
+        for (int64_t group = 0; group < groups; group++) {                                         \
+            scalar a[n * n], b[n], c[n], u[n * n], v[n * n], tau[n], work[2 * n];                  \
+            real d[n], e[1], reals[5 * n], scale[1];                                               \
+            integer piv[n];                                                                        \
+            FOR (i, 0, n) piv[i] = splat_integer(0);                                               \
+            registers r = {a, b, c, u, v, tau, work, d, e, reals, scale, piv};                     \
+            slots s = load_inputs(LW_##ID, ports, group, local_slots(problem, n, r));              \
+            failures |= *info_cell(ports, group) = name##_factor(&s);                              \
+            finish_##name(ports, group, s, problem->sizes.nrhs);                                   \
+        }                                                                                          \
+        return any(failures != 0);                                                                 \
+    }
+/* clang-format on */

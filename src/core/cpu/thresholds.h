@@ -1,0 +1,64 @@
+/* Where one method takes over from another on the CPU. */
+#pragma once
+
+#include "plan/problem.h"
+
+/* ---- The CPU's use of memory, from timing both ways on an Ice Lake Xeon ---- */
+
+/* The sizes of matrix for which lanes gain by prefetching. */
+#define LW_CPU_PREFETCH_RESULT_BYTES 144
+#define LW_CPU_PREFETCH_INPUT_BYTES 256
+#define LW_CPU_PREFETCH_MOST_BYTES 3072
+
+/* Products run along rows up to the first order. In long batches they do so up to the second for
+ * each lane of float32, or half of that if they are complex. */
+#define LW_CPU_ROW_PRODUCT_ORDER 64
+#define LW_CPU_ROW_PRODUCT_ORDER_PER_LANE 16
+
+/* ---- The largest orders at which our CPU kernels beat OpenBLAS, from `tools/tune_cpu` ---- */
+
+typedef struct lw_cpu_threshold {
+    int16_t lanes[4]; /* for full groups of float32, float64, complex64 and complex128 */
+    int16_t one_lane; /* for a lone real matrix; half of it for a complex one */
+} lw_cpu_threshold;
+
+/* clang-format off */
+static const lw_cpu_threshold lw_cpu_thresholds[LW_PRIMITIVE_COUNT] = {
+    [LW_GETRF]   = {{128, 128, 128,  80},  8},
+    [LW_GETRS]   = {{128,  96, 128,  64}, 24},
+    [LW_GESV]    = {{128, 128, 128,  80}, 22},
+    [LW_GETRI]   = {{ 48,  80,  48,  32}, 12},
+    [LW_INV]     = {{128, 128,  96,  64}, 16},
+    [LW_DET]     = {{128, 128, 128,  80}, 12},
+    [LW_SLOGDET] = {{128, 128, 128,  64}, 16},
+    [LW_POTRF]   = {{128, 128, 128, 128}, 32},
+    [LW_POTRS]   = {{128, 128, 128,  96}, 16},
+    [LW_POSV]    = {{128, 128, 128,  96}, 32},
+    [LW_TRSM]    = {{128,  80, 128,  64}, 16},
+    [LW_GEQRF]   = {{128, 128, 128, 128}, 32},
+    [LW_GEQP3]   = {{128,  96, 128,  96}, 24},
+    [LW_ORGQR]   = {{ 96,  80, 128, 128}, 24},
+    [LW_ORMQR]   = {{128, 128, 128, 128}, 80},
+    [LW_QR]      = {{128,  96, 128, 128}, 24},
+    [LW_GELS]    = {{128, 128, 128, 128}, 32},
+    [LW_GELSD]   = {{128,  96, 128,  96}, 24},
+    [LW_SYEVD]   = {{128, 128, 128, 128}, 40},
+    [LW_SYGVD]   = {{128, 128, 128, 128}, 40},
+    [LW_STEVD]   = {{128, 128,   0,   0}, 48},
+    [LW_SYTRD]   = {{128,  96, 128, 128}, 24},
+    [LW_GEHRD]   = {{128, 128, 128, 128}, 24},
+    [LW_ORGHR]   = {{ 96,  96, 128, 128}, 24},
+    [LW_SVD]     = {{128, 128, 128, 128}, 32},
+    [LW_GTSV]    = {{160, 160, 160, 160},  8}, /* for lengths up to the squares of these */
+    [LW_GEMM]    = {{ 24,  24,  40,  16},  8},
+    [LW_SYRK]    = {{ 48,  24,  32,  16}, 12},
+};
+/* clang-format on */
+
+static inline int lw_lanes_limit(lw_primitive_id primitive, lw_dtype dtype) {
+    return lw_cpu_thresholds[primitive].lanes[dtype - LW_FLOAT32];
+}
+
+static inline int lw_one_lane_limit(lw_primitive_id primitive, lw_dtype dtype) {
+    return lw_cpu_thresholds[primitive].one_lane >> lw_is_complex(dtype);
+}

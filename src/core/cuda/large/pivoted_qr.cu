@@ -1,0 +1,79 @@
+/* One step of QR with column pivoting, in two launches. */
+#include "householder.cuh"
+
+/* An integer that orders columns as norm 2^exponent does, which no floating-point type can hold. */
+inline int64_t rank_key(real norm, int exponent) {
+    if (norm == 0) return 0;
+    int own = ilogb(norm);
+    return ((int64_t)(LW_PEAK_BIAS + own + exponent - 1) << 48) + (int64_t)scalbn(norm, 48 - own);
+}
+
+constexpr int64_t FIXED_KEY = 0x7fffffffffffffff;
+
+/* A block for each later column: applies the step's reflector, and measures what remains. Step -1
+ * only measures. */
+KERNEL(update_columns, lw_pivoting, p) {
+    int64_t later = p.a.cols - p.step - 1, f = blockIdx.x / later;
+    int64_t col = p.step + 1 + blockIdx.x % later, at = f * p.a.cols + col;
+    dense x = dense_column(p.a, f, col) + max(p.step, int64_t(0));
+    squares rest = {0, 0};
+    if (p.step < 0) {
+        for (int64_t i = threadIdx.x; i < p.a.rows; i += LW_HELPER_THREADS)
+            rest.add(x[i]);
+    } else {
+        dense v = dense_column(p.a, f, p.step) + p.step;
+        number dot = {0, 0};
+        for (int64_t i = threadIdx.x; i < p.a.rows - p.step; i += LW_HELPER_THREADS)
+            dot = dot + conjugate(reflector_entry(v, i)) * x[i];
+        dot = block_sum(dot) * conjugate(dense_column(p.tau, f, 0)[p.step]);
+        for (int64_t i = threadIdx.x; i < p.a.rows - p.step; i += LW_HELPER_THREADS) {
+            number value = x[i] - reflector_entry(v, i) * dot;
+            x.set(i, value);
+            if (i > 0) rest.add(value);
+        }
+    }
+    int lift;
+    real norm = rest.norm(lift);
+    if (threadIdx.x != 0) return;
+    if (p.step < 0) p.order[at] = (int32_t)col + 1;
+    bool is_fixed = p.fixed.rows && get_integer(p.fixed, column_of(p.fixed, f, 0), p.order[at] - 1);
+    p.keys[at] = is_fixed ? FIXED_KEY : rank_key(norm, -lift - shift_of(p.scaling, f, col));
+}
+
+template <typename value> inline void swap(value &a, value &b) {
+    value kept = a;
+    a = b, b = kept;
+}
+
+/* The first of the best columns. Once the rows have run out, only fixed ones still move. */
+inline int64_t choose_column(const lw_pivoting &p, const int64_t *keys) {
+    int64_t best = p.step < p.a.rows ? 0 : FIXED_KEY;
+    for (int64_t col = p.step + threadIdx.x; col < p.a.cols; col += LW_HELPER_THREADS)
+        best = max(best, keys[col]);
+    best = block_max(best);
+    int first = NOWHERE;
+    for (int64_t col = p.step + threadIdx.x; col < p.a.cols; col += LW_HELPER_THREADS)
+        if (keys[col] == best) first = min(first, (int)col);
+    first = block_min(first);
+    return first == NOWHERE ? p.step : first;
+}
+
+/* A block for each matrix: brings the best column forward and makes its reflector. */
+KERNEL(take_pivot, lw_pivoting, p) {
+    int64_t f = blockIdx.x, start = f * p.a.cols, step = p.step;
+    int64_t chosen = choose_column(p, p.keys + start);
+    if (threadIdx.x == 0) {
+        swap(p.keys[start + step], p.keys[start + chosen]);
+        swap(p.order[start + step], p.order[start + chosen]);
+        swap(p.scaling.peaks[start + step], p.scaling.peaks[start + chosen]);
+    }
+    dense column = dense_column(p.a, f, step), other = dense_column(p.a, f, chosen);
+    for (int64_t row = threadIdx.x; row < p.a.rows; row += LW_HELPER_THREADS) {
+        number kept = other[row];
+        other.set(row, column[row]);
+        column.set(row, kept);
+    }
+    if (step >= p.a.rows) return;
+    number tau = make_reflector(column + step, p.a.rows - step);
+    if (threadIdx.x == 0) dense_column(p.tau, f, 0).set(step, tau);
+}

@@ -1,0 +1,23 @@
+#include "judgement.h"
+
+static const lw_helper reviewer = {"cuda/large/judgement.cu", "clear_lost_pivot"};
+static const lw_helper balancer = {"cuda/large/judgement.cu", "balance_rows"};
+static const lw_helper grader = {"cuda/large/judgement.cu", "find_graded"};
+
+void lw_clear_lost_pivot(lw_chunk *chunk, lw_review review) {
+    review.work =
+        lw_take_stack(chunk, chunk->dtype, lw_min(review.factors.rows, review.factors.cols), 2);
+    lw_launch_helper(chunk, &reviewer, chunk->dtype, chunk->count, &review);
+}
+
+lw_scaling lw_balance_rows(lw_chunk *chunk, lw_stack a) {
+    lw_move rows = {.from = lw_transposed(a)};
+    lw_balancing balancing = {a, lw_take_stack(chunk, lw_real_dtype(chunk->dtype), a.rows, 2),
+                              lw_on_rows(lw_add_scaling(chunk, &rows, LW_BY_COLUMN, LW_TO_ONE))};
+    lw_launch_helper(chunk, &balancer, chunk->dtype, chunk->count, &balancing);
+    return balancing.rows;
+}
+
+void lw_find_graded(lw_chunk *chunk, lw_grading grading) {
+    lw_launch_helper(chunk, &grader, chunk->dtype, chunk->count, &grading);
+}

@@ -1,0 +1,152 @@
+/* LU. Scaling columns changes neither L nor the pivots, and keeps subnormal ones from NVIDIA. */
+#include "adapters.h"
+
+static const lw_helper panel_factorer = {"cuda/large/lu.cu", "factor_lu_panel"};
+static const lw_helper panel_spreader = {"cuda/large/lu.cu", "spread_lu_panel"};
+static const lw_helper orderer = {"cuda/large/lu.cu", "order_rows"};
+static const lw_helper diagonal_multiplier = {"cuda/large/lu.cu", "multiply_diagonal"};
+
+typedef struct factors {
+    lw_stack lu, pivots;           /* the pivots have no rows if there are none */
+    lw_scaling scaling, balancing; /* of the columns, and of the rows */
+} factors;
+
+static void factor_together(lw_chunk *chunk, lw_stack a, lw_stack pivots) {
+    for (lw_panel p = {a, .companions = pivots};
+         lw_factor_next_panel(chunk, &panel_factorer, &p);) {
+        int64_t next = p.first + p.width;
+        lw_launch_helper(chunk, &panel_spreader, chunk->dtype,
+                         chunk->count * lw_ceil_div(a.cols - p.width, LW_SPREAD_COLS), &p);
+        lw_stack rest = lw_lower_right(a, next, next);
+        lw_multiply(chunk, LW_MINUS_ONE, lw_block(a, next, p.first, rest.rows, p.width),
+                    lw_block(a, p.first, next, p.width, rest.cols), LW_ONE, rest);
+    }
+}
+
+static void factor_each(lw_chunk *chunk, lw_stack a, lw_stack pivots) {
+    int32_t *unheeded = lw_take_each(chunk, 1, sizeof *unheeded);
+    if (lw_asks_solver(chunk))
+        lw_reserve(chunk, lw_cusolver.getrf_size(LW_SOLVER(chunk), a.rows, a.cols, LW_MATRIX(a, 0),
+                                                 LW_SIZES(chunk)));
+    for (int64_t f = 0; f < chunk->count && lw_is_queueing(chunk); f++)
+        lw_check_solver(chunk, lw_cusolver.getrf(LW_SOLVER(chunk), a.rows, a.cols, LW_MATRIX(a, f),
+                                                 pivots.rows ? lw_address(pivots, f) : NULL,
+                                                 LW_SCRATCH(chunk), unheeded));
+}
+
+/* Balances the rows too, unless the factors are to be returned. */
+static factors factor(lw_chunk *chunk, lw_factors kind) {
+    lw_move load = {.from = lw_input_stack(chunk, LW_SLOT_A)};
+    lw_stack a = load.to = lw_take_stack(chunk, chunk->dtype, load.from.rows, load.from.cols);
+    load.screened_info = lw_chunk_info(chunk);
+    lw_scaling balancing = {0};
+    /* Rows come first, since scaling a column down could wipe out its entries in small ones. */
+    if (kind == LW_LU_FACTORS) {
+        lw_move_numbers(chunk, load);
+        balancing = lw_balance_rows(chunk, a);
+        load = (lw_move){.from = a, .to = a};
+    }
+    lw_scaling scaling = lw_add_scaling(chunk, &load, LW_BY_COLUMN, LW_OFF_EXTREMES);
+    lw_move_numbers(chunk, load);
+    int64_t steps = lw_has_option(chunk, LW_OPTION_NO_PIVOT) ? 0 : lw_min(a.rows, a.cols);
+    /* Without pivoting, cuSOLVER squares a complex divisor, which may overflow. */
+    bool is_together = lw_factors_by_panels(chunk) || (!steps && lw_is_complex(chunk->dtype));
+    lw_stack pivots = lw_take_stack(chunk, is_together ? LW_INT32 : LW_INT64, steps, 1);
+    (is_together ? factor_together : factor_each)(chunk, a, pivots);
+    lw_clear_lost_pivot(chunk, (lw_review){kind, a, .scaling = scaling});
+    return (factors){a, pivots, scaling, balancing};
+}
+
+static void find_zero_pivot(lw_chunk *chunk, lw_stack lu, lw_scaling scaling) {
+    lw_inspect(chunk, (lw_inspection){lw_diagonal(lu, 0), LW_IS_ZERO, .scaling = scaling});
+}
+
+/* Null without pivots. Those out of range make their matrix fail. */
+static const int32_t *order_rows(lw_chunk *chunk, lw_stack pivots, int32_t bias) {
+    if (!pivots.rows) return NULL;
+    lw_ordering ordering = {pivots, bias, lw_take_each(chunk, pivots.rows, sizeof(int32_t)),
+                            lw_chunk_info(chunk)};
+    lw_launch_helper(chunk, &orderer, chunk->dtype,
+                     chunk->count * lw_ceil_div(pivots.rows, LW_HELPER_THREADS), &ordering);
+    return ordering.order;
+}
+
+void lw_queue_getrf(lw_chunk *chunk) {
+    factors f = factor(chunk, LW_RETURNED_LU_FACTORS);
+    /* Scaling back can round a pivot to zero. */
+    find_zero_pivot(chunk, f.lu, lw_undone(f.scaling));
+    lw_store(
+        chunk, LW_SLOT_A,
+        (lw_move){f.lu, .scalings = {lw_undone(f.scaling)}, .scaled_region = LW_UPPER_TRIANGLE});
+    lw_store(chunk, LW_SLOT_PIV, (lw_move){.from = f.pivots});
+}
+
+static lw_substitution lu_substitution(lw_stack lu, const int32_t *order) {
+    return (lw_substitution){{{lu, .is_unit = true}, lw_upper_triangle(lu)},
+                             2,
+                             LW_ONE,
+                             .checks_diagonal = true,
+                             .b_rows = order};
+}
+
+/* Also getri. */
+void lw_queue_getrs(lw_chunk *chunk) {
+    const lw_view *pivots = lw_input(chunk->problem, LW_SLOT_PIV);
+    const int32_t *order =
+        order_rows(chunk, lw_input_stack(chunk, LW_SLOT_PIV), pivots ? pivots->bias : 0);
+    lw_stack lu = lw_given_triangles(chunk, LW_WHOLE);
+    lw_substitution solving = lu_substitution(lu, order);
+    if (lw_has_option(chunk, LW_OPTION_TRANSPOSE)) {
+        lw_triangle l = solving.triangles[0];
+        solving.triangles[0] = lw_transposed_triangle(solving.triangles[1]);
+        solving.triangles[1] = lw_transposed_triangle(l);
+        solving.b_rows = NULL;
+        solving.x_rows = order;
+    }
+    lw_substitute(chunk, solving);
+}
+
+/* Also inv. */
+void lw_queue_gesv(lw_chunk *chunk) {
+    factors f = factor(chunk, LW_LU_FACTORS);
+    const int32_t *order = order_rows(chunk, f.pivots, 0);
+    lw_substitution solving = lu_substitution(f.lu, order);
+    if (lw_has_few_columns(chunk)) {
+        solving.b_scaling = f.balancing;
+        solving.x_scaling = f.scaling;
+        lw_substitute(chunk, solving);
+        return;
+    }
+    find_zero_pivot(chunk, f.lu, (lw_scaling){0});
+    bool inverts = lw_solution_slot(chunk) == LW_SLOT_U;
+    while (lw_next_panel(chunk)) {
+        lw_move load = {lw_input_panel(chunk, LW_SLOT_B),
+                        lw_take_stack(chunk, chunk->dtype, f.lu.rows, chunk->panel.cols),
+                        .fills_ones = inverts,
+                        .first_one = chunk->panel.first,
+                        .from_rows = order,
+                        .scalings = {f.balancing}};
+        if (!inverts) lw_add_scaling(chunk, &load, LW_BY_COLUMN, LW_OFF_EXTREMES);
+        lw_move_numbers(chunk, load);
+        lw_divide(chunk, LW_ONE, solving.triangles[0], load.to);
+        lw_divide(chunk, LW_ONE, solving.triangles[1], load.to);
+        lw_store_panel(
+            chunk, lw_solution_slot(chunk),
+            (lw_move){load.to, .scalings = {lw_on_rows(f.scaling), lw_undone(load.scalings[1])}});
+    }
+}
+
+/* Also slogdet. */
+void lw_queue_det(lw_chunk *chunk) {
+    factors f = factor(chunk, LW_LU_FACTORS);
+    lw_determinant determinant = {lw_diagonal(f.lu, 0),
+                                  f.pivots,
+                                  f.scaling,
+                                  f.balancing,
+                                  lw_result_stack(chunk, LW_SLOT_TAU),
+                                  lw_result_stack(chunk, LW_SLOT_D),
+                                  chunk->info,
+                                  chunk->count};
+    lw_launch_helper(chunk, &diagonal_multiplier, chunk->dtype,
+                     lw_ceil_div(chunk->count, LW_HELPER_WARPS), &determinant);
+}

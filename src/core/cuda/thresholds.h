@@ -1,0 +1,216 @@
+/* Where one method takes over from another on a GPU. */
+#pragma once
+
+#include "cuda/batch/tier.h"
+#include "plan/problem.h"
+
+/* ---- The vendor path ----
+ * From timing the methods on either side of each, on an NVIDIA H200. */
+
+/* Our panels for LU and QR take so many rows for one matrix, and so many more for each other. */
+#define LW_VENDOR_LONE_PANEL_ROWS 128
+#define LW_VENDOR_FURTHER_PANEL_ROWS 768
+
+/* Working on a batch together beats a call for each matrix while there are at most so many rows
+ * for each matrix of the batch. */
+#define LW_VENDOR_BATCHED_CHOLESKY_ROWS 256
+#define LW_VENDOR_BATCHED_CHOLESKY_COUNT 4 /* and there are at least so many matrices */
+#define LW_VENDOR_BATCHED_TRSM_ROWS 512
+#define LW_VENDOR_BATCHED_SINGLE_EIGEN_ROWS 64
+#define LW_VENDOR_BATCHED_DOUBLE_EIGEN_ROWS 32
+
+/* We substitute without cuBLAS up to so many rows and entries in all right-hand sides, or,
+ * with one right-hand side, up to so many rows for each matrix of the batch. */
+#define LW_VENDOR_FEW_COLUMNS_ROWS 3072
+#define LW_VENDOR_FEW_COLUMNS_ENTRIES (1 << 19)
+#define LW_VENDOR_FEW_COLUMNS_VECTOR_ROWS 512
+
+/* Where the Jacobi SVD wins. */
+#define LW_VENDOR_JACOBI_SVD_COLS 2048
+
+/* From here on, cuSOLVER finds general eigenvalues sooner than 16 cores do. */
+#define LW_VENDOR_GEEV_ROWS 256
+
+/* Reflectors applied together, and columns factored together in a batch. */
+#define LW_VENDOR_REFLECTOR_BLOCK 256
+#define LW_VENDOR_PANEL_COLS 32
+#define LW_VENDOR_LEAST_PANEL_COLS 8
+
+/* From here on, a call for each triangle beats one for all the whole products. */
+#define LW_VENDOR_TRIANGLE_PRODUCT_ROWS 1536
+
+/* The multiply-adds that make a cuBLAS call worth its launch, and the workspace of a chunk. */
+#define LW_VENDOR_WORK_FOR_A_CALL 1e8
+#define LW_VENDOR_CHUNK_BYTES (512 << 20)
+
+/* ---- Our GPU kernels ---- */
+
+/* From `tools/tune_gpu` on an H200. One thread to a matrix, and rows in registers, end where they
+ * take too long to compile. */
+
+/* Primitives that are shaped alike. */
+typedef enum lw_gpu_family {
+    LW_GPU_ELIMINATION,
+    LW_GPU_CHOLESKY,
+    LW_GPU_SOLVE, /* gesv with pivoting and a narrow panel */
+    LW_GPU_INVERSE,
+    LW_GPU_PRODUCT,
+    LW_GPU_TRIDIAGONAL,
+    LW_GPU_QR,
+    LW_GPU_EIGEN,
+    LW_GPU_SVD,
+    LW_GPU_FAMILY_COUNT
+} lw_gpu_family;
+
+/* clang-format off */
+static const uint8_t lw_gpu_families[LW_PRIMITIVE_COUNT] = {
+    [LW_POTRF] = LW_GPU_CHOLESKY, [LW_GESV] = LW_GPU_SOLVE, [LW_INV] = LW_GPU_INVERSE,
+    [LW_GEMM] = LW_GPU_PRODUCT, [LW_GTSV] = LW_GPU_TRIDIAGONAL,
+    [LW_GEQRF] = LW_GPU_QR, [LW_GEQP3] = LW_GPU_QR, [LW_ORGQR] = LW_GPU_QR, [LW_ORMQR] = LW_GPU_QR,
+    [LW_QR] = LW_GPU_QR, [LW_GELS] = LW_GPU_QR, [LW_SYTRD] = LW_GPU_QR, [LW_GEHRD] = LW_GPU_QR,
+    [LW_ORGHR] = LW_GPU_QR,
+    [LW_SYEVD] = LW_GPU_EIGEN, [LW_SYGVD] = LW_GPU_EIGEN, [LW_STEVD] = LW_GPU_EIGEN,
+    [LW_SVD] = LW_GPU_SVD, [LW_GELSD] = LW_GPU_SVD,
+};
+
+/* The tier and team for matrices up to an order; the last step, with order 0, takes the rest. */
+typedef struct lw_gpu_step {
+    uint8_t up_to, tier;
+    uint16_t team;
+} lw_gpu_step;
+
+#define ONE_(order) {order, LW_TIER_REGISTERS, 1}
+#define ROWS_(order, team) {order, LW_TIER_ROWS, team}
+#define TEAM_(order, team) {order, LW_TIER_SHARED, team}
+
+/* For float32, float64, complex64 and complex128. */
+static const lw_gpu_step lw_gpu_steps[LW_GPU_FAMILY_COUNT][4][12] = {
+    [LW_GPU_ELIMINATION] = {
+        {ONE_(10), TEAM_(16, 4), TEAM_(24, 8), TEAM_(32, 16), TEAM_(48, 32), TEAM_(80, 64), TEAM_(0, 128)},
+        {ONE_(8), TEAM_(14, 4), TEAM_(24, 8), TEAM_(48, 32), TEAM_(80, 64), TEAM_(0, 128)},
+        {ONE_(8), TEAM_(14, 4), TEAM_(24, 8), TEAM_(32, 16), TEAM_(48, 32), TEAM_(0, 128)},
+        {ONE_(6), TEAM_(12, 4), TEAM_(16, 8), TEAM_(24, 16), TEAM_(48, 32), TEAM_(0, 256)},
+    },
+    [LW_GPU_CHOLESKY] = {
+        {ONE_(5), ROWS_(8, 4), ROWS_(32, 8), ROWS_(40, 16), TEAM_(48, 32), TEAM_(80, 64), TEAM_(0, 128)},
+        {ONE_(4), ROWS_(8, 4), ROWS_(24, 8), ROWS_(32, 16), TEAM_(48, 32), TEAM_(80, 64), TEAM_(0, 128)},
+        {ONE_(3), ROWS_(8, 4), ROWS_(24, 8), ROWS_(32, 16), TEAM_(48, 32), TEAM_(0, 128)},
+        {ONE_(3), ROWS_(6, 4), ROWS_(16, 8), ROWS_(24, 32), TEAM_(48, 32), TEAM_(0, 64)},
+    },
+    [LW_GPU_SOLVE] = {
+        {ONE_(10), ROWS_(12, 4), ROWS_(20, 8), ROWS_(40, 32), TEAM_(48, 32), TEAM_(80, 64), TEAM_(0, 128)},
+        {ONE_(7), ROWS_(12, 4), ROWS_(16, 16), ROWS_(40, 32), TEAM_(48, 32), TEAM_(80, 64), TEAM_(0, 128)},
+        {ONE_(7), ROWS_(12, 4), ROWS_(16, 8), ROWS_(32, 32), TEAM_(48, 32), TEAM_(0, 128)},
+        {ONE_(6), ROWS_(12, 4), ROWS_(16, 16), ROWS_(24, 32), TEAM_(48, 32), TEAM_(0, 256)},
+    },
+    [LW_GPU_INVERSE] = {
+        {ONE_(6), ROWS_(12, 4), ROWS_(24, 8), ROWS_(32, 16), ROWS_(40, 32), TEAM_(48, 32), TEAM_(96, 64), TEAM_(0, 128)},
+        {ONE_(5), ROWS_(12, 4), ROWS_(24, 8), ROWS_(40, 32), TEAM_(48, 32), TEAM_(80, 64), TEAM_(0, 128)},
+        {ONE_(6), ROWS_(12, 4), ROWS_(16, 16), ROWS_(32, 32), TEAM_(48, 32), TEAM_(0, 64)},
+        {ONE_(4), ROWS_(8, 4), ROWS_(16, 16), TEAM_(48, 32), TEAM_(0, 64)},
+    },
+    [LW_GPU_PRODUCT] = {
+        {ONE_(4), ROWS_(8, 4), ROWS_(12, 8), ROWS_(20, 16), ROWS_(36, 32), ROWS_(0, 256)},
+        {ONE_(4), ROWS_(8, 4), ROWS_(12, 8), ROWS_(16, 16), ROWS_(24, 32), ROWS_(36, 64), ROWS_(0, 256)},
+        {ONE_(4), ROWS_(8, 4), ROWS_(16, 16), ROWS_(32, 64), ROWS_(0, 256)},
+        {ONE_(3), ROWS_(8, 4), ROWS_(12, 16), ROWS_(32, 64), ROWS_(0, 256)},
+    },
+    [LW_GPU_TRIDIAGONAL] = {
+        {TEAM_(0, 1)},
+        {TEAM_(0, 1)},
+        {TEAM_(0, 1)},
+        {TEAM_(0, 1)},
+    },
+    [LW_GPU_QR] = {
+        {ONE_(10), TEAM_(12, 4), TEAM_(16, 8), TEAM_(20, 16), TEAM_(32, 32), TEAM_(0, 128)},
+        {ONE_(8), TEAM_(10, 4), TEAM_(14, 8), TEAM_(20, 16), TEAM_(32, 32), TEAM_(0, 128)},
+        {ONE_(8), TEAM_(10, 4), TEAM_(12, 8), TEAM_(20, 16), TEAM_(32, 32), TEAM_(0, 128)},
+        {ONE_(6), TEAM_(10, 4), TEAM_(16, 16), TEAM_(32, 32), TEAM_(0, 128)},
+    },
+    [LW_GPU_EIGEN] = {
+        {ONE_(10), TEAM_(12, 4), TEAM_(24, 8), TEAM_(32, 16), TEAM_(48, 32), TEAM_(0, 128)},
+        {ONE_(8), TEAM_(12, 4), TEAM_(20, 8), TEAM_(32, 16), TEAM_(48, 32), TEAM_(0, 128)},
+        {ONE_(7), TEAM_(12, 4), TEAM_(24, 8), TEAM_(32, 16), TEAM_(48, 32), TEAM_(0, 128)},
+        {ONE_(5), TEAM_(10, 4), TEAM_(12, 8), TEAM_(32, 16), TEAM_(0, 128)},
+    },
+    [LW_GPU_SVD] = {
+        {ONE_(8), TEAM_(16, 4), TEAM_(20, 8), TEAM_(28, 16), TEAM_(32, 32), TEAM_(0, 128)},
+        {ONE_(7), TEAM_(10, 4), TEAM_(12, 8), TEAM_(24, 16), TEAM_(32, 32), TEAM_(0, 256)},
+        {ONE_(4), TEAM_(10, 4), TEAM_(12, 8), TEAM_(24, 16), TEAM_(32, 32), TEAM_(0, 256)},
+        {ONE_(3), TEAM_(7, 4), TEAM_(12, 8), TEAM_(24, 16), TEAM_(32, 32), TEAM_(0, 256)},
+    },
+};
+
+/* The largest orders at which the kernels are chosen over NVIDIA's batched routines, as long as
+ * shared memory holds them. Most complex ones are estimates, from real matrices of as many bytes. */
+static const uint8_t lw_gpu_kernel_orders[LW_PRIMITIVE_COUNT][4] = {
+    [LW_GETRF]   = {128, 128, 128,  92},
+    [LW_GETRS]   = {128, 100, 100,  72},
+    [LW_GESV]    = {128, 124, 124,  92},
+    [LW_GETRI]   = {128,  96,  80,  60},
+    [LW_INV]     = {128,  96,  80,  60},
+    [LW_DET]     = {128, 124, 124,  92},
+    [LW_SLOGDET] = {128, 124, 124,  92},
+    [LW_POTRF]   = {128, 128, 128,  80},
+    [LW_POTRS]   = {128, 100, 100,  72},
+    [LW_POSV]    = {128, 108, 108,  80},
+    [LW_TRSM]    = {128, 104, 104,  72},
+    [LW_GEQRF]   = {128, 108, 108,  76},
+    [LW_GEQP3]   = {192, 192, 192, 192},
+    [LW_ORGQR]   = {108,  72,  72,  52},
+    [LW_ORMQR]   = {100,  64,  64,  48},
+    [LW_QR]      = {108,  76,  76,  56},
+    [LW_GELS]    = {128,  92,  92,  64},
+    [LW_GELSD]   = { 64,  64,  64,  64},
+    [LW_SYEVD]   = {128, 104, 100,  72},
+    [LW_SYGVD]   = {108,  88,  88,  64},
+    [LW_STEVD]   = {128, 104,   0,   0},
+    [LW_SYTRD]   = {192, 192, 192, 192},
+    [LW_ORGHR]   = {108,  72,  72,  52},
+    [LW_SVD]     = { 64,  64,  64,  64},
+    [LW_GEMM]    = { 68,  68,  48,  48},
+    [LW_SYRK]    = { 40,  36,  32,  28},
+};
+/* clang-format on */
+
+#undef ONE_
+#undef ROWS_
+#undef TEAM_
+
+/* Where NVIDIA needs a call for each matrix, the kernels take orders up to the first of these if
+ * there is a matrix for every so many rows. */
+#define LW_GPU_LOOPED_VENDOR_ORDER 512
+#define LW_GPU_LOOPED_VENDOR_ROWS 24
+
+/* The most terms in the sums of a product, and rows of a tridiagonal system for each system. */
+#define LW_GPU_LONGEST_SUM 256
+#define LW_GPU_TRIDIAGONAL_ROWS 512
+
+/* cuBLAS wins on products with no side under so many, unless they reach only so far into its next
+ * tile. */
+#define LW_GPU_CUBLAS_SIDE 27
+#define LW_GPU_CUBLAS_TILE 32
+#define LW_GPU_CUBLAS_REAL_EDGE 4
+#define LW_GPU_CUBLAS_COMPLEX_EDGE 16
+
+/* A product with a vector in it is short up to so many terms in a sum, and multiply-adds for a
+ * multiprocessor. For any other, the work is a multiprocessor's steps times the bytes of a number.
+ */
+#define LW_GPU_SHORT_THIN_TERMS 16384
+#define LW_GPU_SHORT_THIN_WORK 16384
+#define LW_GPU_SHORT_TILED_WORK 100
+
+/* Right-hand sides held at once in registers, and in shared memory. */
+#define LW_GPU_NARROW_PANEL 4
+#define LW_GPU_WIDE_PANEL 64
+#define LW_GPU_WHOLE_PANEL 80 /* the columns of a product that are not worth splitting */
+
+/* Threads in a block, and blocks on a multiprocessor: the fewest wanted, and enough to fill it. */
+#define LW_GPU_THREADS 128
+#define LW_GPU_BLOCKS_ABREAST 6
+#define LW_GPU_BLOCKS_TO_FILL 16
+
+/* The same for matrices in global memory, and the most workspace taken for several of them. */
+#define LW_GPU_GLOBAL_THREADS 512
+#define LW_GPU_GLOBAL_BLOCKS 4
+#define LW_GPU_WORKSPACE_BYTES (256 << 20)
