@@ -2,18 +2,19 @@
 
 from dataclasses import replace
 
-from spec import eigen, lu, orthogonal, products, systems
+from spec import composed, eigen, lu, orthogonal, products, steps, systems
 from spec.model import Routine
 
-FAMILIES = {"lapack": [lu, systems, orthogonal, eigen], "blas": [products]}
+FAMILIES = {"lapack": [lu, systems, orthogonal, eigen, composed], "blas": [products], "": [steps]}
 
-ROUTINES = {
+ALL_ROUTINES = {
     name: replace(routine, name=name, module=module)
     for module, families in FAMILIES.items()
     for family in families
     for name, routine in vars(family).items()
     if isinstance(routine, Routine)
 }
+ROUTINES = {name: routine for name, routine in ALL_ROUTINES.items() if routine.place}
 
 # The places of the functions that lapackwrap.h.in declares itself. The last two are routines with
 # no batch of matrices to describe.

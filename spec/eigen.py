@@ -179,6 +179,26 @@ gees = Routine(
     """,
 )
 
+trsen = Routine(
+    place=62,
+    inputs=[
+        Array("t", "n, n", "A"),
+        Array("z", "n, n", "U"),
+        Array("select", "n", "PIV", Trait.INT32),
+    ],
+    results=[
+        Array("sorted_t", "n, n", "A", over="t"),
+        Array("sorted_z", "n, n", "U", over="z"),
+        Array("sdim", "", "PIV", Trait.INT32 | Trait.OPTIONAL),
+    ],
+    doc="""Sort a Schur form from `gees` by any rule.
+
+    The `sdim` eigenvalues whose entries in `select` are not zero come first; one of a conjugate
+    pair brings the other. An `info` of k <= n means that `t` is no Schur form at row k, and n + 1
+    that two eigenvalues were too close to exchange.
+    """,
+)
+
 gesdd = Routine(
     place=46,
     inputs=[GENERAL],

@@ -10,11 +10,13 @@ descriptions = files(
   '../tools/generator/text.py',
   '__init__.py',
   'common.py',
+  'composed.py',
   'eigen.py',
   'lu.py',
   'model.py',
   'orthogonal.py',
   'products.py',
+  'steps.py',
   'systems.py',
 )
 

@@ -32,7 +32,7 @@ class Trait(Flag):
 
 @dataclass(frozen=True)
 class Array:
-    """An operand. `slot` is its place in the primitive: an lw_slot without the prefix.
+    """An operand. `slot` is its place in the primitive, if any: an lw_slot without the prefix.
 
     `shape` leaves out the batch, and has up to two axes. A name that stands alone in an input's
     shape takes that length. Any other axis is a formula of those names, integer parameters, whole
@@ -41,7 +41,7 @@ class Array:
 
     name: str
     shape: str
-    slot: str
+    slot: str = ""
     traits: Trait = Trait.NONE
     _: KW_ONLY
     over: str | None = None  # the input that a result may replace
@@ -108,7 +108,8 @@ class Routine:
     """A routine takes the name of the variable that holds it."""
 
     # Its position in the C extensions' table of functions. A new routine takes the next one.
-    place: int
+    # Without one it is only for other routines to call.
+    place: int = 0
     inputs: Sequence[Array]
     parameters: Sequence[Parameter] = ()
     options: Sequence[Switch | Choice | CoreFlag] = ()
@@ -118,13 +119,16 @@ class Routine:
     aliases: Sequence[str] = ()
     # The first paragraph is the summary. One that begins with "C:" is for the header alone, and
     # one that begins with "Python:" or ">>>" for the docstring. Shapes and flags are added.
-    doc: str
+    doc: str = ""
+
+    # Whether it is lw_compose_<name> of src/core/compose, and so needs none of what follows.
+    is_composed: bool = False
 
     # An lw_primitive_id without the prefix, if it is not the routine's own name.
     primitive: str | None = None
     # Formulas for its lw_sizes, where they are not the m (or else n), n and nrhs of the shapes.
     sizes: Mapping[str, str] = field(default_factory=dict)
-    # The function of lower.c, without "lw_lower_", that maps the options onto the primitive.
+    # The function of plan/lower.c, without "lw_lower_", that maps the options onto the primitive.
     lower: str | None = None
     takes_half: bool = False
     is_real_only: bool = False

@@ -5,8 +5,8 @@
 #include "base/context.h"
 #include "base/shelter.h"
 #include "cpu/fast/shortcut.h"
-#include "lower.h"
 #include "plan/routine.h"
+#include "routines.h"
 
 typedef struct arguments {
     const lw_routine *routine;

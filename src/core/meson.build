@@ -12,14 +12,18 @@ core_sources = files(
   'base/context.c',
   'base/error.c',
   'base/overlap.c',
+  'compose/composition.c',
+  'compose/condition.c',
   'compose/contraction.c',
   'compose/dot_general.c',
+  'compose/forms.c',
+  'compose/least_squares.c',
   'plan/lower.c',
   'plan/plan.c',
   'plan/shapes.c',
 )
-foreach name, template : {'lower.h': 'plan/lower.h.in', 'routines.inc': 'routines.inc.in'}
-  configure_file(input: [template, descriptions], output: name, command: generate)
+foreach name : ['routines.h', 'routines.inc']
+  configure_file(input: [name + '.in', descriptions], output: name, command: generate)
 endforeach
 core_parts = []
 core_dependencies = [dependency('threads'), cc.find_library('m', required: false)]

@@ -61,6 +61,7 @@ static void choose_sizes(const attempt *a, int sizes[128]) {
     int m = choose_size(), n = choose_size(), p = min(m, n), longer = max(m, n);
     if (a->routine->traits & TALL) m = longer, n = p;
     if (a->routine->traits & WIDE) m = p, n = longer;
+    if (a->routine->traits & NOT_EMPTY) n += n == 0;
     sizes['m'] = m;
     sizes['n'] = n;
     sizes['r'] = choose_size();

@@ -13,6 +13,25 @@ static int gelsd(lw_context *context, array a, array b, array x, array s, array 
     return lw_gelsd(context, a, b, random_signed(), x, s, rank, info, flags);
 }
 
+static int lstsq(lw_context *context, array a, array b, array x, array residuals, array rank,
+                 array s, array info, uint32_t flags) {
+    return lw_lstsq(context, a, b, random_signed(), x, residuals, rank, s, info, flags);
+}
+
+static int pinv(lw_context *context, array a, array tolerances, array x, array info,
+                uint32_t flags) {
+    return lw_pinv(context, a, tolerances, random_signed(), x, info, flags);
+}
+
+static int matrix_rank(lw_context *context, array a, array tolerances, array rank, array info,
+                       uint32_t flags) {
+    return lw_matrix_rank(context, a, tolerances, random_signed(), rank, info, flags);
+}
+
+static int cond(lw_context *context, array a, array result, array info, uint32_t flags) {
+    return lw_cond(context, a, random_below(LW_NORM_NUCLEAR + 1), result, info, flags);
+}
+
 static int gehrd(lw_context *context, array a, array factors, array tau, array info,
                  uint32_t flags) {
     return lw_gehrd(context, a, 1, -1, factors, tau, info, flags);
@@ -112,6 +131,14 @@ const signature signatures[] = {
         {IN(mn, 0), OUT(mM, OPTIONAL), OUT(p, REAL), OUT(Nn, OPTIONAL), INFO}},
     {DIRECT(gesvd), LW_REDUCED, 0,
         {IN(mn, 0), OUT(mM, OPTIONAL), OUT(p, REAL), OUT(Nn, OPTIONAL), INFO}},
+    {DIRECT(trsen), 0, 0, {IN(nn, 0), IN(nn, 0), IN(n, INTEGER), OVER(1, nn, 0), OVER(2, nn, 0),
+        OUT(, INTEGER | OPTIONAL), INFO}},
+    {ADAPTED(lstsq), 0, 0, {IN(mn, 0), IN(mr, 0), OUT(nr, 0), OUT(r, REAL), OUT(, INTEGER),
+        OUT(p, REAL | OPTIONAL), INFO}},
+    {ADAPTED(pinv), 0, 0, {IN(mn, 0), IN(, REAL | OPTIONAL), OVER(1, nm, 0), INFO}},
+    {ADAPTED(matrix_rank), LW_ABSOLUTE, 0, {IN(mn, 0), IN(, REAL | OPTIONAL), OUT(, INTEGER), INFO}},
+    {ADAPTED(cond), 0, NOT_EMPTY, {IN(nn, 0), OUT(, REAL), INFO}},
+    {DIRECT(hessenberg), 0, 0, {IN(nn, 0), OVER(1, nn, 0), OUT(nn, OPTIONAL), INFO}},
     {DIRECT(dot), LW_CONJ, TAKES_HALF, {IN(n, 0), IN(n, 0), OUT(, 0)}},
     {ADAPTED(gemv), TRANS, TAKES_HALF, {IN(mn, OP_A), IN(n, 0), IN(m, OPTIONAL), OVER(3, m, 0)}},
     {ADAPTED(ger), LW_CONJ, TAKES_HALF, {IN(m, 0), IN(n, 0), IN(mn, OPTIONAL), OVER(3, mn, 0)}},
@@ -140,6 +167,7 @@ int call(const signature *routine, lw_context *context, const array *x, uint32_t
     case 3: return CALL_AS(lw_inv, x[0], x[1], x[2]);
     case 4: return CALL_AS(lw_gesv, x[0], x[1], x[2], x[3]);
     case 5: return CALL_AS(lw_getrs, x[0], x[1], x[2], x[3], x[4]);
-    default: return CALL_AS(lw_gtsv, x[0], x[1], x[2], x[3], x[4], x[5]);
+    case 6: return CALL_AS(lw_gtsv, x[0], x[1], x[2], x[3], x[4], x[5]);
+    default: return CALL_AS(lw_trsen, x[0], x[1], x[2], x[3], x[4], x[5], x[6]);
     }
 }

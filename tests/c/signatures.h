@@ -3,7 +3,7 @@
 
 #include "support.h"
 
-enum { MAX_OPERANDS = 6 };
+enum { MAX_OPERANDS = 7 };
 
 enum operand_trait {
     RESULT = 1 << 0,
@@ -28,7 +28,8 @@ enum signature_trait {
     REAL_ONLY = 1 << 1,
     TALL = 1 << 2,
     WIDE = 1 << 3,
-    NO_BROADCAST = 1 << 4
+    NO_BROADCAST = 1 << 4,
+    NOT_EMPTY = 1 << 5
 };
 
 typedef struct signature {

@@ -87,7 +87,7 @@ def test_overlap_is_refused(case):
         if not alike(target, source):
             continue
         views = [source[::-1]] + ([source.swapaxes(1, 2)] if source.ndim == 3 else [])
-        if case.routine.in_place.get(result) != name and (result, name) != ("jpvt", "jpvt"):
+        if (result, name) not in [*case.routine.in_place.items(), ("jpvt", "jpvt"), ("q", "a")]:
             views.append(source)
         for view in views:
             with refused(case, *everything):
@@ -113,7 +113,7 @@ def test_overlap_is_refused(case):
 @parametrize("case", (case for case in square_cases() if case.fits_in_place()))
 def test_interleaved_arrays_that_share_no_element_are_accepted(case):
     inputs = case.make()
-    ((result, name),) = case.routine.in_place.items()
+    result, name = next(iter(case.routine.in_place.items()))
     both = case.device.put(np.stack([inputs[name]] * 2, axis=1))
     arrays = {key: case.device.put(a) for key, a in inputs.items()} | {name: both[:, 0]}
     out = {key: case.device.put(a) for key, a in case.blank_results().items()}

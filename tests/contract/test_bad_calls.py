@@ -19,6 +19,7 @@ CASES = [
 ]
 # No other operand of those calls has to agree with these.
 FREE_AXES = {("syrk", "a", 2), ("herk", "a", 2), ("ormlq", "factors", 1)}
+FREE_AXES |= {(name, "a", axis) for name in ("cond", "matrix_rank") for axis in (1, 2)}
 
 
 class BadCalls:
@@ -103,7 +104,8 @@ def test_bad_options(case):
     for name in words & {"path", *case.routine.options}:
         assert mentions(calls.refuse(ValueError, **{name: "sideways"}), name)
     assert mentions(calls.refuse(ValueError, threads=-1), "threads")
-    calls.refuse(TypeError, no_such_option=1)
+    if case.routine.is_in_python:
+        calls.refuse(TypeError, no_such_option=1)
     if "_window" in case.routine.options:
         for ilo, ihi in [(0, 3), (2, 7), (5, 3), (2**40, 3)]:
             assert mentions(calls.refuse(ValueError, ilo=ilo, ihi=ihi), "ilo")

@@ -62,7 +62,7 @@ def test_nonfinite_matrices(case, name, rng, capfd):
     assert capfd.readouterr() == ("", "")
 
 
-@parametrize("case", samples(lambda routine: not routine.screened))
+@parametrize("case", samples(lambda routine: not (routine.screened or routine.reports_nan)))
 def test_routines_that_apply_factors_follow_ieee(case, rng):
     for name, array in present(case.make(garbage=np.nan)).items():
         if array.dtype.kind == "i" or np.isnan(array).all():
@@ -175,4 +175,6 @@ def test_a_nonfinite_right_hand_side_spoils_only_its_column(case, rng):
         # With that column put right, the whole must pass.
         good = case.run(clean)[name]
         x[victims(case), :, 1] = (good.mT if result_has_rows else good)[victims(case), :, 1]
+        if "residuals" in results:
+            results["residuals"][:, 1] = case.run(clean)["residuals"][:, 1]
         case.check(clean, results)

@@ -1,8 +1,5 @@
 """On the CPU no temporary has the size of the batch."""
 
-import functools
-
-import lapackwrap
 from allocations import peak_bytes
 from devices import CPU
 from table.case import present
@@ -21,8 +18,7 @@ def tiny_cases():
 
 @parametrize("case", tiny_cases())
 def test_scratch_does_not_grow_with_the_batch(case):
-    explain = functools.partial(lapackwrap.explain, case.routine.function)
-    short, long = (case.call(repeated(case, n), function=explain) for n in (20_000, 200_000))
+    short, long = (case.plan(repeated(case, n)) for n in (20_000, 200_000))
     assert short.workspace_bytes == long.workspace_bytes < 2**21
     assert not long.copies
 

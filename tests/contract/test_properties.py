@@ -42,7 +42,7 @@ def fill(inputs, names, palette, seed):
 @settings(max_examples=25)
 @given(data=st.data())
 def test_any_call(routine, data):
-    case = data.draw(cases(routine, st.integers(0, 20)))
+    case = data.draw(cases(routine, st.integers(0 if routine.takes_empty else 1, 20)))
     layouts = st.sampled_from((*LAYOUTS, "mixed"))
     scale = data.draw(st.sampled_from(("one", *routine.scales)))
     case.verify(

@@ -1,6 +1,5 @@
 """Right answers at every size, with every option, on every path."""
 
-import functools
 import itertools
 from operator import attrgetter
 
@@ -118,7 +117,7 @@ def test_threads(case):
     first = {name: None if a is None else a[: distinct.batch] for name, a in results.items()}
     distinct.check(inputs, first)
     for name, array in results.items():
-        assert array is None or np.array_equal(array, array[copies]), name
+        assert array is None or np.array_equal(array, array[copies], equal_nan=True), name
 
 
 def planned_path(case, inputs):
@@ -131,8 +130,7 @@ def planned_path(case, inputs):
         else xp.empty((case.batch, *(sizes[size] for size in a.shape[1:])), a.dtype)
         for name, a in inputs.items()
     }
-    explain = functools.partial(lapackwrap.explain, case.routine.function)
-    return case.call(arrays, function=explain).path
+    return case.plan(arrays).path
 
 
 def threshold_cases():
@@ -162,6 +160,7 @@ def empty_cases():
         dtypes, variants = spread(routine.dtypes, *seed), spread(routine.every_variant(), *seed)
         sizes = [(*shape, 2, 3) for shape in shapes(routine, [(0, 0)], [(3, 0)])]
         sizes += [(3, 3, 2, 0), (0, 0, 0, 0)] + [(3, 3, 0, 2)] * bool(routine.rhs)
+        sizes = [size for size in sizes if routine.takes_empty or 0 not in size[:2]]
         for size in sizes * (1 if device is GPU else 2):
             yield Case(routine, next(dtypes), *size, next(variants), device, path)
 

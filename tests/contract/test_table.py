@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+import spec
 from lapackwrap import blas, lapack
 from table import ROUTINES, Case
 from table.bound import Bound
@@ -15,6 +16,7 @@ def test_every_dense_routine_is_in_the_table():
     functions = {item for item in public if not isinstance(item, type)}
     described = {routine.function for routine in ROUTINES.values()}
     assert functions - described == {lapack.csrlsvqr, blas.dot_general}
+    assert set(ROUTINES) == set(spec.ROUTINES)
 
 
 @parametrize(
@@ -32,7 +34,7 @@ def test_a_small_error_in_any_entry_is_noticed(case):
     for name, array in present(results).items():
         entries = array.reshape(case.batch, -1)[-1]
         for i, right in enumerate(entries.copy()):
-            entries[i] += 1 if array.dtype.kind == "i" else nudge
+            entries[i] = np.nan_to_num(right) + (1 if array.dtype.kind == "i" else nudge)
             with pytest.raises((AssertionError, IndexError)):
                 case.check(inputs, results)
                 print(f"entry {i} of {name}")

@@ -11,7 +11,8 @@
 
 int main(int count, char **words) {
     if (count != 6) return 2;
-    const lw_routine *routine = strcmp(words[1], "banded") ? &ranged_routine : &banded_routine;
+    const lw_routine *routine =
+        strcmp(words[1], "banded") ? &lw_ranged_routine : &lw_banded_routine;
     lw_parameters parameters = {.integers = {atoll(words[4]), atoll(words[5])}};
     static double unread[2];
     lw_array a = lw_matrix(unread, LW_COMPLEX128, atoll(words[2]), atoll(words[3]));

@@ -4,7 +4,8 @@ import numpy as np
 import probe_builder
 import pytest
 
-from lapackwrap import blas, lapack, linalg
+from lapackwrap import blas, lapack
+from table import ROUTINES
 
 BATCH = 3
 SIZES = {"m": 5, "n": 4, "r": 2, "e": 3}
@@ -34,7 +35,7 @@ CASES = {
     "orglq": ("gelqf:nm", {}, None),
     "ormqr": ("geqrf:mn mm", {}, ({"side": "R"}, "LW_RIGHT")),
     "ormlq": ("gelqf:nm mr", {}, TRANS),
-    "qr": ("mn", {}, ({"mode": "reduced"}, "LW_REDUCED")),
+    "qr": ("mn", {}, ({"REDUCED": True}, "LW_REDUCED")),
     "gels": ("mn mr", {}, None),
     "gelsd": ("mn mr", {"rcond": 0.9}, None),
     "syevd": ("nn", {}, UPPER),
@@ -48,6 +49,12 @@ CASES = {
     "gees": ("nn", {}, ({"sort": "ouc"}, "LW_SORT_OUC")),
     "gesdd": ("mn", {}, ({"full_matrices": False}, "LW_REDUCED")),
     "gesvd": ("nm", {}, ({"full_matrices": False}, "LW_REDUCED")),
+    "trsen": ("gees:nn fixed", {}, None),
+    "lstsq": ("mn mr", {"rcond": 0.1}, None),
+    "pinv": ("nn tolerances", {"tolerance": -1.0}, ({"HERMITIAN": True}, "LW_HERMITIAN")),
+    "matrix_rank": ("mn tolerances", {"tolerance": -1.0}, ({"ABSOLUTE": True}, "LW_ABSOLUTE")),
+    "cond": ("nn", {"norm": 6}, None),
+    "hessenberg": ("nn", {}, None),
     "dot": ("n n", {}, ({"conj": True}, "LW_CONJ")),
     "gemv": ("nn n n", UPDATE, TRANS),
     "ger": ("m n mn", {"alpha": 2 - 1j}, ({"conj": True}, "LW_CONJ")),
@@ -75,6 +82,9 @@ def make_inputs(words, batch, dtype, rng):
         if word == "fixed":
             yield np.broadcast_to(np.int32([0, 0, 1, 0]), (*batch, 4))
             continue
+        if word == "tolerances":
+            yield np.full(batch, 0.5, np.finfo(dtype).dtype)
+            continue
         shape = (*batch, *(SIZES[letter] for letter in letters))
         array = rng.uniform(-1, 1, shape) + 1j * rng.uniform(-1, 1, shape)
         if len(letters) == 2:
@@ -85,12 +95,10 @@ def make_inputs(words, batch, dtype, rng):
 
 
 def python_results(name, inputs, options):
-    if name == "qr":
-        return list(linalg.qr(*inputs, **{"mode": "complete"} | options))
     if hasattr(blas, name):
         return [getattr(blas, name)(*inputs, **options)]
     left = {"left": True} if name == "geev" else {}
-    *results, info = getattr(lapack, name)(*inputs, **options, **left)
+    *results, info = ROUTINES[name].function(*inputs, **options, **left)
     assert not np.any(info)
     return results
 

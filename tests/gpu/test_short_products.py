@@ -37,7 +37,7 @@ def test_in_any_layout(case):
         return lapackwrap.explain(case.routine.function, **arguments)
 
     arrays = {name: a if a is None else GPU.put(a) for name, a in case.make().items()}
-    plan = case.call(arrays, function=explain)
+    plan = case.plan(arrays)
     assert (plan.path, plan.workspace_bytes) == ("kernel", 0)
     case.verify()
     case.verify(layout="F", out="F")

@@ -149,7 +149,7 @@ def test_sorting_by_a_function_at_extreme_scales(rng, scale):
 
 
 def test_blocks_that_cannot_be_swapped_are_reported():
-    a = np.kron([[1, 1], [0, 1]], [[0.0, 1], [-1, 0]])
+    a = [[1, 1, 1, -1], [-1, 1, 2, 1], [0, 0, 1, 1e6], [0, 0, -1e-6, 1]]
     answers = iter([False, False, True, True])
     with pytest.raises(np.linalg.LinAlgError, match="could not be separated") as caught:
         linalg.schur(a, sort=lambda x, y: next(answers))

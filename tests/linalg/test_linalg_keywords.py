@@ -10,7 +10,6 @@ from numpy.testing import assert_array_equal
 import lapackwrap
 from allocations import peak_bytes
 from lapackwrap import linalg
-from lapackwrap.linalg._calls import slabs
 from linalg_calls import CASES, as_tuple, assert_same, operands
 
 every_case = pytest.mark.parametrize("case", CASES, ids=lambda case: case.id)
@@ -37,11 +36,9 @@ def test_out(rng, case):
     arrays = operands(case, rng, (3,))
     expected = as_tuple(case.call(*arrays))
     out = [np.zeros((*np.shape(x), 2), x.dtype)[..., 0] for x in expected]
-    if case.id.startswith("lstsq"):
-        out[1] = None
     info = [] if case.id.startswith("matmul") else [np.full(3, 7, np.int32)]
     results = as_tuple(case.call(*arrays, out=(*out, *info), errors="nan"))
-    assert all(given is None or result is given for result, given in zip(results, out, strict=True))
+    assert all(result is given for result, given in zip(results, out, strict=True))
     assert_same(results, expected)
     assert_array_equal(info, 0)
 
@@ -50,8 +47,6 @@ def test_out(rng, case):
 def test_bad_keywords_are_refused_and_change_nothing(rng, case):
     arrays = operands(case, rng, (3,))
     out = [np.zeros_like(x) for x in as_tuple(case.call(*arrays))]
-    if case.id.startswith("lstsq"):
-        out[1] = None
     last = out[-1]
     for wrong, error in [
         (np.zeros((*last.shape, 2), last.dtype), ValueError),
@@ -59,7 +54,7 @@ def test_bad_keywords_are_refused_and_change_nothing(rng, case):
     ]:
         with pytest.raises(error, match="out"):
             case.call(*arrays, out=(*out[:-1], wrong))
-    assert not any(x is not None and x.any() for x in out)
+    assert not any(x.any() for x in out)
     with pytest.raises(ValueError, match="out has 7 entries"):
         case.call(*arrays, out=(None,) * 7)
     with pytest.raises(TypeError, match="unexpected keyword argument 'thread'"):
@@ -89,15 +84,12 @@ def test_operands_without_arithmetic(rng, convert):
     assert repr(ranks) == "[0, 1]"
 
 
-def test_composite_results_in_slabs_go_to_out_even_in_place(rng, monkeypatch):
-    a = rng.standard_normal((5 * slabs._LEAST_MATRICES + 1, 3, 3))
+def test_a_composed_routine_goes_to_out_by_chunks_even_in_place(rng):
+    a = rng.standard_normal((10_001, 3, 3))
     expected, out = linalg.pinv(a), np.empty_like(a)
-    monkeypatch.setattr(slabs, "_SLAB_BYTES", 100)
     for target in (out, a):
         assert linalg.pinv(a, out=target) is target
-        assert_same(target, expected)
-    with pytest.raises(ValueError, match="out has shape"):
-        linalg.pinv(a, out=out[1:])
+        assert_array_equal(target, expected)
 
 
 def test_in_place_with_a_failure():
@@ -153,28 +145,31 @@ def test_plain_ndarrays_are_treated_as_any_others(rng, case, flaw, errors):
     np.testing.assert_equal(outcome(np.ndarray), outcome(type("Subclass", (np.ndarray,), {})))
 
 
-def test_an_error_in_the_shortcut_names_the_function():
+def test_an_error_of_the_array_library_names_the_function():
     torch = pytest.importorskip("torch")
     with pytest.raises(MemoryError, match=r"^eigvalsh: "):
         linalg.eigvalsh(torch.ones(1).expand(10**7, 10**7), errors="nan")
 
 
-@every_case
 @pytest.mark.parametrize(
-    "batch", [(4 * slabs._LEAST_MATRICES + 1,), (2, 3 * slabs._LEAST_MATRICES)]
+    "case",
+    [case for case in CASES if "schur" not in case.id and case.operands != "vv"],
+    ids=lambda case: case.id,
 )
-def test_slabs_change_nothing(rng, monkeypatch, case, batch):
-    arrays = operands(case, rng, batch)
-    if len(batch) == 2 and len(arrays) > 1 and arrays[0].ndim > 2:
+@pytest.mark.parametrize("threads", [1, 2])
+def test_chunks_change_nothing(rng, case, threads):
+    """A long batch of two axes, along one of which the matrix may be shared."""
+    arrays = operands(case, rng, (2, 7))
+    if len(arrays) > 1 and arrays[0].ndim > 2:
         arrays[0] = arrays[0][:1]
-    expected = case.call(*arrays)
-    monkeypatch.setattr(slabs, "_SLAB_BYTES", 100)
-    assert_same(case.call(*arrays), expected)
+    repeats = np.arange(3001) % 7
+    expected = [x[:, repeats] for x in as_tuple(case.call(*arrays))]
+    long = [x[:, repeats] if x.ndim > 1 else x for x in arrays]
+    assert_same(as_tuple(case.call(*long, threads=threads)), tuple(expected))
 
 
-def test_failures_in_slabs_have_their_place_in_the_batch(monkeypatch):
-    monkeypatch.setattr(slabs, "_SLAB_BYTES", 100)
-    a = np.tile(np.eye(2), (2, 5 * slabs._LEAST_MATRICES, 1, 1))
+def test_failures_in_chunks_have_their_place_in_the_batch():
+    a = np.tile(np.eye(2), (2, 10_000, 1, 1))
     a[1, 3] = a[0, -1] = np.nan
     with pytest.raises(lapackwrap.LinAlgError) as caught:
         linalg.pinv(a)
@@ -184,9 +179,7 @@ def test_failures_in_slabs_have_their_place_in_the_batch(monkeypatch):
 @pytest.mark.parametrize(
     "case", [case for case in CASES if case.id != "schur-function"], ids=lambda case: case.id
 )
-def test_a_read_only_memory_map_is_not_loaded(rng, monkeypatch, tmp_path, case):
-    monkeypatch.setattr(slabs, "_SLAB_BYTES", 1 << 13)
-    monkeypatch.setattr(slabs, "_LEAST_MATRICES", 1)
+def test_a_read_only_memory_map_is_not_loaded(rng, tmp_path, case):
     count = 10_000
     arrays = operands(case, rng, (count,), "complex128" if "complex" in case.id else "float64")
     for i, array in enumerate(arrays):

@@ -1,6 +1,5 @@
 """Sizes at which the engine blocks, tiles or lets OpenBLAS use threads."""
 
-import functools
 import itertools
 import os
 
@@ -34,8 +33,7 @@ def test_one_large_matrix(case):
 def test_with_the_threads_of_openblas(name):
     case = Case(ROUTINES[name], "float64", 210, 210, 130, batch=1, path="vendor", threads=2)
     inputs = case.make()
-    explain = functools.partial(lapackwrap.explain, case.routine.function)
-    assert case.call(inputs, function=explain).threads == 2
+    assert case.plan(inputs).threads == 2
     case.verify(inputs)
 
 

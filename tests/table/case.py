@@ -7,6 +7,7 @@ from types import SimpleNamespace
 import numpy as np
 
 from devices import CPU, Device
+from lapackwrap._bridge.plan import Planned, Probe
 
 from .algebra import widen
 from .bound import Bound
@@ -78,11 +79,11 @@ class Case:
     def make(self, seed=0, scale="one", structure="plain", garbage=None):
         """Input -> a C-ordered NumPy array with one batch axis, or None."""
         drawn = self.routine.make(Draw(self, seed, scale, structure, garbage), self.settings)
-        return {
-            name: a
-            if a is None
-            else np.array(a, a.dtype if a.dtype == np.int32 else self.dtype, order="C")
-            for name, a in drawn.items()
+        kinds = {name: "index" for name, a in present(drawn).items() if a.dtype == np.int32}
+        kinds |= self.routine.input_kinds
+        return drawn | {
+            name: np.array(a, self.routine.dtype_of(name, self.dtype, kinds), order="C")
+            for name, a in present(drawn).items()
         }
 
     def blank_results(self, batch_shape=None):
@@ -96,7 +97,7 @@ class Case:
         blanks = dict.fromkeys(shapes)
         for name, letters in present(shapes).items():
             shape = (*batch_shape, *(sizes[letter] for letter in letters))
-            blanks[name] = np.full(shape, STALE, self.routine.result_dtype(name, self.dtype))
+            blanks[name] = np.full(shape, STALE, self.routine.dtype_of(name, self.dtype))
         return blanks
 
     def fits_in_place(self):
@@ -106,12 +107,20 @@ class Case:
             for result, name in self.routine.in_place.items()
         )
 
-    def call(self, arrays, out=None, function=None, **keywords):
+    def call(self, arrays, out=None, **keywords):
         """Calls the routine on arrays of the device. `out` maps each result to one, or None."""
         if out is not None:
             keywords["out"] = tuple(out.values()) if self.routine.has_info else out["out"]
         keywords = {"path": self.path, "threads": self.threads} | self.keywords | keywords
-        return (function or self.routine.function)(**arrays, **keywords)
+        return self.routine.function(**arrays, **keywords)
+
+    def plan(self, arrays):
+        """What `lapackwrap.explain` would report."""
+        try:
+            self.call(arrays, path=Probe(self.path))
+        except Planned as planned:
+            return planned.plan
+        raise AssertionError("the call was not planned")
 
     def place(self, arrays, layout="C", batch_axes=1):
         """Name -> Placed or None. The layout "mixed" gives each array another one."""
@@ -172,7 +181,7 @@ class Case:
         if "info" in results:
             assert (got.info == self.routine.expected_info(got)).all(), f"info is {got.info}"
         for name, array in present(results).items():
-            assert np.isfinite(array).all(), f"{name} is not finite"
+            assert np.isfinite(array).all() or name in self.routine.may_be_nonfinite, name
         given = SimpleNamespace(**{name: widen(a) for name, a in inputs.items()})
         vars(given).update(vars(self.settings))
         self.routine.check(given, got, Bound(self.dtype, max(self.m, self.n)))

@@ -32,6 +32,8 @@ class Routine:
     module = "lapack"
     shape = "square"  # or "any", "tall" or "wide"
     dtypes = DTYPES
+    is_in_python = True
+    takes_empty = True
     has_kernel = True
     has_gpu_vendor = True
     # The values to try, the default first. A name with an underscore is for `make` alone.
@@ -40,11 +42,14 @@ class Routine:
     in_place = {}
     # Inputs in which NaN or Inf is reported as -1.
     screened = ()
+    reports_nan = False  # even without such inputs
+    may_be_nonfinite = ()
     # The input whose columns are separate right-hand sides.
     rhs = None
     scales = SCALES
     structures = ()
     result_kinds = _RESULT_KINDS
+    input_kinds = {}
 
     def results(self, o):
         """Result -> its shape, or None where it is not asked for."""
@@ -71,8 +76,8 @@ class Routine:
     def keeps_failed_results(self, o):
         return False
 
-    def result_dtype(self, result, dtype):
-        kind = self.result_kinds.get(result)
+    def dtype_of(self, operand, dtype, kinds=None):
+        kind = (self.result_kinds if kinds is None else kinds).get(operand)
         if kind == "index":
             return np.dtype(np.int32)
         if kind == "real":

@@ -31,7 +31,7 @@ SLACK = {"cpu": 1.05, "gpu": 1.1}
 
 
 def jobs(device: str) -> Iterator[Job]:
-    for (dtype, n, batch), name in itertools.product(SIZES, ROUTINES):
+    for (dtype, n, batch), name in itertools.product(SIZES, PEERS):
         if dtype in ROUTINES[name].dtypes and PEERS[name].keys() & RIVALS[device]:
             yield Job("large", device, name, dtype, n, batch)
 

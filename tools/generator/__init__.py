@@ -15,6 +15,8 @@ def parts(output: Path) -> dict[str, Callable[[], str]]:
         "blas_prototypes": lambda: header.prototypes("blas"),
         "capsule_members": header.capsule_members,
         "lowerings": planner.lowerings,
+        "algorithms": planner.algorithms,
+        "row_declarations": planner.row_declarations,
         "rows": planner.rows,
         "row_addresses": planner.row_addresses,
         "entry_points": planner.entry_points,

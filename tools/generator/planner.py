@@ -1,7 +1,7 @@
 """Each routine's lw_routine (see routine.h), and its entry point."""
 
 from generator import header, shapes, text
-from spec import ROUTINES
+from spec import ALL_ROUTINES, ROUTINES
 from spec.model import Array, Parameter, Routine, Trait
 
 _TYPES = {Trait.REAL: "REAL", Trait.COMPLEX: "COMPLEX", Trait.INT32: "INT32", Trait.SUM: "SUM"}
@@ -54,7 +54,7 @@ def _size_function(routine: Routine) -> str:
     arguments = ["int64_t *lengths", "const lw_parameters *parameters", "uint32_t flags"]
     lines = [
         text.bracketed(f"static lw_sizes {routine.name}_sizes(", arguments, ") {"),
-        "    (void)parameters, (void)flags;",
+        "    (void)lengths, (void)parameters, (void)flags;",
         *(
             f"    lengths[{i}] = {shapes.in_c(f'max({formula}, 0)', variables)};"
             for i, formula in enumerate(lengths)
@@ -77,7 +77,7 @@ def _operand(routine: Routine, array: Array, is_result: bool) -> str:
         f".rank = {len(axes)}",
         f".axes = {{{', '.join(str(_lengths(routine).index(axis)) for axis in axes) or 0}}}",
         f".type = LW_TYPE_{dtype}",
-        f".slot = LW_SLOT_{array.slot}",
+        f".slot = LW_SLOT_{array.slot or 'A'}",
         f".traits = {_bits(traits)}",
         f".over = {over}",
     ]
@@ -109,18 +109,32 @@ def _room(routine: Routine) -> str:
     )
 
 
+def _method(routine: Routine) -> tuple[str, str]:
+    """A definition that the row needs, and its field that says how the routine is computed."""
+    if not routine.is_composed:
+        return "", f".primitive = LW_{routine.primitive or routine.name.upper()}"
+    operands = ", ".join(f"operands[{i}]" for i in range(len(routine.operands)))
+    return (
+        f"static void compose_{routine.name}(lw_composition *c, const lw_array *const *operands) "
+        f"{{\n    lw_compose_{routine.name}(c, {operands});\n}}",
+        f".compose = compose_{routine.name}",
+    )
+
+
 def row(routine: Routine) -> str:
     traits = {
         "LW_TAKES_HALF": routine.takes_half,
         "LW_REAL_ONLY": routine.is_real_only,
         "LW_HAS_SHORTCUT": routine.has_shortcut,
     }
+    definition, method = _method(routine)
     lines = [
         _room(routine),
         _size_function(routine),
-        f"static const lw_routine {routine.name}_routine = {{",
+        definition,
+        f"const lw_routine lw_{routine.name}_routine = {{",
         f'    .name = "{routine.name}",',
-        f"    .primitive = LW_{routine.primitive or routine.name.upper()},",
+        f"    {method},",
         f"    .flags = {' | '.join(header.flags_of(routine)) or 0},",
         f"    .traits = {_bits(traits)},",
         f"    .find_sizes = {routine.name}_sizes,",
@@ -147,22 +161,38 @@ def _entry_point(routine: Routine) -> str:
     lines = [
         text.bracketed(f"int lw_{name}(", arguments, ") {"),
         f"    const lw_array *operands[] = {{{', '.join(x.name for x in routine.operands)}}};",
-        f"    return call(&{name}_routine, context, operands, {parameters}, flags, {private});",
+        f"    return call(&lw_{name}_routine, context, operands, {parameters}, flags, {private});",
     ]
     return "\n".join(lines) + "\n}"
 
 
 def lowerings() -> str:
-    names = dict.fromkeys(routine.lower for routine in ROUTINES.values() if routine.lower)
+    names = dict.fromkeys(routine.lower for routine in ALL_ROUTINES.values() if routine.lower)
     return "\n".join(f"int lw_lower_{name}(lw_problem *problem);" for name in names)
 
 
+def algorithms() -> str:
+    return "\n".join(
+        text.bracketed(
+            f"void lw_compose_{name}(",
+            ["lw_composition *c", *(f"const lw_array *{x.name}" for x in routine.operands)],
+            ");",
+        )
+        for name, routine in ALL_ROUTINES.items()
+        if routine.is_composed
+    )
+
+
+def row_declarations() -> str:
+    return "\n".join(f"extern const lw_routine lw_{name}_routine;" for name in ALL_ROUTINES)
+
+
 def rows() -> str:
-    return "\n\n".join(map(row, ROUTINES.values()))
+    return "\n\n".join(map(row, ALL_ROUTINES.values()))
 
 
 def row_addresses() -> str:
-    return "\n".join(f"    &{name}_routine," for name in ROUTINES)
+    return "\n".join(f"    &lw_{name}_routine," for name in ALL_ROUTINES)
 
 
 def entry_points() -> str:

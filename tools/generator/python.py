@@ -39,7 +39,7 @@ def _table(choice: Choice) -> str:
 
 
 def flag_values() -> str:
-    flags = header.enums()["lw_flag"]
+    flags = header.enums()["lw_flag"] | header.enums()["lw_norm"]
     return "\n".join(f"{name.removeprefix('LW_')} = {value}" for name, value in flags.items())
 
 

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "base/error.h"
-#include "plan/routine.h"
+#include "routines.h"
 
 #define MAX_BATCH_AXES (LW_MAX_DIMS - 2)
 
@@ -92,7 +92,7 @@ int lw_contract(lw_context *context, const lw_contraction *contraction, uint32_t
     const lw_array first[] = {matrices(contraction, LW_FIRST, batch, m, k),
                               matrices(contraction, LW_SECOND, batch, k, n),
                               matrices(contraction, LW_PRODUCT, batch, m, n)};
-    lw_routine gemm = *lw_private_routine("gemm");
+    lw_routine gemm = lw_gemm_routine;
     gemm.name = "dot_general";
     int64_t piece_count = lw_axes_volume(&looped), pass_count = lw_axes_volume(&passes);
     for (int64_t piece = 0; piece < piece_count; piece++) {

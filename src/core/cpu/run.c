@@ -31,20 +31,23 @@ static bool is_within(const lw_problem *problem, int64_t order) {
 
 /* A short batch leaves lanes or threads idle, and the lanes' lead shrinks with the order. */
 static int64_t lanes_order(const lw_context *context, const lw_problem *problem) {
-    int64_t count = problem->count, lanes = lw_kernels_for(problem->dtype, false)->lanes;
+    int64_t count = lw_count_for_path(context, problem->count),
+            lanes = lw_kernels_for(problem->dtype, false)->lanes;
     lw_job singly = {.problem = problem, .grain = 1, .nanoseconds = 0.2 * lw_item_work(problem)};
     int64_t share = lw_ceil_div(count, lw_useful_threads(context, &singly));
     double occupancy = (double)share / (double)(lw_ceil_div(share, lanes) * lanes);
     return (int64_t)(occupancy * lw_lanes_limit(problem->primitive, problem->dtype));
 }
 
-static bool fills_lanes(const lw_problem *problem) {
-    return problem->count > 1 && 2 * problem->count >= lw_kernels_for(problem->dtype, false)->lanes;
+static bool fills_lanes(const lw_context *context, const lw_problem *problem) {
+    int64_t count = lw_count_for_path(context, problem->count);
+    return count > 1 && 2 * count >= lw_kernels_for(problem->dtype, false)->lanes;
 }
 
 /* In a short batch, OpenBLAS does better by splitting each large product among the threads. */
 static int64_t row_product_order(const lw_context *context, const lw_problem *problem) {
-    if (problem->count < 4 || problem->count < 4 * lw_thread_limit(context)) return 0;
+    int64_t count = lw_count_for_path(context, problem->count);
+    if (count < 4 || count < 4 * lw_thread_limit(context)) return 0;
     int order = LW_CPU_ROW_PRODUCT_ORDER_PER_LANE * lw_kernels_for(LW_FLOAT32, false)->lanes;
     return lw_min(order >> lw_is_complex(problem->dtype), MAX_KERNEL_ORDER);
 }
@@ -65,19 +68,23 @@ static int run_kernel_path(lw_context *context, const lw_problem *problem) {
                        "the kernel path takes up to %d entries, not %" PRId64 " x %" PRId64,
                        MAX_KERNEL_ENTRIES, problem->sizes.m, problem->sizes.n);
     if (suits_row_product(context, problem)) return lw_run_row_product(context, problem);
-    return fits && fills_lanes(problem) ? lw_run_lanes(context, problem)
-                                        : lw_run_one_lane(context, problem, LW_KERNEL);
+    return fits && fills_lanes(context, problem) ? lw_run_lanes(context, problem)
+                                                 : lw_run_one_lane(context, problem, LW_KERNEL);
 }
 
 int lw_cpu_run(lw_context *context, const lw_problem *problem) {
     lw_primitive_id primitive = problem->primitive;
     if (lw_is_degenerate(problem)) return lw_run_one_lane(context, problem, LW_KERNEL);
+    if (lw_has_trait(problem, LW_IS_STEP))
+        return fills_lanes(context, problem) && entries(problem) <= LW_CPU_STEP_ENTRIES
+                   ? lw_run_lanes(context, problem)
+                   : lw_run_one_lane(context, problem, LW_KERNEL);
     if (problem->flags & LW_PATH_KERNEL) return run_kernel_path(context, problem);
     if ((problem->flags & LW_PATH_VENDOR) || lw_has_trait(problem, LW_LACKS_KERNEL))
         return lw_run_openblas(context, problem);
 
     if (suits_row_product(context, problem)) return lw_run_row_product(context, problem);
-    if (fills_lanes(problem) && is_within(problem, lanes_order(context, problem)))
+    if (fills_lanes(context, problem) && is_within(problem, lanes_order(context, problem)))
         return lw_run_lanes(context, problem);
     if (is_within(problem, lw_one_lane_limit(primitive, problem->dtype)))
         return lw_run_one_lane(context, problem, LW_KERNEL);

@@ -15,6 +15,9 @@
 #define LW_CPU_ROW_PRODUCT_ORDER 64
 #define LW_CPU_ROW_PRODUCT_ORDER_PER_LANE 16
 
+/* The steps of composed routines go through lanes up to so many entries. */
+#define LW_CPU_STEP_ENTRIES 1024
+
 /* ---- The largest orders at which our CPU kernels beat OpenBLAS, from `tools/tune_cpu` ---- */
 
 typedef struct lw_cpu_threshold {

@@ -46,6 +46,7 @@ team_sources = files(
   '../kernels/lu.h',
   '../kernels/qr.h',
   '../kernels/reductions.h',
+  '../kernels/steps.h',
   '../kernels/svd.h',
   '../kernels/tridiagonal.h',
   '../kernels/common/balance.h',

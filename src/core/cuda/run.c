@@ -16,14 +16,14 @@ static bool cublas_wins(const lw_problem *problem, int64_t order) {
                                                         : LW_GPU_CUBLAS_REAL_EDGE);
 }
 
-static verdict judge_kernel(const lw_problem *problem) {
+static verdict judge_kernel(const lw_problem *problem, int64_t count) {
     if (!lw_vendor_serves(problem)) return WINS;
     int64_t order = lw_cuda_order(problem);
     /* One thread eliminates a whole tridiagonal system. */
     if (lw_has_trait(problem, LW_TAKES_BANDS))
-        return order / LW_GPU_TRIDIAGONAL_ROWS <= problem->count ? WINS : LOSES;
+        return order / LW_GPU_TRIDIAGONAL_ROWS <= count ? WINS : LOSES;
     if (!lw_vendor_is_batched(problem) && order <= LW_GPU_LOOPED_VENDOR_ORDER &&
-        problem->count * LW_GPU_LOOPED_VENDOR_ROWS >= order)
+        count * LW_GPU_LOOPED_VENDOR_ROWS >= order)
         return WINS;
     lw_gpu_family family = lw_gpu_families[problem->primitive];
     if (family == LW_GPU_PRODUCT && cublas_wins(problem, order)) return LOSES;
@@ -42,8 +42,9 @@ static int run(const lw_cuda_call *call, const lw_problem *problem) {
                    ? lw_cuda_run_vendor(call, problem)
                    : lw_fail(LW_ERROR_UNSUPPORTED, call->name,
                              "there is no vendor path on a GPU: NVIDIA has no such routine");
-    verdict kernel = lw_is_degenerate(problem) ? WINS : judge_kernel(problem);
-    if (kernel == LOSES && lw_is_short_product(call->device, problem))
+    int64_t count = lw_count_for_path(call->context, problem->count);
+    verdict kernel = lw_is_degenerate(problem) ? WINS : judge_kernel(problem, count);
+    if (kernel == LOSES && lw_is_short_product(call->device, problem, count))
         return lw_cuda_run_short_product(call, problem);
     if (must_use_kernel) kernel = WINS;
     if (kernel != LOSES) {

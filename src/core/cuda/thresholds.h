@@ -59,6 +59,7 @@ typedef enum lw_gpu_family {
     LW_GPU_QR,
     LW_GPU_EIGEN,
     LW_GPU_SVD,
+    LW_GPU_VECTOR,
     LW_GPU_FAMILY_COUNT
 } lw_gpu_family;
 
@@ -70,7 +71,8 @@ static const uint8_t lw_gpu_families[LW_PRIMITIVE_COUNT] = {
     [LW_QR] = LW_GPU_QR, [LW_GELS] = LW_GPU_QR, [LW_SYTRD] = LW_GPU_QR, [LW_GEHRD] = LW_GPU_QR,
     [LW_ORGHR] = LW_GPU_QR,
     [LW_SYEVD] = LW_GPU_EIGEN, [LW_SYGVD] = LW_GPU_EIGEN, [LW_STEVD] = LW_GPU_EIGEN,
-    [LW_SVD] = LW_GPU_SVD, [LW_GELSD] = LW_GPU_SVD,
+    [LW_SVD] = LW_GPU_SVD, [LW_GELSD] = LW_GPU_SVD, [LW_ORDER_BY_SIZE] = LW_GPU_SVD,
+    [LW_MEASURE] = LW_GPU_VECTOR, [LW_DIVIDE] = LW_GPU_VECTOR, [LW_TRUNCATE] = LW_GPU_VECTOR,
 };
 
 /* The tier and team for matrices up to an order; the last step, with order 0, takes the rest. */
@@ -82,6 +84,7 @@ typedef struct lw_gpu_step {
 #define ONE_(order) {order, LW_TIER_REGISTERS, 1}
 #define ROWS_(order, team) {order, LW_TIER_ROWS, team}
 #define TEAM_(order, team) {order, LW_TIER_SHARED, team}
+#define VECTOR_ {ONE_(3), TEAM_(6, 4), TEAM_(24, 32), TEAM_(0, 256)}
 
 /* For float32, float64, complex64 and complex128. */
 static const lw_gpu_step lw_gpu_steps[LW_GPU_FAMILY_COUNT][4][12] = {
@@ -139,6 +142,8 @@ static const lw_gpu_step lw_gpu_steps[LW_GPU_FAMILY_COUNT][4][12] = {
         {ONE_(4), TEAM_(10, 4), TEAM_(12, 8), TEAM_(24, 16), TEAM_(32, 32), TEAM_(0, 256)},
         {ONE_(3), TEAM_(7, 4), TEAM_(12, 8), TEAM_(24, 16), TEAM_(32, 32), TEAM_(0, 256)},
     },
+    /* By the root of their length. */
+    [LW_GPU_VECTOR] = {VECTOR_, VECTOR_, VECTOR_, VECTOR_},
 };
 
 /* The largest orders at which the kernels are chosen over NVIDIA's batched routines, as long as
@@ -176,6 +181,7 @@ static const uint8_t lw_gpu_kernel_orders[LW_PRIMITIVE_COUNT][4] = {
 #undef ONE_
 #undef ROWS_
 #undef TEAM_
+#undef VECTOR_
 
 /* Where NVIDIA needs a call for each matrix, the kernels take orders up to the first of these if
  * there is a matrix for every so many rows. */

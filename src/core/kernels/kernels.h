@@ -59,4 +59,5 @@
 #include "common/jacobi.h"
 #include "eigen.h"
 #include "svd.h"
+#include "steps.h"
 /* clang-format on */

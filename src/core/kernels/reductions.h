@@ -51,7 +51,7 @@ LW_FUNCTION integer sytrd_factor(const slots *s) {
 
 LW_FUNCTION integer gehrd_factor(const slots *s) {
     matrix a = s->a;
-    extent first = s->ilo - 1, end = s->ihi;
+    extent first = s->integers[LW_ILO] - 1, end = s->integers[LW_IHI];
     screening screened = screen(a, WHOLE, REFLECTING_CEILING);
     EACH (k, 0, a.rows)
         s->tau[k] = zero();
@@ -77,7 +77,7 @@ LW_FUNCTION integer gehrd_factor(const slots *s) {
 
 LW_FUNCTION integer orghr_factor(const slots *s) {
     set_diagonal_matrix(s->u, one());
-    reflect_shifted_identity(s->a, s->tau, s->ilo, s->ihi, s->u);
+    reflect_shifted_identity(s->a, s->tau, s->integers[LW_ILO], s->integers[LW_IHI], s->u);
     return splat_integer(0);
 }
 

@@ -88,7 +88,7 @@ LW_FUNCTION integer gelsd_factor(const slots *s) {
         FOR (i, 0, n)
             largest = larger(largest, s->d[i]);
         FOR (i, 0, n) {
-            mask counts = s->d[i] > s->rcond * largest;
+            mask counts = s->d[i] > s->numbers[LW_RCOND] * largest;
             rank = pick_integer(counts, rank + 1, rank);
             s->reals[i] = pick_real(counts, s->d[i], infinity());
         }

@@ -1,10 +1,9 @@
 /* Options become views here, so that engines meet few cases and nothing is copied. */
-#include "lower.h"
-
 #include <inttypes.h>
 #include <math.h>
 
 #include "base/error.h"
+#include "routines.h"
 
 #define FOR_VIEWS(view, problem)                                                                   \
     for (lw_view *view = (problem)->views; view < (problem)->views + (problem)->view_count; view++)
@@ -174,6 +173,14 @@ int lw_lower_hessenberg(lw_problem *problem) {
                    "1 <= ilo <= ihi <= n must hold, but they are %" PRId64 ", %" PRId64
                    " and %" PRId64,
                    ilo, ihi, n);
+}
+
+int lw_lower_step(lw_problem *problem) {
+    if (lw_input(problem, LW_SLOT_D)) problem->options |= LW_OPTION_WEIGHTED;
+    if (lw_input(problem, LW_SLOT_PIV)) problem->options |= LW_OPTION_RANKED;
+    if (lw_input(problem, LW_SLOT_SCALE)) problem->options |= LW_OPTION_OWN_TOLERANCE;
+    if (problem->flags & LW_ABSOLUTE) problem->options |= LW_OPTION_ABSOLUTE;
+    return 0;
 }
 
 /* ---- Products ---- */

@@ -183,8 +183,10 @@ int lw_plan_and_run(const lw_routine *routine, lw_context *context, const lw_arr
     lw_problem problem;
     int error;
     if ((error = lw_bind_inputs(&call)) || (error = lw_bind_results(&call)) ||
-        (error = check_memory(&call, context)) || (error = make_problem(&call, &problem)))
+        (error = check_memory(&call, context)))
         return error;
+    if (routine->compose) return lw_compose(context, &call);
+    if ((error = make_problem(&call, &problem))) return error;
     return context->device == LW_CUDA ? lw_cuda_run(context, &problem)
                                       : lw_cpu_run(context, &problem);
 }

@@ -8,8 +8,18 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "kernels/common/options.h"
+#include "lapackwrap.h"
+
 /* Room for the routine that has most, info included. The build says when to raise it. */
-enum { LW_MAX_OPERANDS = 6 };
+enum { LW_MAX_OPERANDS = 7 };
+
+/* Each kind is in the order of the routine's description. Numba's cached code holds this layout. */
+typedef struct lw_parameters {
+    lw_scalar scalars[LW_MAX_SCALARS];
+    double reals[LW_MAX_REALS];
+    int64_t integers[LW_MAX_INTEGERS];
+} lw_parameters;
 
 typedef enum lw_slot {
     /* Of the problem's type. B and C hold one panel of columns. */
@@ -38,7 +48,7 @@ static inline bool lw_slot_is_panel(int slot) { return slot == LW_SLOT_B || slot
 /* Every engine makes its table from these lists, so a stage or an adapter that is missing fails the
  * build. A primitive's kernel is name_factor, and for BOTH also name_apply. */
 /* clang-format off */
-#define LW_STAGES_FOR_ANY_TYPE(FACTOR, BOTH)                                                  \
+#define LW_KERNELS_WITH_ADAPTERS(FACTOR, BOTH)                                                \
     FACTOR(GETRF, getrf) BOTH(GETRS, getrs) BOTH(GESV, gesv) FACTOR(GETRI, getri)             \
     FACTOR(INV, inv) FACTOR(DET, det) FACTOR(SLOGDET, slogdet) FACTOR(POTRF, potrf)           \
     BOTH(POTRS, potrs) BOTH(POSV, posv) BOTH(TRSM, trsm) BOTH(GTSV, gtsv)                     \
@@ -47,11 +57,18 @@ static inline bool lw_slot_is_panel(int slot) { return slot == LW_SLOT_B || slot
     FACTOR(SYGVD, sygvd) FACTOR(SYTRD, sytrd) FACTOR(GEHRD, gehrd) FACTOR(ORGHR, orghr)       \
     FACTOR(SVD, svd) BOTH(GEMM, gemm) FACTOR(SYRK, syrk)
 
+#define LW_STEPS(FACTOR)                                                                      \
+    FACTOR(MEASURE, measure) FACTOR(DIVIDE, divide) FACTOR(TRUNCATE, truncate)                \
+    FACTOR(CONDITION, condition) FACTOR(CLEAR_REFLECTORS, clear_reflectors)                   \
+    FACTOR(ORDER_BY_SIZE, order_by_size)
+
+#define LW_STAGES_FOR_ANY_TYPE(FACTOR, BOTH) LW_KERNELS_WITH_ADAPTERS(FACTOR, BOTH) LW_STEPS(FACTOR)
 #define LW_STAGES(FACTOR, BOTH) LW_STAGES_FOR_ANY_TYPE(FACTOR, BOTH) FACTOR(STEVD, stevd)
-#define LW_PRIMITIVES(EACH) LW_STAGES(EACH, EACH) EACH(GEEV, geev) EACH(GEES, gees)
+#define LW_ADAPTERS(EACH) LW_KERNELS_WITH_ADAPTERS(EACH, EACH) EACH(STEVD, stevd)             \
+    EACH(GEEV, geev) EACH(GEES, gees) EACH(TRSEN, trsen)
 
 #define LW_ID(id, name) LW_##id,
-typedef enum lw_primitive_id { LW_PRIMITIVES(LW_ID) LW_PRIMITIVE_COUNT } lw_primitive_id;
+typedef enum lw_primitive_id { LW_ADAPTERS(LW_ID) LW_STEPS(LW_ID) LW_PRIMITIVE_COUNT } lw_primitive_id;
 #undef LW_ID
 /* clang-format on */
 
@@ -65,6 +82,7 @@ typedef enum lw_trait {
     LW_KEEPS_FACTORS = 1 << 5, /* of a singular matrix too, if it pivots */
     LW_COUNTS_IN_PIV = 1 << 6, /* PIV holds a count, which is 0 for a failed matrix */
     LW_TAKES_RANGE = 1 << 7,   /* it works on the rows and columns from ilo to ihi */
+    LW_IS_STEP = 1 << 8,       /* of steps.h, whose kernels take any size */
 } lw_trait;
 
 /* A is m x n, so m == n where it is square, and there are nrhs columns in B and C. k counts the
@@ -172,6 +190,16 @@ static const lw_primitive lw_primitives[LW_PRIMITIVE_COUNT] = {
     [LW_GEEV] = {25, {A_(nn)}, LW_LACKS_KERNEL},
     /* A -> A, U, TAU (complex eigenvalues), PIV (sdim) */
     [LW_GEES] = {20, {A_(nn)}, LW_LACKS_KERNEL | LW_COUNTS_IN_PIV},
+    /* A, U, PIV -> A, U, PIV (sdim) */
+    [LW_TRSEN] = {4, {A_(nn)}, LW_LACKS_KERNEL | LW_COUNTS_IN_PIV},
+
+    /* See kernels/steps.h. */
+    [LW_MEASURE] = {0, {A_(m), S_(D, m), S_(E, 1), S_(PIV, 1)}, LW_IS_STEP},
+    [LW_DIVIDE] = {0, {A_(m), S_(D, 1)}, LW_IS_STEP},
+    [LW_TRUNCATE] = {0, {A_(m), S_(D, m), S_(SCALE, 1), S_(PIV, 1)}, LW_IS_STEP},
+    [LW_CONDITION] = {0, {A_(1), S_(D, 1), S_(E, 1)}, LW_IS_STEP},
+    [LW_CLEAR_REFLECTORS] = {0, {A_(nn), S_(U, nk)}, LW_IS_STEP},
+    [LW_ORDER_BY_SIZE] = {0, {A_(1), S_(U, nk), S_(V, nk), S_(D, n)}, LW_IS_STEP},
 };
 /* clang-format on */
 

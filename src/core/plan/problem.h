@@ -26,21 +26,6 @@ typedef struct lw_view {
     int8_t bias;     /* memory holds the slot's integer plus this */
 } lw_view;
 
-/* The numbers of a call, each kind in the order of the routine's description. The build says when a
- * list is too short. Code that Numba has cached holds this layout. */
-enum { LW_MAX_SCALARS = 2, LW_MAX_REALS = 1, LW_MAX_INTEGERS = 2 };
-
-typedef struct lw_parameters {
-    lw_scalar scalars[LW_MAX_SCALARS];
-    double reals[LW_MAX_REALS];
-    int64_t integers[LW_MAX_INTEGERS];
-} lw_parameters;
-
-/* Where the primitives find theirs. */
-enum { LW_ALPHA, LW_BETA }; /* the scalars of gemm, syrk and trsm */
-enum { LW_RCOND };          /* the real of gelsd */
-enum { LW_ILO, LW_IHI };    /* the integers of gehrd and orghr */
-
 typedef struct lw_problem {
     const char *name; /* the routine that the caller named, for messages */
     lw_primitive_id primitive;

@@ -52,6 +52,8 @@ enum lw_routine_trait {
     LW_HAS_SHORTCUT = 1 << 2 /* see cpu/shortcut.h */
 };
 
+typedef struct lw_composition lw_composition;
+
 struct lw_routine {
     const char *name;
     lw_primitive_id primitive;
@@ -65,6 +67,8 @@ struct lw_routine {
     lw_sizes (*find_sizes)(int64_t *lengths, const lw_parameters *parameters, uint32_t flags);
     /* Turns the remaining flags into options and views, and checks what shapes cannot say. */
     int (*lower)(lw_problem *problem);
+    /* In place of a primitive: see compose/composition.h. */
+    void (*compose)(lw_composition *c, const lw_array *const *operands);
 };
 
 static inline lw_dtype lw_operand_dtype(const lw_operand *operand, lw_dtype dtype) {

@@ -26,5 +26,8 @@ int lw_bind_results(lw_call *call);
 /* How many of an operand's axes are not batch axes. */
 int lw_core_rank(const lw_call *call, const lw_operand *operand);
 
+/* Plans a composed routine and, unless LW_PLAN_ONLY is set, runs it. */
+int lw_compose(lw_context *context, const lw_call *call);
+
 /* Whether the primitive sees the transpose of the caller's matrix. */
 bool lw_is_transposed(const lw_call *call, const lw_operand *operand);

@@ -59,6 +59,12 @@ def check_integers(name: str, operand: str, view: View) -> None:
         raise TypeError(f"{name}: {operand} is {view.dtype}, not an integer type")
 
 
+def real_dtype(name: str, operand: str, view: View, common: str) -> str:
+    if view.dtype not in EXACT and not view.dtype.startswith(("float", "bfloat")):
+        raise TypeError(f"{name}: {operand} is {view.dtype}, not a real type")
+    return np.finfo(common).dtype.name
+
+
 def name_of(dtype: Any) -> str:
     """The name of a dtype from any library."""
     name = str(dtype).removeprefix("torch.")

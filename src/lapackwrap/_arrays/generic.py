@@ -12,24 +12,6 @@ from lapackwrap._options import Array
 _FINITE_CHECK_ELEMENTS = 1 << 16
 
 
-class _StandardTorch:
-    """PyTorch, with the array API standard's spelling of the functions that we use."""
-
-    def __init__(self, torch: Any) -> None:
-        self._torch = torch
-        self.max = torch.amax
-        self.min = torch.amin
-
-    def __getattr__(self, name: str) -> Any:
-        return getattr(self._torch, name)
-
-    def take_along_axis(self, x: Array, indices: Array, axis: int) -> Array:
-        return self._torch.take_along_dim(x, indices, axis)
-
-    def triu(self, x: Array, k: int) -> Array:
-        return self._torch.triu(x, k)
-
-
 def namespace_of(x: Array) -> Any:
     """The module that does elementwise arithmetic on `x`."""
     xp = library_of(x).xp
@@ -40,7 +22,7 @@ def namespace_of(x: Array) -> Any:
             "this function needs the arithmetic of the array's own library, and none is known: "
             "view the array as a CuPy, PyTorch or JAX array first"
         )
-    return _StandardTorch(xp) if xp.__name__ == "torch" else xp
+    return xp
 
 
 def shape_of(x: Array) -> tuple[int, ...]:
@@ -69,10 +51,6 @@ def dtype_name_of(x: Array) -> str:
 @functools.cache
 def name_of_dtype(dtype: object) -> str:
     return getattr(dtype, "name", None) or str(dtype).rpartition(".")[2]
-
-
-def epsilon_of(x: Array) -> float:
-    return float(np.finfo(dtype_name_of(x)).eps)
 
 
 def any_lazy(*values: object) -> bool:

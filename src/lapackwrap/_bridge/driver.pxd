@@ -26,6 +26,7 @@ cdef class Routine(Driver):
     cdef bint needs_folding(self, list operands) except -1
 
 
+cdef int set_parameters(Call call, tuple parameters) except -1
 cdef int set_threads(Call call, object threads) except -1
 cdef uint32_t path_flags(Call call, object path) except? 0
 cdef uint32_t copy_flags(Call call, object copy) except? 0

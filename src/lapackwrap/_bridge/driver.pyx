@@ -61,13 +61,18 @@ cdef class Driver(Signature):
         cdef Call call = new_call(self, name or self.name, flags, skip, INFO_MODES[info])
         call.flags |= path_flags(call, path) | copy_flags(call, copy)
         call.dtype = dtype
-        if len(parameters) > self.parameter_count:
-            raise TypeError(f"{call.name} does not take {len(parameters)} parameters")
-        for i in range(len(parameters)):
-            if (number := parameters[i]) is not None:
-                set_parameter(call, &self.parameters[i], number)
+        set_parameters(call, parameters)
         set_threads(call, threads)
         return perform(call, inputs, out, stream)
+
+
+cdef int set_parameters(Call call, tuple parameters) except -1:
+    if len(parameters) > call.signature.parameter_count:
+        raise TypeError(f"{call.name} does not take {len(parameters)} parameters")
+    for i in range(len(parameters)):
+        if (number := parameters[i]) is not None:
+            set_parameter(call, &call.signature.parameters[i], number)
+    return 0
 
 
 cdef int set_threads(Call call, object threads) except -1:
@@ -148,6 +153,8 @@ cdef class Routine(Driver):
         for i in range(self.routine.operand_count):
             operand = &self.routine.operands[i]
             self.integers |= (operand.type == LW_TYPE_INT32) << i
+            if self.routine.operands[0].type != LW_TYPE_REAL:
+                self.reals |= (operand.type == LW_TYPE_REAL) << i
             self.optional |= (operand.traits & LW_IS_OPTIONAL != 0) << i
             self.names += (operand.name.decode(),)
             self.ranks += (operand.rank,)

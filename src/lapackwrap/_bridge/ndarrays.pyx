@@ -66,7 +66,7 @@ cdef tuple compute_on_ndarrays(Call call, tuple inputs, object out):
 
 cdef inline bint take_inputs(Call call, tuple inputs, Operands *operands) except -1:
     """Whether all are plain, of one floating type but for indices, and known to fit."""
-    cdef int i, code = 0
+    cdef int i, wanted, code = 0
     memset(operands.pointers, 0, sizeof(operands.pointers))
     operands.largest = 0
     if not 0 < len(inputs) <= call.signature.input_count or inputs[0] is None:
@@ -77,7 +77,8 @@ cdef inline bint take_inputs(Call call, tuple inputs, Operands *operands) except
         if not describe(inputs[i], &operands.arrays[i]):
             return False
         code = operands.arrays[0].dtype
-        if operands.arrays[i].dtype != (LW_INT32 if call.signature.integers >> i & 1 else code):
+        wanted = lw_real_dtype(code) if call.signature.reals >> i & 1 else code
+        if operands.arrays[i].dtype != (LW_INT32 if call.signature.integers >> i & 1 else wanted):
             return False
         admit(operands, i)
     if call.has_complex_scalar and code not in (LW_COMPLEX64, LW_COMPLEX128):

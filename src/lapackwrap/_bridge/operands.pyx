@@ -216,6 +216,8 @@ cdef int convert_inputs(Call call, list libraries, list views) except -1:
         if view is None:
             continue
         dtype = "int32" if signature.integers >> i & 1 else common
+        if signature.reals >> i & 1:
+            dtype = dtypes.real_dtype(call.name, signature.names[i], view, common)
         if i == ADDEND and is_wide_sum(call, views):
             dtype = "float32"
         if view.dtype == dtype and view.defect is None:
@@ -241,10 +243,11 @@ cdef str common_dtype(Call call, list views):
     cdef Signature signature = call.signature
     cdef View view, first = views[0]
     cdef bint is_settled = first.code != 0 and first.code != LW_INT32 and not lw_is_half(first.code)
+    cdef unsigned unpromoted = signature.integers | signature.reals
     cdef int i
     for i in range(1, len(views)):
         view = views[i]
-        if view is not None and not signature.integers >> i & 1 and view.code != first.code:
+        if view is not None and not unpromoted >> i & 1 and view.code != first.code:
             is_settled = False
     if is_wide_sum(call, views) and not (call.dtype or call.has_complex_scalar):
         return first.dtype
@@ -253,7 +256,7 @@ cdef str common_dtype(Call call, list views):
     given = {
         signature.names[i]: views[i].dtype
         for i in range(len(views))
-        if views[i] is not None and not signature.integers >> i & 1
+        if views[i] is not None and not unpromoted >> i & 1
     }
     chosen = call.dtype if call.promote is None else call.promote(*given.values())
     common = dtypes.common_dtype(

@@ -3,25 +3,19 @@
 from typing import Unpack
 
 from lapackwrap._arrays.axes import Core
-from lapackwrap._bridge.driver import Routine
 from lapackwrap._flags import UPPER
-from lapackwrap.linalg._calls.call import PublicCall
 from lapackwrap.linalg._calls.direct import Direct
 from lapackwrap.linalg._calls.failures import Failures
-from lapackwrap.linalg._types import Array, EighResult, EigResult, Options, Results
-
-_SYEVD = Routine("syevd")
-
-_SKIP_V = 0b10
+from lapackwrap.linalg._types import Array, EighResult, EigResult, Options
 
 _TRIANGLES = {"L": 0, "U": UPPER}
-_NO_EIGENVALUES = Failures("Eigenvalues did not converge", "Array must not contain infs or NaNs")
+NO_EIGENVALUES = Failures("Eigenvalues did not converge", "Array must not contain infs or NaNs")
 
 _A = (Core.SQUARE,)
-_EIGH = Direct("eigh", "syevd", _A, "w v", EighResult, wrapped="v", failures=_NO_EIGENVALUES)
-_EIGVALSH = Direct("eigvalsh", "syevd", _A, "w", failures=_NO_EIGENVALUES)
-_EIG = Direct("eig", "geev", _A, "w vr", EigResult, wrapped="vr", failures=_NO_EIGENVALUES)
-_EIGVALS = Direct("eigvals", "geev", _A, "w", failures=_NO_EIGENVALUES)
+_EIGH = Direct("eigh", "syevd", _A, "w v", EighResult, wrapped="v", failures=NO_EIGENVALUES)
+_EIGVALSH = Direct("eigvalsh", "syevd", _A, "w", failures=NO_EIGENVALUES)
+_EIG = Direct("eig", "geev", _A, "w vr", EigResult, wrapped="vr", failures=NO_EIGENVALUES)
+_EIGVALS = Direct("eigvals", "geev", _A, "w", failures=NO_EIGENVALUES)
 
 
 def _triangle(uplo: str) -> int:
@@ -29,11 +23,6 @@ def _triangle(uplo: str) -> int:
         return _TRIANGLES[uplo.upper()]
     except KeyError:
         raise ValueError("UPLO argument must be 'L' or 'U'") from None
-
-
-def hermitian_eigen(call: PublicCall, a: Array, flags: int = 0, *, vectors: bool) -> Results:
-    """w, and v or None."""
-    return call.run(_SYEVD, (a,), flags, 0 if vectors else _SKIP_V, None, _NO_EIGENVALUES)
 
 
 def eigh(a: Array, UPLO: str = "L", **options: Unpack[Options]) -> EighResult:

@@ -1,35 +1,22 @@
 """QR factors and least squares, as in numpy.linalg."""
 
-import math
 import sys
 import warnings
-from typing import Any, Unpack
+from typing import Unpack
 
-from lapackwrap._arrays.axes import Core
-from lapackwrap._arrays.generic import (
-    any_lazy,
-    dtype_name_of,
-    namespace_of,
-    ndim_of,
-    shape_of,
-    transposed,
-)
-from lapackwrap._arrays.libraries import library_of
+from lapackwrap._arrays.axes import Core, check_matrices
+from lapackwrap._arrays.generic import any_lazy, shape_of, transposed
+from lapackwrap._arrays.libraries import check, library_of
 from lapackwrap._bridge.driver import Routine
 from lapackwrap._errors import LinAlgError
-from lapackwrap._flags import CONJ, REDUCED
+from lapackwrap._flags import REDUCED
 from lapackwrap.linalg._calls.call import PublicCall
 from lapackwrap.linalg._calls.direct import Direct
 from lapackwrap.linalg._calls.failures import Failures
 from lapackwrap.linalg._calls.operation import operation
 from lapackwrap.linalg._calls.outputs import wrap_like
-from lapackwrap.linalg._calls.slabs import in_slabs
 from lapackwrap.linalg._types import Array, Options, QRResult, Results
 
-_DOT = Routine("dot")
-_GELSD = Routine("gelsd")
-_GEMM = Routine("gemm")
-_GEMV = Routine("gemv")
 _GEQRF = Routine("geqrf")
 
 _QR = Direct("qr", "qr", (Core.MATRIX,), "q r", QRResult, wrapped="q r")
@@ -40,6 +27,8 @@ _NO_SOLUTION = Failures(
     "SVD did not converge in Linear Least Squares",
     "SVD did not converge in Linear Least Squares: the array holds infs or NaNs",
 )
+_A_AND_B = (Core.MATRIX, Core.MATRIX_OR_VECTOR)
+_LSTSQ = Direct("lstsq", "lstsq", _A_AND_B, "x residuals rank s", failures=_NO_SOLUTION)
 
 
 def qr(a: Array, mode: str = "reduced", **options: Unpack[Options]) -> QRResult | Array:
@@ -102,7 +91,11 @@ def lstsq(
     >>> residuals.ravel(), rank
     (array([ 9., nan]), array([2, 1], dtype=int32))
     """
-    x, residuals, rank, s = _lstsq("lstsq", options, a, b, rcond)
+    a_shape, b_shape = shape_of(a), shape_of(b)
+    if b_shape[-2:][:1] != a_shape[-2:-1]:
+        check_matrices("lstsq", _A_AND_B, (a,))
+        raise LinAlgError(f"Incompatible dimensions (lstsq: a is {a_shape} and b is {b_shape})")
+    x, residuals, rank, s = _LSTSQ.run(options, (a, b), 0, True, (_cutoff(rcond),))
     if _drops_residuals(a, rank, options):
         residuals = residuals[:0]
     return wrap_like(b, x, options), wrap_like(b, residuals, options), rank, s
@@ -121,49 +114,11 @@ def _drops_residuals(a: Array, rank: Array, options: Options) -> bool:
     return bool(library.to_host(rank, options.get("stream")) < n)
 
 
-@operation(Core.MATRIX, Core.MATRIX_OR_VECTOR)
-def _lstsq(call: PublicCall, a: Array, b: Array, rcond: float | None) -> Results:
-    a_shape, b_shape = shape_of(a), shape_of(b)
-    if b_shape[-2:][:1] != a_shape[-2:-1]:
-        raise LinAlgError(f"Incompatible dimensions (lstsq: a is {a_shape} and b is {b_shape})")
-    x, residuals_out, rank, s = call.outputs(4)
-    if residuals_out is not None or x is b:
-        raise ValueError(
-            "lstsq: the residuals need all of b and may be empty, so out cannot hold b, "
-            "and must have None in their place"
-        )
-    if a_shape[-2:-1] > a_shape[-1:] and not call.explains:
-        # The residuals of one matrix, in the smallest type that they can have.
-        library_of(b).require_room(call.name, 4 * math.prod(b_shape[-2:]), b, call.stream)
-    x, s, rank = call.run(
-        _GELSD, (a, b), out=(x, s, rank), failures=_NO_SOLUTION, parameters=(_cutoff(rcond),)
-    )
-    columns = Core.VECTOR if len(b_shape) == 1 else Core.MATRIX
-    cores, info = (Core.MATRIX, columns, columns, Core.SCALAR), call.info
-    with library_of(x).on_stream(x, call.stream):
-        (residuals,) = in_slabs(call, _residuals, cores, (a, b, x, rank), (None,))
-    call.info = info
-    return x, residuals, rank, s
-
-
 def _cutoff(rcond: float | None) -> float:
     if rcond is None:
         return -1.0
+    check("lstsq", rcond)
     if 0 < rcond < 1:
         return float(rcond)
     # LAPACK takes any other value, NumPy's old default of -1 among them, as the unit roundoff.
     return sys.float_info.epsilon / 2
-
-
-def _residuals(call: PublicCall, a: Array, b: Array, x: Array, rank: Array) -> Results:
-    xp = namespace_of(x)
-    m, n = shape_of(a)[-2:]
-    if 0 < m <= n:
-        return (xp.real(x[..., :1] if ndim_of(b) == 1 else x[..., 0, :]) * math.nan,)
-    scalars: dict[str, Any] = {"parameters": (-1, 1), "dtype": dtype_name_of(x)}
-    if ndim_of(b) == 1:
-        rows = call.assist(_GEMV, (a, x, b), **scalars)[0][..., None, :]
-    else:
-        rows = transposed(call.assist(_GEMM, (a, x, b), **scalars)[0])
-    squares = xp.real(call.assist(_DOT, (rows, rows), CONJ)[0])
-    return (xp.where((rank == n)[..., None] & (m > n), squares, math.nan),)

@@ -1,40 +1,37 @@
-"""Ranks and pseudo-inverses, as in numpy.linalg.
-
-They are judged in double precision, as NumPy's are: a cutoff above the rounding error of single
-precision would drop directions that the data determine.
-"""
+"""Ranks and pseudo-inverses, as in numpy.linalg."""
 
 import enum
-import math
-import sys
 from typing import Unpack
 
 import numpy as np
 
 from lapackwrap._arrays.axes import Core, check_matrices
 from lapackwrap._arrays.generic import (
+    any_lazy,
     beside,
-    epsilon_of,
+    dtype_name_of,
     namespace_of,
     ndim_of,
     shape_of,
-    transposed,
     with_arithmetic,
 )
-from lapackwrap._arrays.libraries import library_of
+from lapackwrap._arrays.libraries import check, library_of
 from lapackwrap._bridge.driver import Routine
-from lapackwrap._flags import CONJ_TRANS, CONJ_TRANS_B, IN_DOUBLE, REDUCED, TRANS
+from lapackwrap._flags import ABSOLUTE, HERMITIAN
 from lapackwrap.linalg._calls.call import PublicCall
+from lapackwrap.linalg._calls.direct import Direct
 from lapackwrap.linalg._calls.operation import composite, operation
-from lapackwrap.linalg._calls.outputs import store, wrap_like
-from lapackwrap.linalg._eigen import hermitian_eigen
-from lapackwrap.linalg._singular import GESDD, NO_SVD, SKIP_U_AND_VH
+from lapackwrap.linalg._calls.outputs import store
+from lapackwrap.linalg._eigen import NO_EIGENVALUES
+from lapackwrap.linalg._singular import NO_SVD
 from lapackwrap.linalg._types import Array, Options, Results
 
-_GEMM = Routine("gemm")
-_GEMV = Routine("gemv")
+_MATRIX_RANK = Routine("matrix_rank")
 
-_NUMPY_CUTOFF = 1e-15
+_PINV, _HERMITIAN_PINV = (
+    Direct("pinv", "pinv", (core, Core.SCALAR), "x", wrapped="x", failures=failures)
+    for core, failures in ((Core.MATRIX, NO_SVD), (Core.SQUARE, NO_EIGENVALUES))
+)
 
 
 class _Default(enum.Enum):
@@ -69,7 +66,9 @@ def matrix_rank(
         return int(rank) if isinstance(rank, np.integer) else rank
     if hermitian:
         check_matrices("matrix_rank", (Core.SQUARE,), (A,))
-    return _matrix_rank("matrix_rank", options, A, tol, rtol, hermitian)[0]
+    flags = (HERMITIAN if hermitian else 0) | (0 if tol is None else ABSOLUTE)
+    tolerances, tolerance = _for_core("matrix_rank", rtol if tol is None else tol, A)
+    return _matrix_rank("matrix_rank", options, A, tolerances, tolerance, flags)[0]
 
 
 @operation(Core.MATRIX_OR_VECTOR)
@@ -80,48 +79,25 @@ def _vector_rank(call: PublicCall, a: Array) -> Results:
         return store(call, (xp.count_nonzero(xp.any(a != 0)),), call.outputs(1))
 
 
-@composite(Core.MATRIX, Core.SCALAR, Core.SCALAR)
-def _matrix_rank(call: PublicCall, a: Array, tol: Array, rtol: Array, hermitian: bool) -> Results:
-    if hermitian:
-        s = hermitian_eigen(call, a, IN_DOUBLE, vectors=False)[0]
-    else:
-        s = call.run(GESDD, (a,), REDUCED | IN_DOUBLE, SKIP_U_AND_VH, None, NO_SVD)[1]
-    cutoff = _relative_cutoff(a, s, rtol) if tol is None else _per_matrix(tol, s)
-    return (namespace_of(s).sum(abs(s) > cutoff, axis=-1),)
-
-
-def _per_matrix(tolerance: Array, s: Array) -> Array:
-    # A number stays on the host, since moving it to a GPU could wait.
-    return (
-        tolerance
-        if isinstance(tolerance, float | int | np.number)
-        else beside(tolerance, s)[..., None]
+@composite(Core.MATRIX, Core.SCALAR)
+def _matrix_rank(
+    call: PublicCall, a: Array, tolerances: Array, tolerance: float | None, flags: int
+) -> Results:
+    failures = NO_EIGENVALUES if flags & HERMITIAN else NO_SVD
+    (rank,) = call.run(
+        _MATRIX_RANK, (a, tolerances), flags, failures=failures, parameters=(tolerance,)
     )
+    # A sum has the library's own type for counts, as in NumPy.
+    return (rank if library_of(rank).xp is None else rank[..., None].sum(-1),)
 
 
-def _largest(s: Array) -> Array:
-    """`s` holds singular values or eigenvalues, so that the largest is at one end."""
-    return namespace_of(s).maximum(abs(s[..., :1]), abs(s[..., -1:]))
-
-
-def _relative_cutoff(a: Array, s: Array, rtol: Array) -> Array:
-    if rtol is None:
-        rtol = max(shape_of(a)[-2:]) * epsilon_of(s)
-    return _largest(s) * _per_matrix(rtol, s)
-
-
-def _default_cutoff(call: PublicCall, s: Array, vectors: Array, longer_side: int) -> Array:
-    """NumPy's, or for each value the rounding error that it may carry, if that is larger.
-
-    `vectors` holds as columns those of the shorter side. Sums along the longer one err in
-    proportion to the lines that a vector combines, so a real direction of small columns is kept."""
-    xp, eps, largest = namespace_of(s), sys.float_info.epsilon, _largest(s)
-    weights = abs(vectors) ** 2
-    (line_squares,) = call.assist(_GEMV, (weights, (s / largest) ** 2, None))
-    (combined,) = call.assist(_GEMV, (weights, line_squares, None), TRANS)
-    floor = max(_NUMPY_CUTOFF, 3 * math.sqrt(shape_of(s)[-1]) * eps)
-    error = longer_side * eps * xp.sqrt(combined)
-    return largest * xp.where(error > floor, error, floor)
+def _for_core(name: str, tolerance: Array, a: Array) -> tuple[Array, float | None]:
+    """As an array or else as a number, which need not go to a GPU but cannot be negative."""
+    if tolerance is None or (isinstance(tolerance, float | int | np.floating) and tolerance >= 0):
+        return None, tolerance
+    check(name, tolerance)
+    is_apart = not any_lazy(a, tolerance) and library_of(a) is not library_of(tolerance)
+    return beside(tolerance, a) if is_apart else tolerance, None
 
 
 def pinv(
@@ -143,25 +119,11 @@ def pinv(
     """
     if rcond is not None and rtol is not _Default.RTOL:
         raise ValueError("`rtol` and `rcond` can't be both set.")
-    if hermitian:
-        check_matrices("pinv", (Core.SQUARE,), (a,))
-    (inverse,) = _pinv("pinv", options, a, rtol if rcond is None else rcond, hermitian)
-    return wrap_like(a, inverse, options)
-
-
-@composite(Core.MATRIX, Core.SCALAR)
-def _pinv(call: PublicCall, a: Array, rtol: Array, hermitian: bool) -> Results:
-    if hermitian:
-        s, u = hermitian_eigen(call, a, IN_DOUBLE, vectors=True)
-        v, v_flag = u, 0
-    else:
-        u, s, v = call.run(GESDD, (a,), REDUCED | IN_DOUBLE, failures=NO_SVD)
-        v_flag = CONJ_TRANS
-    if rtol is _Default.RTOL:
-        m, n = shape_of(u)[-2], shape_of(v)[-1]
-        cutoff = _default_cutoff(call, s, transposed(v) if m > n else u, max(m, n))
-    else:
-        cutoff = _relative_cutoff(a, s, rtol)
-    kept = namespace_of(s).where(abs(s) > cutoff, s, math.inf)
-    scaled = u * (1 / kept)[..., None, :]
-    return call.assist(_GEMM, (v, scaled, None), v_flag | CONJ_TRANS_B)
+    if rtol is None:
+        is_single = dtype_name_of(a) in ("float32", "complex64")
+        rcond = max(shape_of(a)[-2:], default=0) * np.finfo("f" if is_single else "d").eps
+    elif rtol is not _Default.RTOL:
+        rcond = rtol
+    tolerances, tolerance = _for_core("pinv", rcond, a)
+    form, flags = (_HERMITIAN_PINV, HERMITIAN) if hermitian else (_PINV, 0)
+    return form.run(options, (a, tolerances), flags, True, (tolerance,))

@@ -1,24 +1,33 @@
 """Hessenberg and Schur forms, as in scipy.linalg."""
 
-from typing import Unpack
+import cmath
+import inspect
+from collections.abc import Callable
+from functools import partial
+from typing import TypeAlias, Unpack
 
 import numpy as np
 
 from lapackwrap._arrays.axes import Core
-from lapackwrap._arrays.generic import beside, dtype_name_of, namespace_of, shape_of
+from lapackwrap._arrays.generic import beside, dtype_name_of
 from lapackwrap._arrays.libraries import library_of
 from lapackwrap._bridge.driver import Routine
 from lapackwrap._flags import SORT_IUC, SORT_LHP, SORT_OUC, SORT_RHP
 from lapackwrap.linalg._calls.call import PublicCall
-from lapackwrap.linalg._calls.failures import Failures
+from lapackwrap.linalg._calls.direct import Direct
+from lapackwrap.linalg._calls.failures import NONFINITE_MESSAGE, Failures
 from lapackwrap.linalg._calls.operation import composite, operation
-from lapackwrap.linalg._reorder import Selector, reorder_all
-from lapackwrap.linalg._scipy_rules import arithmetic_type, nonfinite_message
+from lapackwrap.linalg._scipy_rules import arithmetic_type
 from lapackwrap.linalg._types import Array, Options, Results
 
+Selector: TypeAlias = Callable[..., object]
+
 _GEES = Routine("gees")
-_GEHRD = Routine("gehrd")
-_ORGHR = Routine("orghr")
+_TRSEN = Routine("trsen")
+
+_as_scipy = partial(Direct, failures=Failures(nonfinite=NONFINITE_MESSAGE), promote=arithmetic_type)
+_H = _as_scipy("hessenberg", "hessenberg", (Core.SQUARE,), "h")
+_H_AND_Q = _as_scipy("hessenberg", "hessenberg", (Core.SQUARE,), "h q")
 
 _SKIP_W = 0b100
 _SKIP_SDIM = 0b1000
@@ -26,7 +35,7 @@ _SKIP_SDIM = 0b1000
 _REGIONS = {"lhp": SORT_LHP, "rhp": SORT_RHP, "iuc": SORT_IUC, "ouc": SORT_OUC}
 _NO_SCHUR_FORM = Failures(
     "Schur form not found, or its eigenvalues could not be separated for reordering",
-    nonfinite_message(check_finite=True),
+    NONFINITE_MESSAGE,
 )
 
 
@@ -45,31 +54,7 @@ def hessenberg(
     >>> hessenberg([[1, 0, 0], [3, 1, 0], [4, 0, 1]])[:, 0]
     array([ 1., -5.,  0.])
     """
-    if calc_q:
-        return _hessenberg_and_q("hessenberg", options, a, check_finite)
-    return _hessenberg("hessenberg", options, a, check_finite)[0]
-
-
-def _reduce(call: PublicCall, a: Array, check_finite: bool) -> Results:
-    """H, and the reflectors with their tau."""
-    failures = Failures(nonfinite=nonfinite_message(check_finite))
-    factors, tau = call.run(
-        _GEHRD, (a,), failures=failures, dtype=arithmetic_type(dtype_name_of(a))
-    )
-    if 0 in shape_of(factors):  # triu would still build a mask of a matrix's size
-        return factors, factors, tau
-    return namespace_of(factors).triu(factors, k=-1), factors, tau
-
-
-@composite(Core.SQUARE)
-def _hessenberg(call: PublicCall, a: Array, check_finite: bool) -> Results:
-    return _reduce(call, a, check_finite)[:1]
-
-
-@composite(Core.SQUARE, results=2)
-def _hessenberg_and_q(call: PublicCall, a: Array, check_finite: bool) -> Results:
-    h, factors, tau = _reduce(call, a, check_finite)
-    return h, call.assist(_ORGHR, (factors, tau))[0]
+    return (_H_AND_Q if calc_q else _H).run(options, (a,), 0, check_finite)
 
 
 def schur(
@@ -130,10 +115,23 @@ def _schur_by_region(call: PublicCall, a: Array, is_complex: bool, flags: int) -
 
 @composite(Core.SQUARE, results=3)
 def _schur_by_function(call: PublicCall, a: Array, is_complex: bool, select: Selector) -> Results:
-    form = _gees(call, a, is_complex, 0, _SKIP_SDIM, None)[:3]
-    t, z, w = (np.array(library_of(x).to_host(x, call.stream)) for x in form)
-    sdim, info = reorder_all(t, z, w, select)
-    if call.info is not None:
-        info += call.host_info()
-    call.info = beside(info, form[0])
-    return tuple(beside(x, form[0]) for x in (t, z, sdim))
+    t, z, w, _ = _gees(call, a, is_complex, 0, _SKIP_SDIM, None)
+    values = library_of(w).to_host(w, call.stream)
+    is_selected = select if "complex" in dtype_name_of(t) else _of_complex_number(select)
+    choices = [not cmath.isnan(x) and bool(is_selected(x)) for x in values.ravel().tolist()]
+    chosen = beside(np.array(choices, np.int32).reshape(values.shape), t)
+    t, z, sdim, info = call.assist(_TRSEN, (t, z, chosen))
+    if call.info is not None:  # a matrix that gees failed on keeps that code
+        earlier = call.host_info()
+        info = beside(np.where(earlier, earlier, library_of(info).to_host(info, call.stream)), t)
+    call.info = info
+    return t, z, sdim
+
+
+def _of_complex_number(select: Selector) -> Selector:
+    """For a real form SciPy passes both parts, or the real one to a function that takes one."""
+    try:
+        inspect.signature(select).bind(0.0, 0.0)
+    except (TypeError, ValueError):
+        return lambda value: select(value.real)
+    return lambda value: select(value.real, value.imag)

@@ -1,7 +1,6 @@
 """Where scipy.linalg's conventions differ from NumPy's."""
 
 from lapackwrap._flags import CONJ_TRANS, TRANS
-from lapackwrap.linalg._calls.failures import NONFINITE_MESSAGE
 
 _SINGLE = frozenset(
     {"bool", "int8", "uint8", "int16", "uint16", "float16", "bfloat16", "float32", "complex64"}
@@ -28,8 +27,3 @@ def transpose_flag(name: str, trans: int | str) -> int:
     if trans not in _TRANSPOSES:
         raise ValueError(f"{name}: trans must be 0, 1, 2, 'N', 'T' or 'C', not {trans!r}")
     return _TRANSPOSES[trans]
-
-
-def nonfinite_message(check_finite: bool) -> str | None:
-    """Routines that factor screen their matrix anyway, so checking it costs no further pass."""
-    return NONFINITE_MESSAGE if check_finite else None

@@ -1,28 +1,25 @@
 """The singular value decomposition, as in numpy.linalg."""
 
+from functools import partial
 from typing import Unpack
 
 from lapackwrap._arrays.axes import Core
-from lapackwrap._arrays.generic import namespace_of, transposed
-from lapackwrap._bridge.driver import Routine
 from lapackwrap._flags import REDUCED
-from lapackwrap.linalg._calls.call import PublicCall
 from lapackwrap.linalg._calls.direct import Direct
 from lapackwrap.linalg._calls.failures import Failures
-from lapackwrap.linalg._calls.operation import composite
-from lapackwrap.linalg._calls.outputs import wrap_like
-from lapackwrap.linalg._eigen import hermitian_eigen
-from lapackwrap.linalg._types import Array, Options, Results, SVDResult
+from lapackwrap.linalg._eigen import NO_EIGENVALUES
+from lapackwrap.linalg._types import Array, Options, SVDResult
 
-GESDD = Routine("gesdd")
-
-SKIP_U_AND_VH = 0b101
 NO_SVD = Failures("SVD did not converge", "SVD did not converge: the array holds infs or NaNs")
 
 _A = (Core.MATRIX,)
 _SVD = Direct("svd", "gesdd", _A, "u s vh", SVDResult, wrapped="u vh", failures=NO_SVD)
 _S_ALONE = Direct("svd", "gesdd", _A, "s", failures=NO_SVD)
 _SVDVALS = Direct("svdvals", "gesdd", _A, "s", failures=NO_SVD)
+
+_by_eigenpairs = partial(Direct, "svd", "hermitian_svd", (Core.SQUARE,), failures=NO_EIGENVALUES)
+_HERMITIAN_SVD = _by_eigenpairs("u s vh", SVDResult, wrapped="u vh")
+_HERMITIAN_S_ALONE = _by_eigenpairs("s")
 
 
 def svd(
@@ -45,25 +42,11 @@ def svd(
     >>> u[:2, 0]
     array([0.6, 0.8])
     """
-    if not hermitian:
-        if compute_uv:
-            return _SVD.run(options, (a,), 0 if full_matrices else REDUCED)
-        return _S_ALONE.run(options, (a,), REDUCED)
-    if not compute_uv:
-        return _hermitian_svdvals("svd", options, a)[0]
-    u, s, vh = _hermitian_svd("svd", options, a)
-    return SVDResult(wrap_like(a, u, options), s, wrap_like(a, vh, options))
-
-
-@composite(Core.SQUARE, results=3)
-def _hermitian_svd(call: PublicCall, a: Array) -> Results:
-    w, v = hermitian_eigen(call, a, vectors=True)
-    xp = namespace_of(w)
-    order = xp.argsort(-abs(w), axis=-1)
-    w = xp.take_along_axis(w, order, axis=-1)
-    u = xp.take_along_axis(v, order[..., None, :], axis=-1)
-    adjoint = xp.conj(transposed(u))
-    return u, abs(w), xp.where(w[..., None] < 0, -adjoint, adjoint)
+    if hermitian:
+        return (_HERMITIAN_SVD if compute_uv else _HERMITIAN_S_ALONE).run(options, (a,))
+    if compute_uv:
+        return _SVD.run(options, (a,), 0 if full_matrices else REDUCED)
+    return _S_ALONE.run(options, (a,), REDUCED)
 
 
 def svdvals(x: Array, /, **options: Unpack[Options]) -> Array:
@@ -75,10 +58,3 @@ def svdvals(x: Array, /, **options: Unpack[Options]) -> Array:
     array([5., 2.])
     """
     return _SVDVALS.run(options, (x,), REDUCED)
-
-
-@composite(Core.SQUARE)
-def _hermitian_svdvals(call: PublicCall, a: Array) -> Results:
-    s = abs(hermitian_eigen(call, a, vectors=False)[0])
-    xp = namespace_of(s)
-    return (xp.take_along_axis(s, xp.argsort(-s, axis=-1), axis=-1),)

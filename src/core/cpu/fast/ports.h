@@ -90,7 +90,7 @@ LW_INLINE slots local_slots(const lw_problem *problem, int n, registers r) {
         .reals = r.reals,
         .scale = r.scale,
         .piv = r.piv,
-        .alpha = splat_scalar(problem->parameters.scalars[LW_ALPHA]),
+        .scalars[LW_ALPHA] = splat_scalar(problem->parameters.scalars[LW_ALPHA]),
     };
 }
 

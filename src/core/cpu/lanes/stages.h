@@ -15,7 +15,7 @@ LW_INLINE matrix slot_matrix(const lw_layout *layout, lw_slot slot, real *cells)
 
 LW_INLINE slots find_slots(const lw_problem *problem, const lw_layout *layout, real *cells) {
     const int64_t *at = layout->offsets;
-    return (slots){
+    slots s = {
         .options = (int)problem->options,
         .a = slot_matrix(layout, LW_SLOT_A, cells),
         .b = slot_matrix(layout, LW_SLOT_B, cells),
@@ -30,12 +30,14 @@ LW_INLINE slots find_slots(const lw_problem *problem, const lw_layout *layout, r
         .scale = cells + at[LW_SLOT_SCALE],
         .piv = (integer *)(cells + at[LW_SLOT_PIV]),
         .n = problem->sizes.n,
-        .ilo = problem->parameters.integers[LW_ILO],
-        .ihi = problem->parameters.integers[LW_IHI],
-        .alpha = splat_scalar(problem->parameters.scalars[LW_ALPHA]),
-        .beta = splat_scalar(problem->parameters.scalars[LW_BETA]),
-        .rcond = splat((number)problem->parameters.reals[LW_RCOND]),
     };
+    TILE (i, LW_MAX_SCALARS)
+        s.scalars[i] = splat_scalar(problem->parameters.scalars[i]);
+    TILE (i, LW_MAX_REALS)
+        s.numbers[i] = splat((number)problem->parameters.reals[i]);
+    TILE (i, LW_MAX_INTEGERS)
+        s.integers[i] = problem->parameters.integers[i];
+    return s;
 }
 
 LW_INLINE real *group_cells(const lw_tile *tile, int group) {

@@ -22,4 +22,4 @@ typedef struct ob_adapter {
 int ob_drive(lw_context *context, const lw_problem *problem, const ob_adapter *adapter);
 
 #define OB_DECLARE(id, name) extern const ob_adapter ob_##name;
-LW_PRIMITIVES(OB_DECLARE)
+LW_ADAPTERS(OB_DECLARE)

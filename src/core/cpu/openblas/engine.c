@@ -5,7 +5,7 @@
 #include "cpu/engines.h"
 
 #define ADAPTER(id, name) [LW_##id] = &ob_##name,
-static const ob_adapter *const adapters[] = {LW_PRIMITIVES(ADAPTER)};
+static const ob_adapter *const adapters[] = {LW_ADAPTERS(ADAPTER)};
 
 int lw_run_openblas(lw_context *context, const lw_problem *problem) {
     /* LAPACK always pivots. */

@@ -63,9 +63,7 @@ typedef struct lw_batch_arguments {
     int64_t slices; /* blocks that share them out */
     int64_t steps_per_slice;
     int64_t outer_rank, outer_shape[LW_MAX_DIMS - 1];
-    lw_scalar alpha, beta;
-    double rcond;
-    int64_t ilo, ihi;
+    lw_parameters parameters;
 } lw_batch_arguments;
 
 /* The global tier's kernel takes all of this, and the others only the first member. */

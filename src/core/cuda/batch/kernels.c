@@ -80,11 +80,7 @@ static int64_t divide_work(const lw_problem *problem, const lw_design *design, i
 static int64_t fill_arguments(const lw_problem *problem, const lw_design *design,
                               int64_t enough_blocks, lw_batch_arguments *batch) {
     int grouped = grouped_axis(problem, design);
-    *batch = (lw_batch_arguments){.alpha = problem->parameters.scalars[LW_ALPHA],
-                                  .beta = problem->parameters.scalars[LW_BETA],
-                                  .rcond = problem->parameters.reals[LW_RCOND],
-                                  .ilo = problem->parameters.integers[LW_ILO],
-                                  .ihi = problem->parameters.integers[LW_IHI]};
+    *batch = (lw_batch_arguments){.parameters = problem->parameters};
     for (int i = 0; i < design->operand_count; i++) {
         const lw_view *view =
             lw_find_view(problem, design->roles[i].slot, design->roles[i].is_result);

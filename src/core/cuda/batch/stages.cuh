@@ -59,11 +59,16 @@ class worker {
         s.d = data<LW_SLOT_D>(), s.e = data<LW_SLOT_E>(), s.reals = data<LW_SLOT_REALS>();
         s.scale = data<LW_SLOT_SCALE>(), s.piv = data<LW_SLOT_PIV>();
         s.n = is_global ? memory.layout->n : design.layout.n;
+        const lw_parameters &given = batch.parameters;
+        TILE (i, LW_MAX_SCALARS)
+            s.scalars[i] = math::make_scalar(given.scalars[i].re, given.scalars[i].im);
+        TILE (i, LW_MAX_REALS)
+            s.numbers[i] = given.reals[i];
+        TILE (i, LW_MAX_INTEGERS)
+            s.integers[i] = given.integers[i];
         /* The register tier is chosen only for the whole range. */
-        s.ilo = team::in_registers ? 1 : batch.ilo, s.ihi = team::in_registers ? s.n : batch.ihi;
-        s.alpha = math::make_scalar(batch.alpha.re, batch.alpha.im);
-        s.beta = math::make_scalar(batch.beta.re, batch.beta.im);
-        s.rcond = batch.rcond;
+        if (team::in_registers && (design.traits & LW_TAKES_RANGE))
+            s.integers[LW_ILO] = 1, s.integers[LW_IHI] = s.n;
         return s;
     }
 

@@ -124,6 +124,8 @@ LW_DEVICE void start_loading(const lw_batch_arguments &batch, block_memory memor
     for_each_element<index>(batch, memory, at, [&](const char *element, auto *place) {
         if constexpr (dtype == LW_INT32)
             *place = (unsigned)read_part<dtype>(element, 0) - operand.bias;
+        else if constexpr (is_converted<dtype> && !stored<dtype>::is_complex)
+            *place = read_part<dtype>(element, 0);
         else if constexpr (is_converted<dtype>)
             *place = math::conjugate_if(
                 operand.is_conjugated,

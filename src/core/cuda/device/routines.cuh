@@ -37,7 +37,8 @@ struct routines : call<Execution, Lead, entries> {
     LW_DEVICE slots slots_of(matrix a, const int *piv = nullptr, const element *tau = nullptr) {
         slots s = {};
         s.options = pivots ? 0 : LW_OPTION_NO_PIVOT;
-        s.a = a, s.piv = const_cast<int *>(piv), s.tau = scalars(tau), s.alpha = math::one();
+        s.a = a, s.piv = const_cast<int *>(piv), s.tau = scalars(tau),
+        s.scalars[LW_ALPHA] = math::one();
         return s;
     }
 

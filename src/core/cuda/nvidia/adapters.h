@@ -6,7 +6,7 @@
 #include "cuda/nvidia/chunks/transfer.h"
 
 #define LW_DECLARE_QUEUE(id, name) lw_queue lw_queue_##name;
-LW_PRIMITIVES(LW_DECLARE_QUEUE)
+LW_ADAPTERS(LW_DECLARE_QUEUE)
 
 /* Solves the problem on the CPU. */
 lw_queue lw_queue_host_visit;
@@ -16,6 +16,7 @@ lw_queue lw_queue_host_visit;
 #define lw_queue_inv lw_queue_gesv
 #define lw_queue_slogdet lw_queue_det
 #define lw_queue_gees lw_queue_host_visit
+#define lw_queue_trsen lw_queue_host_visit
 #define lw_queue_gehrd NULL
 
 /* Takes an LW_GESV problem whose A is the entries, and whose rcond is the tolerance. */

@@ -48,10 +48,10 @@ void lw_queue_geev(lw_chunk *chunk) {
 }
 
 /* Runs the chunk on the CPU, in an image of the workspace from `start` on, where `packs` hold the
- * operands with the one input first. */
-static void solve_on_host(lw_chunk *chunk, lw_problem *local, const lw_stack *packs) {
+ * operands with the inputs first. */
+static void solve_on_host(lw_chunk *chunk, lw_problem *local, const lw_stack *packs, int inputs) {
     char *start = packs[0].data;
-    size_t input_bytes = (size_t)(packs[1].data - start);
+    size_t input_bytes = (size_t)(packs[inputs].data - start);
     size_t bytes = (size_t)(chunk->plain + chunk->used.plain - start);
     char *image = calloc(bytes, 1);
     if (!image)
@@ -81,14 +81,17 @@ void lw_queue_host_visit(lw_chunk *chunk) {
     local.batch_rank = 1;
     local.count = local.batch_shape[0] = chunk->count;
     lw_stack packs[LW_MAX_OPERANDS] = {0};
+    int inputs = 0;
     for (int i = 0; i < local.view_count; i++) {
         const lw_view *view = &local.views[i];
         packs[i] = lw_take_stack(chunk, view->dtype, view->rows, view->cols);
+        if (view->is_result) continue;
+        lw_move load = {lw_input_stack(chunk, view->slot), .to = packs[inputs++]};
+        (lw_slot_is_integer(view->slot) ? lw_move_integers : lw_move_numbers)(chunk, load);
     }
-    lw_move_numbers(chunk, (lw_move){lw_input_stack(chunk, LW_SLOT_A), .to = packs[0]});
-    if (lw_is_queueing(chunk)) solve_on_host(chunk, &local, packs);
+    if (lw_is_queueing(chunk)) solve_on_host(chunk, &local, packs, inputs);
     int last = local.view_count - 1;
     if (local.views[last].slot == LW_SLOT_INFO) chunk->info = lw_address(packs[last--], 0);
-    for (int i = 1; i <= last; i++)
+    for (int i = inputs; i <= last; i++)
         lw_store(chunk, local.views[i].slot, (lw_move){.from = packs[i]});
 }

@@ -19,9 +19,9 @@ typedef struct slots {
     real *d, *e, *reals, *scale;
     integer *piv;
     extent n; /* for the primitives that have no matrix A to tell it */
-    extent ilo, ihi;
-    scalar alpha, beta;
-    real rcond;
+    scalar scalars[LW_MAX_SCALARS];
+    real numbers[LW_MAX_REALS];
+    extent integers[LW_MAX_INTEGERS];
 } slots;
 
 LW_INLINE extent least(extent a, extent b) { return a < b ? a : b; }

@@ -11,8 +11,31 @@ enum {
     LW_OPTION_WIDE = 1 << 6,         /* gels, gelsd, svd: A is the adjoint of the caller's matrix */
     LW_OPTION_QR_ITERATION = 1 << 7, /* svd: the caller asked for gesvd */
     LW_OPTION_ADDEND = 1 << 8,       /* gemm, syrk: beta times an input is added */
-    LW_OPTION_FIXED_COLUMNS = 1 << 9 /* geqp3: PIV is loaded */
+    LW_OPTION_FIXED_COLUMNS = 1 << 9, /* geqp3: PIV is loaded */
+    /* For steps.h. */
+    LW_OPTION_WEIGHTED = 1 << 10,      /* D is loaded */
+    LW_OPTION_RANKED = 1 << 11,        /* PIV is */
+    LW_OPTION_OWN_TOLERANCE = 1 << 12, /* SCALE is */
+    LW_OPTION_ABSOLUTE = 1 << 13
 };
+
+/* Room for the numbers of a call, by kind. The build says when a list is too short. */
+enum { LW_MAX_SCALARS = 2, LW_MAX_REALS = 1, LW_MAX_INTEGERS = 2 };
+
+/* Where the primitives find theirs. */
+enum { LW_ALPHA, LW_BETA }; /* the scalars of gemm, syrk and trsm */
+enum { LW_RCOND };          /* the real of gelsd */
+enum { LW_ILO, LW_IHI };    /* the integers of gehrd and orghr */
+
+/* What one number can say of the magnitudes of a vector's entries. */
+typedef enum lw_measure {
+    LW_SUM,
+    LW_LARGEST,
+    LW_SMALLEST,
+    LW_UNIT, /* a normal power of two near the largest */
+    LW_LENGTH,
+    LW_SQUARED_LENGTH
+} lw_measure;
 
 /* The values of lw_info, for code that cannot include lapackwrap.h. */
 enum { LW_INFO_NONFINITE = -1, LW_INFO_BAD_INDEX = -2 };

@@ -15,6 +15,8 @@ LW_INLINE real two_to(int exponent) { return power_of_two(splat_integer(exponent
 LW_INLINE real epsilon(void) { return two_to(1 - DIGITS); }
 LW_INLINE real infinity(void) { return two_to(MAX_EXPONENT + 1); }
 
+LW_INLINE real not_a_number(void) { return infinity() * 0; }
+
 LW_INLINE integer clamp_exponent(integer exponent) {
     integer low = splat_integer(MIN_EXPONENT), high = splat_integer(-MIN_EXPONENT);
     return pick_integer(exponent < low, low, pick_integer(exponent > high, high, exponent));

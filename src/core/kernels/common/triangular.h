@@ -51,10 +51,10 @@ LW_FUNCTION void trsm_apply(const slots *s) {
     matrix b = s->b;
     bool is_unit = s->options & LW_OPTION_UNIT;
     scale_columns(b, s->e);
-    if (any((re(s->alpha) != 1) | (im(s->alpha) != 0))) {
+    if (any((re(s->scalars[LW_ALPHA]) != 1) | (im(s->scalars[LW_ALPHA]) != 0))) {
         EACH (j, 0, b.cols)
             FOR (i, 0, b.rows)
-                AT(b, i, j) = mul(s->alpha, AT(b, i, j));
+                AT(b, i, j) = mul(s->scalars[LW_ALPHA], AT(b, i, j));
         team_sync();
     }
     if (s->options & LW_OPTION_UPPER)

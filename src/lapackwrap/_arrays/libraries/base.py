@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from lapackwrap._arrays import room
 from lapackwrap._arrays.libraries import memory
 from lapackwrap._arrays.streams import DEFAULT_STREAM, find_cuda, handle_of, refuse_capture
 from lapackwrap._arrays.view import CPU, View
@@ -25,9 +24,6 @@ class Library(ABC):
     # Whether `allocate` and `empty` draw on a pool that orders reuse on the current stream, so
     # that memory may be let go while work on it is queued. Such results need no `finish`.
     has_pool = False
-
-    # Whether `xp` reads subnormal singles as zero, although `astype` keeps them.
-    flushes_singles = False
 
     def check_mode(self) -> None:  # noqa: B027
         """Raises TypeError if the library is tracing or transforming the calling thread."""
@@ -109,16 +105,6 @@ class Library(ABC):
         device, handle = self._place(array, stream)
         if handle is not None:
             refuse_capture(name, device, handle)
-
-    def require_room(self, name: str, size: int, like: Any, stream: Any) -> None:
-        """For a temporary array beside `like`, of which the driver knows nothing."""
-        if size < room.LEAST_ASKED_FOR:
-            return
-        device, handle = self._place(like, stream)
-        if handle is None:
-            room.require_on_host(name, size)
-        else:
-            room.require_on_device(name, [size], self, device, handle)
 
     def from_host(self, values: NDArray[Any], like: Any, dtype: str | None = None) -> Any:
         """The library's array of these values, on the device of `like`."""

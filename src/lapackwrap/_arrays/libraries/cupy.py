@@ -57,7 +57,6 @@ def _stream_object(handle: int) -> Any:
 class CuPy(Library):
     xp = cupy
     has_pool = True
-    flushes_singles = True
 
     def device_of(self, array: Any) -> int:
         device: int = array.data.device_id

@@ -1,12 +1,10 @@
 """One call of a public function: its common keywords, and the failures that it met."""
 
 from collections.abc import Iterable
-from typing import Any
 
 from lapackwrap._arrays.generic import all_finite
 from lapackwrap._arrays.libraries import library_of
 from lapackwrap._bridge.driver import Routine
-from lapackwrap._bridge.plan import Probe
 from lapackwrap._options import Out, Path, Stream
 from lapackwrap.linalg._calls.failures import NONFINITE_MESSAGE, Failures
 from lapackwrap.linalg._types import Array, Results
@@ -53,11 +51,6 @@ class PublicCall:
         self.info: Array = None
         self.info_out: Array = None
 
-    @property
-    def explains(self) -> bool:
-        """Whether this is `lapackwrap.explain`, which ends the call at its first routine."""
-        return isinstance(self.path, Probe)
-
     def outputs(self, count: int) -> Results:
         """The `out=` array, or None, of each of `count` results. One more is kept for `info`."""
         if self.out is None:
@@ -81,7 +74,7 @@ class PublicCall:
         out: Results | None = None,
         failures: Failures | None = None,
         dtype: str | None = None,
-        parameters: tuple[float, ...] = (),
+        parameters: tuple[float | None, ...] = (),
     ) -> Results:
         """The function's main routine. `out` and the results have a place for those skipped.
 
@@ -110,12 +103,9 @@ class PublicCall:
         self.info = results[-1]
         return results[:-1]
 
-    def assist(
-        self, routine: Routine, inputs: tuple[Array, ...], flags: int = 0, **keywords: Any
-    ) -> Results:
+    def assist(self, routine: Routine, inputs: tuple[Array, ...], flags: int = 0) -> Results:
         """A further routine, which `path=` and `copy=` are not about."""
-        keywords.update(threads=self.threads, stream=self.stream, name=self.name, info="never")
-        return routine(inputs, flags, **keywords)
+        return routine(inputs, flags, threads=self.threads, stream=self.stream, name=self.name)
 
     def require_finite(self, arrays: Iterable[Array]) -> None:
         """SciPy's `check_finite`, for a routine that does not screen its operands itself."""

@@ -26,6 +26,7 @@ class Direct:
         inputs: tuple[Array, ...],
         flags: int = 0,
         check_finite: bool = True,
+        parameters: tuple[float | None, ...] = (),
         /,
     ) -> Any: ...
     def __call__(self, name: str, options: Options, *arguments: Any) -> Results: ...

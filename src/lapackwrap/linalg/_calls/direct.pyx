@@ -9,12 +9,19 @@ from libc.stdint cimport uint32_t
 
 from lapackwrap._bindings cimport *
 from lapackwrap._bridge.call cimport INFO_IF_FAILED, INFO_NEVER, Call, new_call
-from lapackwrap._bridge.driver cimport Routine, copy_flags, path_flags, set_threads
+from lapackwrap._bridge.driver cimport (
+    Routine,
+    copy_flags,
+    path_flags,
+    set_parameters,
+    set_threads,
+)
 from lapackwrap._bridge.operands cimport perform
 
 from functools import partial
 
 from lapackwrap._arrays import libraries
+from lapackwrap._arrays.axes import Core
 from lapackwrap._arrays.generic import any_lazy
 from lapackwrap._bridge.runtime import call_with_subnormals
 from lapackwrap.linalg._calls.call import PublicCall
@@ -38,7 +45,7 @@ cdef class Direct:
 
     results     The routine's results that it returns, by name. The others are not computed.
     named       The type of the tuple, if it returns several.
-    wrapped     The results that take the ndarray subclass of the last operand.
+    wrapped     The results that take the ndarray subclass of the last matrix.
     failures    What it reports of `info`.
     retries     Whether a matrix that fails in single precision is tried again in double.
     promote     From the operands' dtypes to that of the arithmetic, if NumPy's rule is not meant.
@@ -51,7 +58,7 @@ cdef class Direct:
     cdef type named
     cdef object failures, promote
     cdef bint retries
-    cdef int count
+    cdef int count, last_matrix
     cdef int positions[LW_MAX_OPERANDS]  # of its results among the routine's
     cdef unsigned skip
     cdef Call idle  # making one is a twentieth of a small call, so the last is used again
@@ -78,6 +85,7 @@ cdef class Direct:
         self.failures, self.retries, self.promote = failures, retries, promote
         names, first = self.routine.names, self.routine.input_count
         self.wrapped = tuple([results.split().index(result) for result in wrapped.split()])
+        self.last_matrix = len(cores) - 1 - cores.count(Core.SCALAR)
         self.finite = tuple([names.index(operand) for operand in finite.split()])
         self.skip = (1 << self.routine.result_count - self.routine.has_info) - 1
         for result in results.split():
@@ -94,22 +102,24 @@ cdef class Direct:
         inputs: tuple,
         flags: uint32_t = 0,
         check_finite: cython.bint = True,
+        parameters: tuple = (),
         /,
     ) -> object:
         """What the function returns: its one result, or a tuple of several."""
         cdef Py_ssize_t i
         for i in range(len(inputs)):
             if not cnp.PyArray_CheckExact(inputs[i]):
-                return self.run_on_any(options, inputs, flags, check_finite)
-        return self.compute(options, inputs, flags, check_finite)
+                return self.run_on_any(options, inputs, flags, check_finite, parameters)
+        return self.compute(options, inputs, flags, check_finite, parameters)
 
     def __call__(self, name: str, options: dict, *arguments: object) -> tuple:
         """As an `Operation`, for Dask's tasks."""
-        *inputs, flags, check_finite = arguments
-        answer = self.run(options, tuple(inputs), flags, check_finite)
+        *inputs, flags, check_finite, parameters = arguments
+        answer = self.run(options, tuple(inputs), flags, check_finite, parameters)
         return (answer,) if self.count == 1 else tuple(answer)
 
-    cdef object run_on_any(self, dict options, tuple inputs, uint32_t flags, bint check_finite):
+    cdef object run_on_any(self, dict options, tuple inputs, uint32_t flags, bint check_finite,
+                           tuple parameters):
         """Adds what is no concern of plain ndarrays: Dask, lists and subclasses."""
         cdef bint is_known = True
         for operand in inputs:
@@ -118,17 +128,17 @@ cdef class Direct:
             from lapackwrap._integrations.dask import map_over_chunks
 
             PublicCall(self.name, **options)  # which checks them
-            arguments = (*inputs, flags, check_finite)
+            arguments = (*inputs, flags, check_finite, parameters)
             lazy = map_over_chunks(self, self.cores, self.name, options, arguments)
             return lazy[0] if self.count == 1 else tuple.__new__(self.named, lazy)
 
         # The core keeps subnormals by itself, but NumPy's reading of a list does not.
         cdef uint32_t flush_bits = lw_suspend_flushing()
         try:
-            answer = self.compute(options, inputs, flags, check_finite)
+            answer = self.compute(options, inputs, flags, check_finite, parameters)
         finally:
             lw_resume_flushing(flush_bits)
-        like = inputs[len(inputs) - 1]
+        like = inputs[min(self.last_matrix, len(inputs) - 1)]
         if not self.wrapped or not cnp.PyArray_CheckExact(answer if self.count == 1 else answer[0]):
             return answer
         if self.count == 1:
@@ -138,11 +148,15 @@ cdef class Direct:
             results[i] = wrap_like(like, results[i], options)
         return tuple.__new__(self.named, results)
 
-    cdef inline object compute(self, dict options, tuple inputs, uint32_t flags, bint check_finite):
+    cdef inline object compute(self, dict options, tuple inputs, uint32_t flags, bint check_finite,
+                               tuple parameters):
         cdef Call call = self.take_call(flags)
         cdef bint raises = True
         cdef tuple results
         cdef int i
+        if parameters:
+            call.parameters = self.routine.defaults
+            set_parameters(call, parameters)
         out = stream = None
         for key, value in options.items():
             if key == "errors" and (value == "nan" or value == "raise"):

@@ -17,7 +17,6 @@ from lapackwrap._bridge.runtime import call_with_subnormals
 from lapackwrap.linalg._calls.call import PublicCall
 from lapackwrap.linalg._calls.failures import report, reword
 from lapackwrap.linalg._calls.outputs import store
-from lapackwrap.linalg._calls.slabs import in_slabs
 from lapackwrap.linalg._types import Options, Results
 
 Compute: TypeAlias = Callable[..., Results]
@@ -69,10 +68,10 @@ def composite(*cores: Core, results: int = 1) -> Callable[[Compute], Operation]:
     def decorate(compute: Compute) -> Operation:
         @functools.wraps(compute)
         def compute_and_store(call: PublicCall, *arguments: Any) -> Results:
-            check(call.name, arguments[0])  # the slabs look at it before the driver does
+            check(call.name, arguments[0])  # its stream is asked for before the driver sees it
             outputs = call.outputs(results)
             with library_of(arguments[0]).on_stream(arguments[0], call.stream):
-                values = in_slabs(call, compute, cores, arguments, outputs)
+                values = store(call, compute(call, *arguments), outputs)
                 if call.info_out is not None:
                     store(call, (call.info,), (call.info_out,))
             return values

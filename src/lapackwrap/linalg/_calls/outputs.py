@@ -15,16 +15,15 @@ def store(call: PublicCall, values: Results, outputs: Results) -> Results:
     pairs = list(zip(values, outputs, strict=True))
     for value, output in pairs:
         if output is not None:
-            check_output(call, output, value, shape_of(value))
+            _check_output(call, output, value)
     for value, output in pairs:
         if output is not None:
             output[...] = value
     return tuple(value if output is None else output for value, output in pairs)
 
 
-def check_output(call: PublicCall, output: Array, like: Array, shape: tuple[int, ...]) -> None:
-    """`like` has the result's library, device and dtype."""
-    library = library_of(like)
+def _check_output(call: PublicCall, output: Array, like: Array) -> None:
+    library, shape = library_of(like), shape_of(like)
     if not hasattr(output, "shape") or library_of(output) is not library:
         raise TypeError(f"{call.name}: out must be an array of the same library as the input")
     check(f"{call.name}: out", output)

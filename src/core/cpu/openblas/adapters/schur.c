@@ -182,4 +182,37 @@ static int factor_gees(ob_work *work) {
     return 0;
 }
 
+/* ---- Sorting by the caller's choice ---- */
+
+static void carve_trsen(ob_work *work, lw_arena *arena) {
+    ob_take_eigenvalues(work, arena);
+    work->u = ob_take(arena, work->dtype, work->n, work->n);
+    work->space_length = work->integer_space_length = work->n + 1;
+    ob_take_space(work, arena);
+}
+
+static int factor_trsen(ob_work *work) {
+    ob_load(work, LW_SLOT_A);
+    if (ob_screen_into(work, work->a, ob_unscaled_range(work->dtype))) return LW_NONFINITE;
+    int64_t n = work->n, below = work->is_complex ? 1 : 2;
+    ob_clear_above_diagonal(ob_transposed(ob_from(work->a, below - 1, 0)));
+    for (int64_t i = 2; i < n; i++)
+        if (ob_get(work->a, i, i - 1).re != 0 && ob_get(work->a, i - 1, i - 2).re != 0)
+            return (int)i + 1;
+    ob_load(work, LW_SLOT_U);
+    ob_block choices = ob_input(work, LW_SLOT_PIV);
+    ob_int *select = work->integer_space + 1;
+    for (int64_t i = 0; i < n; i++)
+        select[i] = *(const int32_t *)ob_at(choices, i, 0) != 0;
+
+    double unused[2];
+    int info = OB_CALL(work->dtype, OB_TRSEN, "N", "V", select, OB_INT(n), OB_MATRIX(work->a),
+                       OB_MATRIX(work->u), OB_EIGENVALUES(work), work->pivots, unused, unused + 1,
+                       OB_SPACE(work), OB_IF(!work->is_complex, work->integer_space),
+                       OB_IF(!work->is_complex, OB_INT(1)));
+    ob_shift(work->a, -work->shift);
+    return info ? (int)n + 1 : 0;
+}
+
+const ob_adapter ob_trsen = {carve_trsen, factor_trsen, .parallel_share = 0};
 const ob_adapter ob_gees = {carve_gees, factor_gees, .parallel_share = OB_HALF_SERIAL};

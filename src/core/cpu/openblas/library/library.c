@@ -35,7 +35,7 @@ static const struct {
     [OB_GEES] = {"gees", "gees"},       [OB_GEBAL] = {"gebal", "gebal"},
     [OB_GEBAK] = {"gebak", "gebak"},    [OB_TREVC3] = {"trevc3", "trevc3"},
     [OB_PSTRF] = {"pstrf", "pstrf"},    [OB_GESVJ] = {"gesvj", "gesvj"},
-    [OB_GEJSV] = {"gejsv", "gejsv"},
+    [OB_GEJSV] = {"gejsv", "gejsv"},    [OB_TRSEN] = {"trsen", "trsen"},
 };
 
 /* Every Fortran argument is one word, and a routine ignores words beyond its own, so the longest

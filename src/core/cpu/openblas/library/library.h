@@ -42,6 +42,7 @@ typedef enum ob_routine {
     OB_GESVD,
     OB_GEEV,
     OB_GEES,
+    OB_TRSEN,
     OB_GEBAL,
     OB_GEBAK,
     OB_TREVC3,

@@ -23,11 +23,11 @@ static bool is_thin(const lw_problem *problem) {
     return problem->sizes.m == 1 || problem->sizes.n == 1 || result_cols(problem) == 1;
 }
 
-bool lw_is_short_product(const lw_cuda_device *device, const lw_problem *problem) {
+bool lw_is_short_product(const lw_cuda_device *device, const lw_problem *problem, int64_t count) {
     if (!lw_has_trait(problem, LW_MULTIPLIES)) return false;
     if (lw_is_half(lw_input(problem, LW_SLOT_A)->dtype)) return false;
     int64_t rows = problem->sizes.m, cols = result_cols(problem), terms = problem->sizes.n;
-    double share = (double)problem->count / device->multiprocessors;
+    double share = (double)count / device->multiprocessors;
     if (is_thin(problem))
         return terms <= LW_GPU_SHORT_THIN_TERMS &&
                share * (double)rows * (double)cols * (double)terms <= LW_GPU_SHORT_THIN_WORK;
