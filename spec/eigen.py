@@ -27,7 +27,7 @@ syevd = Routine(
     returns="Eigenpairs",
     aliases=["heevd"],
     lower="eigen",
-    has_shortcut=True,
+    skips_planner=True,
     doc="""The eigenpairs of symmetric or Hermitian `a`, of which one triangle is read.
 
     `w` ascends, and `v` has a vector per column.
@@ -211,7 +211,7 @@ gesdd = Routine(
     returns="SVD",
     primitive="SVD",
     lower="gesdd",
-    has_shortcut=True,
+    skips_planner=True,
     doc="""The SVD `a = u diag(s) vh`, by divide and conquer for large matrices.
 
     C: LW_REDUCED leaves min(m, n) columns in `u`, and as many rows in `vh`.

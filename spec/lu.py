@@ -54,7 +54,7 @@ gesv = Routine(
     options=[PIVOT, IN_DOUBLE],
     results=[SOLUTION],
     returns="Solution",
-    has_shortcut=True,
+    skips_planner=True,
     doc="""Solve `a x = b`. A matrix that is broadcast over the batch is factored once.
 
     >>> x, info = lapack.gesv([2 * np.eye(2), np.zeros((2, 2))], [2.0, 4.0])
@@ -84,7 +84,7 @@ inv = Routine(
     options=[IN_DOUBLE],
     results=[Array("inv", "n, n", "U", over="a")],
     returns="Inverse",
-    has_shortcut=True,
+    skips_planner=True,
     doc="""Invert.
 
     >>> lapack.inv([[1.0, 3.0], [2.0, 4.0]]).inv.tolist()
@@ -97,7 +97,7 @@ det = Routine(
     inputs=[SQUARE],
     results=[Array("det", "", "TAU")],
     returns="Determinant",
-    has_shortcut=True,
+    skips_planner=True,
     doc="""The determinant. Zero is a result, not a failure.
 
     >>> lapack.det([[[1.0, 3.0], [2.0, 4.0]], np.eye(2)]).det

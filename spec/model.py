@@ -132,7 +132,7 @@ class Routine:
     lower: str | None = None
     takes_half: bool = False
     is_real_only: bool = False
-    has_shortcut: bool = False
+    skips_planner: bool = False  # for one small matrix, as cpu/fast/unplanned.h does
 
     # These two come from where the description stands.
     name: str = ""

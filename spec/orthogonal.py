@@ -138,7 +138,7 @@ qr = Routine(
         Array("r", "min(m, n) if REDUCED else m, n", "A", over="a"),
     ],
     lower="qr",
-    has_shortcut=True,
+    skips_planner=True,
     doc="""`geqrf` and `orgqr` in one pass. Either result may be over `a`.
 
     LW_REDUCED leaves min(m, n) columns in `q`, and as many rows in `r`.

@@ -10,7 +10,7 @@ potrf = Routine(
     results=[Array("c", "n, n", "A", over="a")],
     returns="Cholesky",
     lower="hermitian",
-    has_shortcut=True,
+    skips_planner=True,
     doc="""Factor `a = c c^H` from its lower triangle, or `a = c^H c` from the upper one.
 
     Only that triangle of `a` is read, and the other of `c` is zero. A positive `info` is the order
@@ -43,7 +43,7 @@ posv = Routine(
     results=[SOLUTION],
     returns="Solution",
     lower="hermitian",
-    has_shortcut=True,
+    skips_planner=True,
     doc="""Solve `a x = b` for positive definite `a`, of which one triangle is read.
 
     >>> lapack.posv([[4.0, 2.0], [2.0, 10.0]], [8.0, 22.0]).x

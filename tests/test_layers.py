@@ -1,4 +1,4 @@
-"""The package's imports go one way. Those inside functions, stubs and Cython count too."""
+"""Imports and includes go one way. Those inside functions, stubs and Cython count too."""
 
 import graphlib
 import re
@@ -80,3 +80,29 @@ def test_no_folder_imports_a_higher_one():
     assert [
         (module, other) for module, other in layered if layer_of(other) > layer_of(module)
     ] == []
+
+
+# The same for the folders of the core. Files outside them are its entry, and may include any.
+CORE_LAYERS = ["include", "base", "kernels", "plan", "cpu", "cuda", "compose"]
+
+
+def includes_of_core():
+    core = SOURCE / "core"
+    files = [path for path in core.rglob("*") if path.suffix in (".c", ".h", ".cu", ".cuh", ".inc")]
+    return {
+        path.relative_to(core): {
+            found.resolve().relative_to(core)
+            for name in re.findall(r'#include "(.+?)"', path.read_text())
+            for found in [path.parent / name if (path.parent / name).exists() else core / name]
+            if found.exists()
+        }
+        for path in files
+    }
+
+
+def test_includes_go_down_and_form_no_circle():
+    includes = includes_of_core()
+    assert find_circle(includes) is None
+    pairs = {(a.parts[0], b.parts[0]) for a in includes if a.parent.name for b in includes[a]}
+    assert ("cpu", "plan") in pairs and ("cuda", "cpu") not in pairs
+    assert [pair for pair in pairs if CORE_LAYERS.index(pair[1]) > CORE_LAYERS.index(pair[0])] == []

@@ -4,7 +4,7 @@
 #include "base/array.h"
 #include "base/context.h"
 #include "base/shelter.h"
-#include "cpu/fast/shortcut.h"
+#include "cpu/fast/unplanned.h"
 #include "plan/routine.h"
 #include "routines.h"
 
@@ -30,8 +30,8 @@ static inline __attribute__((always_inline)) int
 call(const lw_routine *routine, lw_context *context, const lw_array *const *operands,
      const lw_parameters *parameters, uint32_t flags, uint32_t forbidden) {
     int status;
-    if ((routine->traits & LW_HAS_SHORTCUT) && (!context || context->device == LW_CPU) &&
-        lw_take_shortcut(routine, operands, flags, &status)) {
+    if ((routine->traits & LW_SKIPS_PLANNER) && (!context || context->device == LW_CPU) &&
+        lw_skip_planner(routine, operands, flags, &status)) {
         if (context) lw_record_plan(context, LW_KERNEL, 1, 0);
         return status;
     }

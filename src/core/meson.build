@@ -11,6 +11,7 @@ core_sources = files(
   'base/call_stack.c',
   'base/context.c',
   'base/error.c',
+  'base/fast_paths.c',
   'base/overlap.c',
   'compose/composition.c',
   'compose/condition.c',

@@ -68,7 +68,7 @@ cdef extern from "plan/routine.h" nogil:
         LW_IS_OPTIONAL
         LW_TYPE_INT32, LW_TYPE_REAL
         LW_KIND_SCALAR, LW_KIND_REAL
-        LW_TAKES_HALF, LW_HAS_SHORTCUT
+        LW_TAKES_HALF, LW_SKIPS_PLANNER
         LW_SYRK, LW_GEMM
 
     ctypedef struct lw_parameters:

@@ -12,7 +12,7 @@ import pytest
 from devices import CPU
 from table.design import on, samples
 
-from . import test_failures, test_ordinary, test_row_products
+from . import test_failures, test_row_products, test_unguarded
 
 NEEDED_FLAGS = {
     "baseline": set(),
@@ -35,10 +35,10 @@ def run_slice():
             if sample.routine.spoil:
                 inputs, expected = test_failures.spoil(sample)
                 test_failures.check_spoilt(sample, inputs, sample.run(inputs), expected)
-    for case in test_ordinary.cases(sizes=(3, 4, 7, 13)):
+    for case in test_unguarded.cases(sizes=(3, 4, 7, 13)):
         print(case, flush=True)
-        test_ordinary.test_scales_mixed_in_a_batch(case, np.random.default_rng(0))
-        test_ordinary.test_failures_in_a_batch(case)
+        test_unguarded.test_scales_mixed_in_a_batch(case, np.random.default_rng(0))
+        test_unguarded.test_failures_in_a_batch(case)
     for case in test_row_products.cases():
         print(case, flush=True)
         test_row_products.test_every_length_of_row(case)

@@ -135,5 +135,4 @@ def test_an_array_of_no_known_library(cupy):
     bare = types.SimpleNamespace(__cuda_array_interface__=a.__cuda_array_interface__)
     assert_array_equal(cupy.asarray(linalg.inv(bare)).get(), np.eye(3) / 2)
     assert_array_equal(cupy.asarray(linalg.solve_triangular(bare, bare)).get(), np.eye(3))
-    with pytest.raises(TypeError, match="CuPy, PyTorch or JAX"):
-        linalg.pinv(bare)
+    assert_array_equal(cupy.asarray(linalg.pinv(bare)).get(), np.eye(3) / 2)

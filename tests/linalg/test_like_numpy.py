@@ -115,9 +115,10 @@ def test_cond_does_not_depend_on_scale(rng, p, scale):
 
 
 @pytest.mark.parametrize("p", [None, 1, np.inf, "fro", "nuc"])
-def test_cond_of_singular_and_nonfinite_matrices(p):
-    a = [np.diag([1, last]) for last in (0, np.inf, np.nan)]
-    assert_array_equal(linalg.cond([*a, np.zeros((2, 2))], p), [np.inf, np.inf, np.nan, np.inf])
+@pytest.mark.parametrize("dtype", DTYPES)
+def test_cond_of_singular_and_nonfinite_matrices(p, dtype):
+    a = np.array([np.diag(d) for d in ([1, 0], [1, np.inf], [1, np.nan], [0, 0])], dtype)
+    assert_array_equal(linalg.cond(a, p), [np.inf, np.inf, np.nan, np.inf])
 
 
 @pytest.mark.parametrize("dtype", DTYPES)

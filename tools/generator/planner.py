@@ -125,7 +125,7 @@ def row(routine: Routine) -> str:
     traits = {
         "LW_TAKES_HALF": routine.takes_half,
         "LW_REAL_ONLY": routine.is_real_only,
-        "LW_HAS_SHORTCUT": routine.has_shortcut,
+        "LW_SKIPS_PLANNER": routine.skips_planner,
     }
     definition, method = _method(routine)
     lines = [

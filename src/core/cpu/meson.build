@@ -1,8 +1,8 @@
 core_sources += files(
   'failures.c',
   'run.c',
-  'fast/panels.c',
-  'fast/row_product.c',
+  'fast/narrow_panels.c',
+  'fast/along_rows.c',
   'runtime/batch.c',
   'runtime/cgroup.c',
   'runtime/heap.c',

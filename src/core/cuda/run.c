@@ -44,7 +44,8 @@ static int run(const lw_cuda_call *call, const lw_problem *problem) {
                              "there is no vendor path on a GPU: NVIDIA has no such routine");
     int64_t count = lw_count_for_path(call->context, problem->count);
     verdict kernel = lw_is_degenerate(problem) ? WINS : judge_kernel(problem, count);
-    if (kernel == LOSES && lw_is_short_product(call->device, problem, count))
+    if (kernel == LOSES && lw_is_short_product(call->device, problem, count) &&
+        lw_takes(LW_FAST_SHORT_PRODUCT))
         return lw_cuda_run_short_product(call, problem);
     if (must_use_kernel) kernel = WINS;
     if (kernel != LOSES) {

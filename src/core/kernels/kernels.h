@@ -48,6 +48,7 @@
 #include "common/triangular.h"
 #include "common/singular.h"
 #include "common/balance.h"
+#include "common/determinant.h"
 #include "cholesky.h"
 #include "lu.h"
 #include "tridiagonal.h"

@@ -172,47 +172,20 @@ LW_FUNCTION integer inv_factor(const slots *s) {
     return info_after(screened, info);
 }
 
-/* fraction 2^exponent, so that no partial product leaves the range. */
-typedef struct determinant {
-    scalar fraction;
-    integer exponent;
-    integer info;
-} determinant;
-
-LW_INLINE scalar take_exponent(scalar x, integer *exponent) {
-    integer taken = clamp_exponent(exponent_of(largest_part(x)));
-    *exponent += taken;
-    return times(x, power_of_two(-taken));
-}
-
-LW_INLINE determinant find_determinant(const slots *s) {
+LW_INLINE integer factor_for_determinant(const slots *s, real *logarithm_of_size) {
     screening screened = screen_and_balance(s);
     mask is_singular = eliminate(s, true, screened) != 0;
-    determinant det = {one(), splat_integer(0), info_after(screened, splat_integer(0))};
+    determinant det = {one(), splat_integer(0)};
     FOR (k, 0, s->a.rows) {
-        scalar pivot = take_exponent(AT(s->a, k, k), &det.exponent);
-        pivot = pick(s->piv[k] == splat_integer(k + 1), pivot, negated(pivot));
-        det.fraction = take_exponent(mul(det.fraction, pivot), &det.exponent);
+        det.fraction = pick(s->piv[k] == splat_integer(k + 1), det.fraction, negated(det.fraction));
         det.exponent -= screened.shift + exponent_of(s->reals[k]);
+        multiply_by_pivot(&det, AT(s->a, k, k));
     }
     det.fraction = pick(is_singular, zero(), det.fraction);
-    return det;
+    if (team_leads()) s->tau[0] = finish_determinant(det, logarithm_of_size);
+    team_sync();
+    return info_after(screened, splat_integer(0));
 }
 
-LW_FUNCTION integer det_factor(const slots *s) {
-    determinant det = find_determinant(s);
-    if (team_leads()) s->tau[0] = times_power_of_two(det.fraction, det.exponent);
-    team_sync();
-    return det.info;
-}
-
-LW_FUNCTION integer slogdet_factor(const slots *s) {
-    determinant det = find_determinant(s);
-    if (team_leads()) {
-        real log_of_two = splat((number)0.6931471805599453);
-        s->tau[0] = pick(is_zero(det.fraction), zero(), phase_of(det.fraction));
-        s->d[0] = fused(to_real(det.exponent), log_of_two, logarithm(modulus(det.fraction)));
-    }
-    team_sync();
-    return det.info;
-}
+LW_FUNCTION integer det_factor(const slots *s) { return factor_for_determinant(s, (real *)0); }
+LW_FUNCTION integer slogdet_factor(const slots *s) { return factor_for_determinant(s, s->d); }

@@ -16,7 +16,7 @@ LW_FUNCTION integer measure_factor(const slots *s) {
         sum += size, largest = larger(largest, size), smallest = smaller(smallest, size);
     }
     sum = team_sum(sum), largest = team_max(largest), smallest = -team_max(-smallest);
-    integer exponent = clamp_exponent(exponent_of(largest));
+    integer exponent = clamp_exponent(exponent_of(pick_real(largest > 0, largest, splat(1))));
     if (how == LW_LENGTH || how == LW_SQUARED_LENGTH) {
         EACH (i, 0, s->a.rows)
             squares = add_square(from_real(weighted_size(s, i) * power_of_two(-exponent)), squares);

@@ -1,6 +1,7 @@
 /* A checked call, in the form that engines take. */
 #pragma once
 
+#include "base/fast_paths.h"
 #include "base/numbers.h"
 #include "kernels/common/options.h"
 #include "primitives.h"

@@ -49,7 +49,7 @@ typedef struct lw_parameter {
 enum lw_routine_trait {
     LW_TAKES_HALF = 1 << 0,
     LW_REAL_ONLY = 1 << 1,
-    LW_HAS_SHORTCUT = 1 << 2 /* see cpu/shortcut.h */
+    LW_SKIPS_PLANNER = 1 << 2 /* see cpu/fast/unplanned.h */
 };
 
 typedef struct lw_composition lw_composition;

@@ -145,7 +145,7 @@ cdef class Routine(Driver):
         self.names = self.ranks = self.overwrites = ()
         self.takes_half = self.routine.traits & LW_TAKES_HALF
         self.is_product = self.routine.primitive in (LW_GEMM, LW_SYRK)
-        self.can_be_brief = self.is_product or self.routine.traits & LW_HAS_SHORTCUT
+        self.can_be_brief = self.is_product or self.routine.traits & LW_SKIPS_PLANNER
         self.parameters, self.defaults = self.routine.parameters, self.routine.defaults
         self.parameter_count = self.routine.parameter_count
         self.input_count = self.routine.input_count

@@ -1,11 +1,7 @@
 """Hermitian and tridiagonal eigenproblems."""
 
-from typing import Unpack
-
-from numpy.typing import DTypeLike
-
 from lapackwrap._options import Array
-from lapackwrap.device._solver import Execution, Launch, Shape, Solver, matrix, workspace
+from lapackwrap.device._solver import Solver, matrix, workspace
 from lapackwrap.device._source import Operand, Routine
 
 
@@ -17,24 +13,14 @@ class EigenSolver(Solver):
     ((3,), 27)
     """
 
-    a_shape: Shape
-    w_shape: Shape
-    work_shape: Shape
+    lower: bool = True
+    vectors: bool = True
 
-    def __init__(
-        self,
-        size: int,
-        dtype: DTypeLike,
-        execution: Execution,
-        *,
-        lower: bool = True,
-        vectors: bool = True,
-        **launch: Unpack[Launch],
-    ) -> None:
-        n, options = self._order(size), self._header_options(lower=lower, vectors=vectors)
-        a = matrix("a", n, n) if vectors else matrix("a", n, n).read_only()
+    def __post_init__(self) -> None:
+        n, options = self._order(), self._header_options()
+        a = matrix("a", n, n) if self.vectors else matrix("a", n, n).read_only()
         operands = a, Operand("w", (n,), "real"), workspace(n * (n | 1) + 6 * n)
-        self._define(n, dtype, execution, launch, solve=Routine("syevd", options, operands))
+        self._define(n, solve=Routine("syevd", options, operands))
 
     def solve(self, a: Array, w: Array, work: Array) -> int:
         """`w` becomes the eigenvalues, ascending, and the columns of `a` the eigenvectors.
@@ -51,27 +37,16 @@ class TridiagonalEigenSolver(Solver):
     (16, 16)
     """
 
-    d_shape: Shape
-    e_shape: Shape
-    v_shape: Shape
-    work_shape: Shape
+    vectors: bool = True
 
-    def __init__(
-        self,
-        size: int,
-        dtype: DTypeLike,
-        execution: Execution,
-        *,
-        vectors: bool = True,
-        **launch: Unpack[Launch],
-    ) -> None:
-        n, options = self._order(size), self._header_options(vectors=vectors)
-        if self._dtype(dtype).kind == "c":
-            raise TypeError(f"{self._name}: dtype must be float32 or float64, not {dtype!r}")
+    def __post_init__(self) -> None:
+        n, options = self._order(), self._header_options()
+        if self._dtype().kind == "c":
+            raise TypeError(f"{self._name}: dtype must be float32 or float64, not {self.dtype!r}")
         d, e = Operand("d", (n,), is_view=True), Operand("e", (n - 1,)).read_only()
-        v = [matrix("v", n, n)] if vectors else []
+        v = [matrix("v", n, n)] if self.vectors else []
         solve = Routine("stevd", options, (d, e, *v, workspace(4 * n)))
-        self._define(n, dtype, execution, launch, solve=solve)
+        self._define(n, solve=solve)
 
     def solve(self, d: Array, e: Array, *v_and_work: Array) -> int:
         """`solve(d, e, v, work)`, or `solve(d, e, work)` with `vectors=False`.

@@ -4,12 +4,10 @@
 as for the square systems.
 """
 
-from typing import Unpack
-
-from numpy.typing import DTypeLike
+from typing import ClassVar
 
 from lapackwrap._options import Array, Side, Trans
-from lapackwrap.device._solver import Execution, Launch, Shape, Solver, matrix, workspace
+from lapackwrap.device._solver import Solver, matrix, workspace
 from lapackwrap.device._source import Operand, Routine
 
 
@@ -18,28 +16,16 @@ def _factors(m: int, n: int) -> tuple[Operand, Operand]:
 
 
 class _Factorize(Solver):
-    _is_lq: bool
-    a_shape: Shape
-    tau_shape: Shape
-    work_shape: Shape
+    _is_lq: ClassVar[bool]
 
-    def __init__(
-        self,
-        size: int | tuple[int, int],
-        dtype: DTypeLike,
-        execution: Execution,
-        **launch: Unpack[Launch],
-    ) -> None:
-        m, n = self._rectangle(size)
+    def __post_init__(self) -> None:
+        m, n = self._rectangle()
         a, tau = _factors(m, n)
         factorize, form = ("gelqf", "orglq") if self._is_lq else ("geqrf", "orgqr")
         length, count = (n, m) if self._is_lq else (m, n)
         work = workspace(length * (count | 1) + count)
         self._define(
             (m, n),
-            dtype,
-            execution,
-            launch,
             factorize=Routine(factorize, (), (a, tau)),
             form_q=Routine(form, (), (a, tau.read_only(), work))
             if length >= count
@@ -77,28 +63,19 @@ class LQFactorize(_Factorize):
 
 
 class _Multiply(Solver):
-    _is_lq: bool
-    a_shape: Shape
-    tau_shape: Shape
-    c_shape: Shape
+    _is_lq: ClassVar[bool]
 
-    def __init__(
-        self,
-        size: int | tuple[int, int],
-        dtype: DTypeLike,
-        execution: Execution,
-        *,
-        side: Side = "L",
-        trans: Trans = "N",
-        nrhs: int | None = None,
-        **launch: Unpack[Launch],
-    ) -> None:
-        m, n = self._rectangle(size)
+    side: Side = "L"
+    trans: Trans = "N"
+    nrhs: int | None = None
+
+    def __post_init__(self) -> None:
+        m, n = self._rectangle()
         a, tau = _factors(m, n)
         name, order = ("ormlq", n) if self._is_lq else ("ormqr", m)
-        options = self._header_options(side=side, trans=trans)
-        operands = a.read_only(), tau.read_only(), self._sides("c", order, nrhs, side)
-        self._define((m, n), dtype, execution, launch, multiply=Routine(name, options, operands))
+        options = self._header_options()
+        operands = a.read_only(), tau.read_only(), self._sides("c", order)
+        self._define((m, n), multiply=Routine(name, options, operands))
 
     def multiply(self, a: Array, tau: Array, c: Array) -> int:
         """`c` becomes op(Q) c, or c op(Q) on the right."""
@@ -132,24 +109,14 @@ class LeastSquaresSolver(Solver):
     (10, 1)
     """
 
-    a_shape: Shape
-    tau_shape: Shape
-    b_shape: Shape
+    trans: Trans = "N"
+    nrhs: int | None = None
 
-    def __init__(
-        self,
-        size: int | tuple[int, int],
-        dtype: DTypeLike,
-        execution: Execution,
-        *,
-        trans: Trans = "N",
-        nrhs: int | None = None,
-        **launch: Unpack[Launch],
-    ) -> None:
-        m, n = self._rectangle(size)
-        operands = *_factors(m, n), self._sides("b", max(m, n), nrhs)
-        solve = Routine("gels", self._header_options(trans=trans), operands)
-        self._define((m, n), dtype, execution, launch, solve=solve)
+    def __post_init__(self) -> None:
+        m, n = self._rectangle()
+        operands = *_factors(m, n), self._sides("b", max(m, n))
+        solve = Routine("gels", self._header_options(), operands)
+        self._define((m, n), solve=solve)
 
     def solve(self, a: Array, tau: Array, b: Array) -> int:
         """The first rows of `b` hold the right-hand sides, and then x.

@@ -2,10 +2,10 @@
 
 import math
 import operator
-from typing import Any, Literal, NoReturn, TypeAlias, TypedDict, Unpack
+from dataclasses import dataclass, field
+from typing import Any, Literal, NoReturn, TypeAlias, dataclass_transform
 
 import numpy as np
-from numpy.typing import DTypeLike
 
 from lapackwrap import _flags, _options
 from lapackwrap.device._source import ANY, HeaderCall, Operand, Routine
@@ -25,41 +25,54 @@ THREAD_BYTES = 64 << 10
 REDUCTION_BYTES = 1 << 10
 
 
-class Launch(TypedDict, total=False):
-    batches_per_block: int | None
-    block_dim: int | None
+class _Constants:
+    """What a solver tells back, besides its arguments. It has the shapes of its own operands."""
 
-
-class Solver:
-    size: int | tuple[int, int]
-    dtype: np.dtype[Any]
-    execution: Execution
-    batches_per_block: int
-    block_dim: int
     threads_per_matrix: int
     pivot_size: int
     tau_size: int
     workspace_size: int
     shared_memory_bytes: int
+    a_shape: Shape
+    b_shape: Shape
+    c_shape: Shape
+    d_shape: Shape
+    dl_shape: Shape
+    du_shape: Shape
+    e_shape: Shape
+    piv_shape: Shape
+    tau_shape: Shape
+    v_shape: Shape
+    w_shape: Shape
+    work_shape: Shape
 
     # A method's call of the header, or the reason that this solver cannot make it.
     _calls: dict[str, HeaderCall | str]
     _constants: dict[str, Any]
 
-    def _define(
-        self,
-        size: int | tuple[int, int],
-        dtype: DTypeLike,
-        execution: Execution,
-        launch: Launch,
-        **methods: Routine | str,
-    ) -> None:
-        dtype = self._dtype(dtype)
+
+@dataclass_transform(kw_only_default=True)
+class _WithFields(_Constants):
+    def __init_subclass__(cls) -> None:
+        dataclass(cls, eq=False, repr=False, kw_only=True)
+
+
+class Solver(_WithFields):
+    """A subclass adds its keywords as fields, and ends `__post_init__` with `_define`."""
+
+    size: int | tuple[int, int] = field(kw_only=False)
+    dtype: Any = field(kw_only=False)
+    execution: Execution = field(kw_only=False)
+    batches_per_block: int | None = None
+    block_dim: int | None = None
+
+    def _define(self, size: int | tuple[int, int], **methods: Routine | str) -> None:
+        dtype, execution = self._dtype(), self.execution
         if execution not in ("thread", "block"):
             self._refuse(f"execution must be 'thread' or 'block', not {execution!r}")
         is_block = execution == "block"
         choose_launch = self._block_launch if is_block else self._thread_launch
-        batches, threads = choose_launch(int(np.max(size)), **self._launch(**launch))
+        batches, threads = choose_launch(int(np.max(size)), **self._launch())
         matrices = batches if is_block else 1
 
         routines = [routine for routine in methods.values() if isinstance(routine, Routine)]
@@ -88,10 +101,12 @@ class Solver:
             else HeaderCall(r, dtype, threads if is_block else None, matrices)
             for name, r in methods.items()
         }
-        vars(self).update(constants, execution=execution, _constants=constants, _calls=calls)
+        vars(self).update(constants, _constants=constants, _calls=calls)
 
-    def __setattr__(self, name: str, value: object) -> NoReturn:
-        raise AttributeError(f"{self._name} cannot be changed: kernels are compiled from it")
+    def __setattr__(self, name: str, value: object) -> None:
+        if "_calls" in vars(self):
+            raise AttributeError(f"{self._name} cannot be changed: kernels are compiled from it")
+        vars(self)[name] = value
 
     def __repr__(self) -> str:
         return f"{self._name}(size={self.size}, dtype='{self.dtype}', execution='{self.execution}')"
@@ -122,60 +137,59 @@ class Solver:
             self._refuse(f"{name} must be at least 1, not {count}")
         return count
 
-    def _rectangle(self, size: int | tuple[int, int]) -> tuple[int, int]:
+    def _rectangle(self) -> tuple[int, int]:
+        size = self.size
         sizes = tuple(size) if isinstance(size, tuple | list) else (size, size)
         if len(sizes) != 2:
             self._refuse(f"size must be an order or (m, n), not {size!r}")
         return self._count("size", sizes[0]), self._count("size", sizes[1])
 
-    def _order(self, size: int) -> int:
-        m, n = self._rectangle(size)
+    def _order(self) -> int:
+        m, n = self._rectangle()
         if m != n:
             self._refuse(f"the matrix must be square, not {m} x {n}")
         return n
 
-    def _dtype(self, dtype: DTypeLike) -> np.dtype[Any]:
+    def _dtype(self) -> np.dtype[Any]:
+        dtype = self.dtype
         # NumPy would take None for float64.
         if dtype is None or np.dtype(dtype) not in DTYPES:
             names = ", ".join(known.name for known in DTYPES)
             raise TypeError(f"{self._name}: dtype must be one of {names}, not {dtype!r}")
         return DTYPES[DTYPES.index(np.dtype(dtype))]
 
-    def _sides(
-        self, name: str, length: int, nrhs: int | None, side: _options.Side = "L"
-    ) -> Operand:
+    def _sides(self, name: str, length: int) -> Operand:
+        nrhs, side = vars(self)["nrhs"], vars(self).get("side")
         count = ANY if nrhs is None else self._count("nrhs", nrhs)
         if side == "R":
             return Operand(name, (count, length), is_view=True, count_axis=0)
         return Operand(name, (length, count), is_view=True, count_axis=1)
 
-    def _header_options(
-        self,
-        lower: bool = True,
-        trans: _options.Trans = "N",
-        side: _options.Side = "L",
-        unit_diagonal: bool = False,
-        pivot: bool = True,
-        vectors: bool = True,
-    ) -> tuple[str, ...]:
+    def _header_options(self, **changes: object) -> tuple[str, ...]:
+        """From the fields that it has."""
+        given = vars(self) | changes
+        trans, side = given.get("trans", "N"), given.get("side", "L")
         _options.choice(self._name, "trans", trans, _flags.TRANS_CHOICES)
         _options.choice(self._name, "side", side, _flags.SIDE_CHOICES)
+
+        def is_on(name: str, default: bool) -> bool:
+            return _options.switch(self._name, name, given.get(name, default))
+
         is_set = {
-            "upper": not _options.switch(self._name, "lower", lower),
+            "upper": not is_on("lower", True),
             "trans": trans == "T",
             "conj_trans": trans == "C",
             "right": side == "R",
-            "unit_diagonal": _options.switch(self._name, "unit_diagonal", unit_diagonal),
-            "no_pivot": not _options.switch(self._name, "pivot", pivot),
-            "no_vectors": not _options.switch(self._name, "vectors", vectors),
+            "unit_diagonal": is_on("unit_diagonal", False),
+            "no_pivot": not is_on("pivot", True),
+            "no_vectors": not is_on("vectors", True),
         }
         return tuple(option for option in is_set if is_set[option])
 
     # ---- The launch, as (matrices, threads) of a block ----
 
-    def _launch(self, **launch: Unpack[Launch]) -> dict[str, int]:
-        if unknown := launch.keys() - Launch.__optional_keys__:
-            raise TypeError(f"{self._name} got an unexpected keyword argument {unknown.pop()!r}")
+    def _launch(self) -> dict[str, int]:
+        launch = {"batches_per_block": self.batches_per_block, "block_dim": self.block_dim}
         counts = {name: self._count(name, n) for name, n in launch.items() if n is not None}
         for name, count in counts.items():
             if count > MOST_THREADS:

@@ -4,12 +4,10 @@
 columns, and `b_shape` tells one; a given `nrhs` is compiled in, which is faster.
 """
 
-from typing import Unpack
-
-from numpy.typing import DTypeLike
+from typing import ClassVar
 
 from lapackwrap._options import Array, Side, Trans
-from lapackwrap.device._solver import Execution, Launch, Shape, Solver, matrix, workspace
+from lapackwrap.device._solver import Solver, matrix, workspace
 from lapackwrap.device._source import Operand, Routine
 
 
@@ -21,26 +19,14 @@ class CholeskySolver(Solver):
     ((12, 12), (12, 2), 32)
     """
 
-    a_shape: Shape
-    b_shape: Shape
+    lower: bool = True
+    nrhs: int | None = None
 
-    def __init__(
-        self,
-        size: int,
-        dtype: DTypeLike,
-        execution: Execution,
-        *,
-        lower: bool = True,
-        nrhs: int | None = None,
-        **launch: Unpack[Launch],
-    ) -> None:
-        n, options = self._order(size), self._header_options(lower=lower)
-        a, b = matrix("a", n, n), self._sides("b", n, nrhs)
+    def __post_init__(self) -> None:
+        n, options = self._order(), self._header_options()
+        a, b = matrix("a", n, n), self._sides("b", n)
         self._define(
             n,
-            dtype,
-            execution,
-            launch,
             factorize=Routine("potrf", options, (a,)),
             solve=Routine("potrs", options, (a.read_only(), b)),
         )
@@ -55,31 +41,22 @@ class CholeskySolver(Solver):
 
 
 class _LU(Solver):
-    _pivots: bool
-    a_shape: Shape
-    b_shape: Shape
+    _pivots: ClassVar[bool]
 
-    def __init__(
-        self,
-        size: int | tuple[int, int],
-        dtype: DTypeLike,
-        execution: Execution,
-        *,
-        trans: Trans = "N",
-        nrhs: int | None = None,
-        **launch: Unpack[Launch],
-    ) -> None:
-        m, n = self._rectangle(size)
-        a, b = matrix("a", m, n), self._sides("b", n, nrhs)
+    trans: Trans = "N"
+    nrhs: int | None = None
+
+    def __post_init__(self) -> None:
+        m, n = self._rectangle()
+        a, b = matrix("a", m, n), self._sides("b", n)
         factors = (a, Operand("piv", (min(m, n),), "index")) if self._pivots else (a,)
-        options = self._header_options(trans=trans, pivot=self._pivots)
+        options = self._header_options(pivot=self._pivots)
         solve = Routine("getrs", options, (*map(Operand.read_only, factors), b))
         self._define(
             (m, n),
-            dtype,
-            execution,
-            launch,
-            factorize=Routine("getrf", self._header_options(pivot=self._pivots), factors),
+            factorize=Routine(
+                "getrf", self._header_options(pivot=self._pivots, trans="N"), factors
+            ),
             solve=solve if m == n else f"the matrix must be square, not {m} x {n}",
         )
 
@@ -111,7 +88,6 @@ class LUPivotSolver(_LU):
     """
 
     _pivots = True
-    piv_shape: Shape
 
     def factorize(self, a: Array, piv: Array) -> int:
         """`a` becomes L and U, and `piv` the pivots. A singular matrix keeps its factors."""
@@ -129,25 +105,16 @@ class TriangularSolver(Solver):
     (3, 5)
     """
 
-    a_shape: Shape
-    b_shape: Shape
+    side: Side = "L"
+    lower: bool = True
+    trans: Trans = "N"
+    unit_diagonal: bool = False
+    nrhs: int | None = None
 
-    def __init__(
-        self,
-        size: int,
-        dtype: DTypeLike,
-        execution: Execution,
-        *,
-        side: Side = "L",
-        lower: bool = True,
-        trans: Trans = "N",
-        unit_diagonal: bool = False,
-        nrhs: int | None = None,
-        **launch: Unpack[Launch],
-    ) -> None:
-        n, options = self._order(size), self._header_options(lower, trans, side, unit_diagonal)
-        operands = matrix("a", n, n).read_only(), self._sides("b", n, nrhs, side)
-        self._define(n, dtype, execution, launch, solve=Routine("trsm", options, operands))
+    def __post_init__(self) -> None:
+        n, options = self._order(), self._header_options()
+        operands = matrix("a", n, n).read_only(), self._sides("b", n)
+        self._define(n, solve=Routine("trsm", options, operands))
 
     def solve(self, a: Array, b: Array) -> int:
         """`b` becomes x. A zero on the diagonal is a failure."""
@@ -162,27 +129,15 @@ class TridiagonalSolver(Solver):
     ((19,), 100)
     """
 
-    dl_shape: Shape
-    d_shape: Shape
-    du_shape: Shape
-    b_shape: Shape
-    work_shape: Shape
+    pivot: bool = True
+    nrhs: int | None = None
 
-    def __init__(
-        self,
-        size: int,
-        dtype: DTypeLike,
-        execution: Execution,
-        *,
-        pivot: bool = True,
-        nrhs: int | None = None,
-        **launch: Unpack[Launch],
-    ) -> None:
-        n, options = self._order(size), self._header_options(pivot=pivot)
+    def __post_init__(self) -> None:
+        n, options = self._order(), self._header_options()
         lengths = {"dl": n - 1, "d": n, "du": n - 1}
         diagonals = [Operand(name, (length,)).read_only() for name, length in lengths.items()]
-        operands = *diagonals, self._sides("b", n, nrhs), workspace(5 * n)
-        self._define(n, dtype, execution, launch, solve=Routine("gtsv", options, operands))
+        operands = *diagonals, self._sides("b", n), workspace(5 * n)
+        self._define(n, solve=Routine("gtsv", options, operands))
 
     def solve(self, dl: Array, d: Array, du: Array, b: Array, work: Array) -> int:
         """`b` becomes the solution. The diagonals are only read."""

@@ -93,8 +93,10 @@ def _matrix_rank(
 
 def _for_core(name: str, tolerance: Array, a: Array) -> tuple[Array, float | None]:
     """As an array or else as a number, which need not go to a GPU but cannot be negative."""
-    if tolerance is None or (isinstance(tolerance, float | int | np.floating) and tolerance >= 0):
-        return None, tolerance
+    if tolerance is None:
+        return None, None
+    if isinstance(tolerance, float | int | np.floating) and tolerance >= 0:
+        return None, float(tolerance)
     check(name, tolerance)
     is_apart = not any_lazy(a, tolerance) and library_of(a) is not library_of(tolerance)
     return beside(tolerance, a) if is_apart else tolerance, None

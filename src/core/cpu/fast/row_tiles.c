@@ -1,7 +1,7 @@
-/* The kernel of row_product.h. Here a `real` holds adjacent numbers of one row. */
+/* The kernel of along_rows.h. Here a `real` holds adjacent numbers of one row. */
 #define LW_FIXED_SIZE 0
+#include "along_rows.h"
 #include "cpu/lanes/target.h"
-#include "row_product.h"
 
 /* The vectors in a strip. A tile's sums fill half the registers. */
 #if LW_VECTOR_BYTES == 64

@@ -5,7 +5,7 @@
 #include "cpu/fast/ports.h"
 #include "packing.h"
 #ifdef LW_HAS_QUADS
-#include "cpu/fast/lone_cholesky.h"
+#include "cpu/fast/down_columns.h"
 #endif
 /* With fewer than eight lanes, swapping rows in memory is cheap enough. */
 #define HAS_SHORT_GESV (!LW_COMPLEX && LW_VECTOR_BYTES >= LW_BITS)
@@ -51,6 +51,14 @@ static int find_lone_lost_pivot(lw_factors kind, lw_strided factors, void *work)
 
 static bool balance_lone_rows(lw_strided a, void *factors) {
     return balance_rows(as_matrix(a), true, factors, (real *)factors + a.rows);
+}
+
+static void multiply_lone_pivots(lw_strided pivots, int sign, int64_t exponent, void *value,
+                                 void *logarithm_of_size) {
+    determinant det = {from_real(splat((number)sign)), splat_integer(exponent)};
+    FOR (i, 0, pivots.rows)
+        multiply_by_pivot(&det, AT(as_matrix(pivots), i, 0));
+    *(scalar *)value = finish_determinant(det, logarithm_of_size);
 }
 
 static bool is_lone_graded(lw_strided a, bool is_hermitian) {
@@ -111,6 +119,7 @@ const lw_kernels LW_BUILT(kernels) = {
     .lone = {LONE(LIST_LONE, LIST_LONE)},
     .find_lost_pivot = find_lone_lost_pivot,
     .balance_rows = balance_lone_rows,
+    .multiply_pivots = multiply_lone_pivots,
     .is_graded = is_lone_graded,
     .diagonalize = diagonalize_lone,
 #else

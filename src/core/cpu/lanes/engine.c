@@ -100,7 +100,7 @@ static bool run_stages(const lane_job *job, lw_tile *tile, span items, held_fact
 static const lw_stages *choose_stages(const lw_kernels *kernels, const lw_problem *problem) {
     bool is_short = problem->primitive == LW_GESV && !problem->options &&
                     problem->sizes.nrhs == 1 && problem->sizes.n <= LW_SHORT_COLUMN_ROWS &&
-                    kernels->short_gesv.factor;
+                    kernels->short_gesv.factor && lw_takes(LW_FAST_SHORT_COLUMNS);
     return is_short ? &kernels->short_gesv : &kernels->stages[problem->primitive];
 }
 
@@ -249,8 +249,8 @@ static int run(lw_context *context, const lw_problem *problem, const lw_kernels 
     lane_job job;
     job.kernels = kernels;
     job.shared_run = lw_shared_factor_run(problem);
-    job.stages = choose_stages(kernels, problem);
     job.fixed = choose_fixed(&job, problem);
+    job.stages = job.fixed ? NULL : choose_stages(kernels, problem);
     job.cell_bytes = kernels->lanes * lw_itemsize(lw_real_dtype(problem->dtype));
     lw_sizes sizes = problem->sizes;
     sizes.nrhs = lw_min(sizes.nrhs, lw_min(lw_max(sizes.n, MIN_PANEL_COLS), MAX_PANEL_COLS));

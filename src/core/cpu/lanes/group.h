@@ -78,7 +78,7 @@ typedef struct lw_strided {
     int64_t rows, cols, row_step, col_step;
 } lw_strided;
 
-/* See row_product.h. */
+/* See along_rows.h. */
 struct lw_row_operands;
 typedef void lw_row_product(const struct lw_row_operands *operands);
 
@@ -95,13 +95,17 @@ typedef struct lw_kernels {
     /* Also only with one: steps of kernels/, for OpenBLAS's adapters. */
     int (*find_lost_pivot)(lw_factors kind, lw_strided factors, void *work);
     bool (*balance_rows)(lw_strided a, void *factors);
+    void (*multiply_pivots)(lw_strided pivots, int sign, int64_t exponent, void *value,
+                            void *logarithm);
     bool (*is_graded)(lw_strided a, bool is_hermitian);
     int (*diagonalize)(lw_strided a, void *values, lw_strided u, void *work);
     lw_row_product *multiply_rows; /* only with several */
 } lw_kernels;
 
 static inline lw_ported_kernel *lw_find_fixed(const lw_kernels *kernels, int primitive, int64_t n) {
-    return kernels->fixed && (uint64_t)n <= LW_MAX_FIXED_SIZE ? kernels->fixed[primitive][n] : NULL;
+    if (!kernels->fixed || (uint64_t)n > LW_MAX_FIXED_SIZE) return NULL;
+    return kernels->fixed[primitive][n] && lw_takes(LW_FAST_UNROLLED) ? kernels->fixed[primitive][n]
+                                                                      : NULL;
 }
 
 /* Of the best instruction set that the machine has and LAPACKWRAP_SIMD allows, by dtype. */

@@ -26,7 +26,7 @@ foreach name, build : builds
     core_parts += static_library(
       f'@name@_@letter@',
       'any_size.c',
-      has_fixed_sizes ? '../fast/fixed_size.c' : [],
+      has_fixed_sizes ? '../fast/unrolled.c' : [],
       build[0] > 0 ? '../fast/row_tiles.c' : [],
       c_args: [
         '-fno-math-errno',

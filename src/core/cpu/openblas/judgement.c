@@ -20,6 +20,13 @@ bool ob_balance_rows(const ob_work *work) {
     return lw_kernels_for(work->dtype, true)->balance_rows(as_strided(work->a), work->e.data);
 }
 
+void ob_multiply_pivots(const ob_work *work, int sign, int64_t exponent) {
+    lw_kernels_for(work->dtype, true)
+        ->multiply_pivots(as_strided(ob_corner(ob_diagonal(work->a), sign ? work->n : 0, 1)), sign,
+                          exponent, work->tau.data,
+                          lw_has_slot(work->problem, LW_SLOT_D) ? work->d.data : NULL);
+}
+
 bool ob_is_graded(ob_block a, bool is_hermitian) {
     return lw_kernels_for(a.dtype, true)->is_graded(as_strided(a), is_hermitian);
 }

@@ -12,6 +12,10 @@ int ob_find_lost_pivot(const ob_work *work, lw_factors kind, ob_block factors);
  * scaled. */
 bool ob_balance_rows(const ob_work *work);
 
+/* Leaves in TAU the product of A's diagonal and of sign 2^exponent, or its sign if D takes the
+ * logarithm. */
+void ob_multiply_pivots(const ob_work *work, int sign, int64_t exponent);
+
 /* For a tall matrix, or a Hermitian one stored whole. */
 bool ob_is_graded(ob_block a, bool is_hermitian);
 

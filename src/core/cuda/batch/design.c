@@ -76,6 +76,7 @@ static lw_gpu_step choose_step(const lw_problem *problem) {
         step.tier = LW_TIER_SHARED;
         step.team = lw_max(step.team, power_of_two_above(lw_min(sizes.nrhs / 2, WARP)));
     }
+    if (step.tier == LW_TIER_ROWS && !lw_takes(LW_FAST_IN_REGISTERS)) step.tier = LW_TIER_SHARED;
     return step;
 }
 

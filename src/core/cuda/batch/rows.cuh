@@ -330,15 +330,7 @@ template <int m, int n, int cols, int width> struct in_tiles : math {
                 TILE (j, breadth)
                     sums[i][j] = mul_add(AT(s->a, min(top + i * down, m - 1), k),
                                          AT(s->b, k, min(left + j * across, cols - 1)), sums[i][j]);
-        product p = {s->c,
-                     s->a,
-                     s->b,
-                     false,
-                     false,
-                     false,
-                     (s->options & LW_OPTION_ADDEND) != 0,
-                     s->scalars[LW_ALPHA],
-                     s->scalars[LW_BETA]};
+        product p = product_of_slots(s, s->c, s->b);
         TILE (i, height)
             TILE (j, breadth) {
                 int row = top + i * down, col = left + j * across;

@@ -1,5 +1,5 @@
 /* The kernels' own judgements of a matrix, so that both paths follow one rule. A block for each. */
-#include "block.cuh"
+#include "stacks.cuh"
 
 inline bool is_suspect(const lw_review &r, int64_t f, int64_t k) {
     if (!r.scaling.peaks) return true;
@@ -8,7 +8,7 @@ inline bool is_suspect(const lw_review &r, int64_t f, int64_t k) {
                  power * shift_of(r.scaling, f, k);
     /* Entries grow in an elimination, though seldom by more than this. */
     constexpr int GROWTH = 4;
-    return power * exponent_of(dense_column(r.factors, f, k)[k]) <=
+    return power * exact_exponent(dense_column(r.factors, f, k)[k]) <=
            source + math::exponent_of(math::suspect_ratio()) + (power == 1 ? GROWTH : 0);
 }
 
@@ -28,7 +28,8 @@ KERNEL(balance_rows, lw_balancing, b) {
     for (int64_t i = threadIdx.x; i < b.a.rows; i += LW_HELPER_THREADS)
         highest = max(highest, peaks[i]), lowest = min(lowest, peaks[i]);
     /* One block is slow at this, and a larger matrix has more of the error bound to spare. */
-    bool differ = block_max(highest) - block_min(lowest) > LW_LIKE_ROWS + ilogb(real(b.a.rows) / 2);
+    bool differ = block::largest(highest) - block::smallest(lowest) >
+                  LW_LIKE_ROWS + ilogb(real(b.a.rows) / 2);
     real *factors = own_entries<real>(b.factors);
     bool is_balanced =
         differ && math::balance_rows(own_matrix(b.a), true, factors, factors + b.a.rows);

@@ -28,84 +28,54 @@ KERNEL(order_rows, lw_ordering, ordering) {
     if (own < n) ordering.order[f * n + own] = row;
 }
 
-/* A product that can neither overflow nor underflow. */
-struct product {
-    number fraction;
-    long long exponent;
-
-    void multiply(number factor, long long factor_exponent) {
-        int shift = exponent_of(factor);
-        fraction = fraction * shifted(factor, -shift);
-        int excess = exponent_of(fraction);
-        fraction = shifted(fraction, -excess);
-        exponent += factor_exponent + shift + excess;
-    }
-};
-
 /* A warp for each matrix. */
 KERNEL(multiply_diagonal, lw_determinant, d) {
     int64_t f = warp_in_grid();
     if (f >= d.count) return;
     const char *diagonal = column_of(d.diagonal, f, 0), *pivots = column_of(d.pivots, f, 0);
-    product p = {{1, 0}, 0};
+    math::determinant det = {one(), 0};
     for (int64_t i = lane_index(); i < d.diagonal.rows; i += WARP) {
-        real sign = get_integer(d.pivots, pivots, i) == i + 1 ? 1 : -1;
-        p.multiply(get(d.diagonal, diagonal, i) * sign,
-                   -shift_of(d.scaling, f, i) - shift_of(d.balancing, f, i));
+        if (get_integer(d.pivots, pivots, i) != i + 1) det.fraction = math::negated(det.fraction);
+        det.exponent -= shift_of(d.scaling, f, i) + shift_of(d.balancing, f, i);
+        math::multiply_by_pivot(&det, get(d.diagonal, diagonal, i));
     }
-    for (int mask = WARP / 2; mask; mask /= 2)
-        p.multiply(exchange(p.fraction, mask), exchange(p.exponent, mask));
+    det = lw::warp_team<WARP>::reduce(det, [](math::determinant a, math::determinant b) {
+        math::multiply_by_pivot(&a, b.fraction);
+        return math::determinant{a.fraction, a.exponent + b.exponent};
+    });
     if (lane_index() != 0) return;
 
-    number value =
-        shifted(p.fraction, (int)max(-1ll * LW_PEAK_BIAS, min(p.exponent, 1ll * LW_PEAK_BIAS)));
-    if (d.logarithm.rows) {
-        const double log_of_two = 0.693147180559945309417;
-        real size = magnitude(p.fraction), logarithm = log((double)size) + p.exponent * log_of_two;
-        put(d.logarithm, column_of(d.logarithm, f, 0), 0,
-            {d.info[f] ? not_a_number() : logarithm, 0});
-        value = p.fraction / size;
-    }
-    if (is_zero(p.fraction)) value = {0, 0};
-    put(d.value, column_of(d.value, f, 0), 0, d.info[f] ? void_number() : value);
+    if (is_zero(det.fraction)) det.fraction = zero();
+    real logarithm;
+    scalar value = math::finish_determinant(det, d.logarithm.rows ? &logarithm : nullptr);
+    if (d.info[f]) value = void_scalar(), logarithm = not_a_number();
+    put(d.value, column_of(d.value, f, 0), 0, value);
+    if (d.logarithm.rows) put(d.logarithm, column_of(d.logarithm, f, 0), 0, from_real(logarithm));
 }
 
 /* ---- Factoring a batch. cuBLAS's routine picks wrong pivots and spoils singular matrices. ---- */
 
-struct candidate {
-    real size;
-    int row;
-
-    bool operator>(candidate other) const {
-        return size > other.size || (size == other.size && row < other.row);
-    }
-};
-
-inline candidate exchange(candidate a, int mask) {
-    return {exchange(a.size, mask), exchange(a.row, mask)};
-}
-
 /* A thread keeps to its own rows throughout, so it need not wait to search what it just updated. */
-inline int find_pivot(dense column, int k, int rows) {
-    candidate best = {-1, k};
+inline int find_pivot(scalar *column, int k, int rows) {
+    lw::candidate<real> best = {-1, k};
     for (int row = threadIdx.x; row < rows; row += LW_HELPER_THREADS)
-        if (row >= k && pivot_size(column[row]) > best.size) best = {pivot_size(column[row]), row};
-    return block_max(best).row;
+        if (row >= k && size_of(column[row]) > best.value) best = {size_of(column[row]), row};
+    return math::Team::reduce(best, lw::keep_first_largest()).index;
 }
 
-inline void eliminate_row(const panel &p, int k, int row, number pivot) {
+inline void eliminate_row(const panel &p, int k, int row, scalar pivot) {
     constexpr int ABREAST = 4;
-    number multiplier = p.column(k)[row] / pivot;
-    p.column(k).set(row, multiplier);
+    scalar multiplier = p.column(k)[row] / pivot;
+    p.column(k)[row] = multiplier;
     for (int first = k + 1; first < p.cols; first += ABREAST) {
-        number values[ABREAST];
+        scalar values[ABREAST];
 #pragma unroll
         for (int i = 0; i < ABREAST; i++)
             if (first + i < p.cols)
                 values[i] = p.column(first + i)[row] - multiplier * p.column(first + i)[k];
 #pragma unroll
         for (int i = 0; i < ABREAST; i++)
-            if (first + i < p.cols) p.column(first + i).set(row, values[i]);
+            if (first + i < p.cols) p.column(first + i)[row] = values[i];
     }
 }
 
@@ -118,14 +88,14 @@ KERNEL(factor_lu_panel, lw_panel, given) {
                 ((int32_t *)column_of(given.companions, blockIdx.x, 0))[given.first + k] =
                     (int)given.first + chosen + 1;
             if ((int)threadIdx.x < p.cols) {
-                dense column = p.column(threadIdx.x);
-                number kept = column[k];
-                column.set(k, column[chosen]);
-                column.set(chosen, kept);
+                scalar *column = p.column(threadIdx.x);
+                scalar kept = column[k];
+                column[k] = column[chosen];
+                column[chosen] = kept;
             }
         }
         __syncthreads();
-        number pivot = p.column(k)[k];
+        scalar pivot = p.column(k)[k];
         for (int row = threadIdx.x; row < p.rows && !is_zero(pivot); row += LW_HELPER_THREADS)
             if (row > k) eliminate_row(p, k, row, pivot);
     }
@@ -135,7 +105,7 @@ KERNEL(factor_lu_panel, lw_panel, given) {
 /* Brings the panel's exchanges to the other columns, and solves for its rows of U in those to its
  * right. A warp takes a column, and a lane one row of the panel and its partner. */
 KERNEL(spread_lu_panel, lw_panel, p) {
-    __shared__ number lower[WARP][WARP];
+    __shared__ scalar lower[WARP][WARP];
     int64_t others = p.a.cols - p.width, stretches = (others - 1) / LW_SPREAD_COLS + 1,
             f = blockIdx.x / stretches;
     int lane = lane_index(), own = (int)p.first + lane, partner = own;
@@ -143,7 +113,7 @@ KERNEL(spread_lu_panel, lw_panel, p) {
     if (is_active && p.companions.rows)
         partner = ((const int32_t *)column_of(p.companions, f, 0))[own] - 1;
     for (int k = warp_index(); k < p.width; k += LW_HELPER_WARPS)
-        lower[k][lane] = is_active ? dense_column(p.a, f, p.first + k)[own] : number{0, 0};
+        lower[k][lane] = is_active ? dense_column(p.a, f, p.first + k)[own] : zero();
     int for_own = own, for_partner = partner;
     for (int k = p.width - 1; k >= 0; k--) {
         int other = __shfl_sync(ALL_LANES, partner, k);
@@ -155,15 +125,15 @@ KERNEL(spread_lu_panel, lw_panel, p) {
     int64_t start = blockIdx.x % stretches * LW_SPREAD_COLS;
     for (int64_t i = start + warp_index(); i < min(start + LW_SPREAD_COLS, others);
          i += LW_HELPER_WARPS) {
-        dense column = dense_column(p.a, f, i < p.first ? i : i + p.width);
-        number value = {0, 0}, displaced = {0, 0};
+        scalar *column = dense_column(p.a, f, i < p.first ? i : i + p.width);
+        scalar value = zero(), displaced = zero();
         if (is_active) value = column[for_own], displaced = column[for_partner];
         __syncwarp();
         for (int k = 0; k + 1 < p.width && i >= p.first; k++) {
-            number solved = broadcast(value, k);
+            scalar solved = broadcast(value, k);
             if (lane > k) value = value - lower[k][lane] * solved;
         }
-        if (is_active) column.set(own, value);
-        if (is_active && partner >= p.first + p.width) column.set(partner, displaced);
+        if (is_active) column[own] = value;
+        if (is_active && partner >= p.first + p.width) column[partner] = displaced;
     }
 }

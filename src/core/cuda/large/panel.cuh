@@ -1,10 +1,10 @@
 /* A few columns that one block factors, in shared memory if they fit. */
 #pragma once
 
-#include "numbers.cuh"
+#include "stacks.cuh"
 
 struct panel {
-    dense home, cells;
+    scalar *home, *cells;
     int64_t home_step, step; /* from one column to the next */
     int rows, cols;
 
@@ -17,24 +17,24 @@ struct panel {
         copy(cells, step, home, home_step);
     }
 
-    dense column(int col) const { return cells + col * step; }
+    scalar *column(int col) const { return cells + col * step; }
 
     void write_back() const {
         __syncthreads();
-        if (cells.parts != home.parts) copy(home, home_step, cells, step);
+        if (cells != home) copy(home, home_step, cells, step);
     }
 
-    void copy(dense to, int64_t to_step, dense from, int64_t from_step) const {
+    void copy(scalar *to, int64_t to_step, scalar *from, int64_t from_step) const {
         constexpr int ABREAST = 8;
         for (int row = threadIdx.x; row < rows; row += LW_HELPER_THREADS) {
             for (int first = 0; first < cols; first += ABREAST) {
-                number values[ABREAST];
+                scalar values[ABREAST];
 #pragma unroll
                 for (int i = 0; i < ABREAST; i++)
                     if (first + i < cols) values[i] = from[(first + i) * from_step + row];
 #pragma unroll
                 for (int i = 0; i < ABREAST; i++)
-                    if (first + i < cols) to.set((first + i) * to_step + row, values[i]);
+                    if (first + i < cols) to[(first + i) * to_step + row] = values[i];
             }
         }
         __syncthreads();

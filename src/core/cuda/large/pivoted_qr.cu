@@ -1,5 +1,24 @@
 /* One step of QR with column pivoting, in two launches. */
-#include "householder.cuh"
+#include "stacks.cuh"
+
+/* Columns start with a peak of about 1, so only underflow threatens a norm. A sum of squares that
+ * is too small to trust is taken from entries lifted by a power of two. */
+struct squares {
+    static constexpr int LIFT = MAX_EXPONENT * 25 / 32, LEAST_TRUSTED = -MAX_EXPONENT * 5 / 8;
+    real plain, lifted;
+
+    void add(scalar a) {
+        plain += square(a);
+        lifted += square(math::times(a, math::two_to(LIFT)));
+    }
+
+    /* Over the block. The norm is the result times 2^-lift. */
+    real norm(int &lift) const {
+        real sum = block::sum(plain);
+        lift = sum < math::two_to(LEAST_TRUSTED) ? LIFT : 0;
+        return sqrt(lift ? block::sum(lifted) : sum);
+    }
+};
 
 /* An integer that orders columns as norm 2^exponent does, which no floating-point type can hold. */
 inline int64_t rank_key(real norm, int exponent) {
@@ -15,20 +34,20 @@ constexpr int64_t FIXED_KEY = 0x7fffffffffffffff;
 KERNEL(update_columns, lw_pivoting, p) {
     int64_t later = p.a.cols - p.step - 1, f = blockIdx.x / later;
     int64_t col = p.step + 1 + blockIdx.x % later, at = f * p.a.cols + col;
-    dense x = dense_column(p.a, f, col) + max(p.step, int64_t(0));
-    squares rest = {0, 0};
+    scalar *x = dense_column(p.a, f, col) + max(p.step, int64_t(0));
+    squares rest = {};
     if (p.step < 0) {
         for (int64_t i = threadIdx.x; i < p.a.rows; i += LW_HELPER_THREADS)
             rest.add(x[i]);
     } else {
-        dense v = dense_column(p.a, f, p.step) + p.step;
-        number dot = {0, 0};
+        scalar *v = dense_column(p.a, f, p.step) + p.step;
+        scalar dot = zero();
         for (int64_t i = threadIdx.x; i < p.a.rows - p.step; i += LW_HELPER_THREADS)
             dot = dot + conjugate(reflector_entry(v, i)) * x[i];
-        dot = block_sum(dot) * conjugate(dense_column(p.tau, f, 0)[p.step]);
+        dot = block::sum(dot) * conjugate(dense_column(p.tau, f, 0)[p.step]);
         for (int64_t i = threadIdx.x; i < p.a.rows - p.step; i += LW_HELPER_THREADS) {
-            number value = x[i] - reflector_entry(v, i) * dot;
-            x.set(i, value);
+            scalar value = x[i] - reflector_entry(v, i) * dot;
+            x[i] = value;
             if (i > 0) rest.add(value);
         }
     }
@@ -50,11 +69,11 @@ inline int64_t choose_column(const lw_pivoting &p, const int64_t *keys) {
     int64_t best = p.step < p.a.rows ? 0 : FIXED_KEY;
     for (int64_t col = p.step + threadIdx.x; col < p.a.cols; col += LW_HELPER_THREADS)
         best = max(best, keys[col]);
-    best = block_max(best);
+    best = block::largest(best);
     int first = NOWHERE;
     for (int64_t col = p.step + threadIdx.x; col < p.a.cols; col += LW_HELPER_THREADS)
         if (keys[col] == best) first = min(first, (int)col);
-    first = block_min(first);
+    first = block::smallest(first);
     return first == NOWHERE ? p.step : first;
 }
 
@@ -67,13 +86,14 @@ KERNEL(take_pivot, lw_pivoting, p) {
         swap(p.order[start + step], p.order[start + chosen]);
         swap(p.scaling.peaks[start + step], p.scaling.peaks[start + chosen]);
     }
-    dense column = dense_column(p.a, f, step), other = dense_column(p.a, f, chosen);
+    scalar *column = dense_column(p.a, f, step), *other = dense_column(p.a, f, chosen);
     for (int64_t row = threadIdx.x; row < p.a.rows; row += LW_HELPER_THREADS) {
-        number kept = other[row];
-        other.set(row, column[row]);
-        column.set(row, kept);
+        scalar kept = other[row];
+        other[row] = column[row];
+        column[row] = kept;
     }
     if (step >= p.a.rows) return;
-    number tau = make_reflector(column + step, p.a.rows - step);
-    if (threadIdx.x == 0) dense_column(p.tau, f, 0).set(step, tau);
+    __syncthreads();
+    scalar tau = math::make_reflector(as_column(column + step, p.a.rows - step));
+    if (threadIdx.x == 0) dense_column(p.tau, f, 0)[step] = tau;
 }

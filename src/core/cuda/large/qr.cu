@@ -1,23 +1,23 @@
 /* Householder reductions by one block for each matrix. */
-#include "householder.cuh"
 #include "panel.cuh"
 
 KERNEL(factor_qr_panel, lw_panel, given) {
     const panel p(given);
-    dense taus = dense_column(given.companions, blockIdx.x, 0) + given.first;
+    scalar *taus = dense_column(given.companions, blockIdx.x, 0) + given.first;
     for (int k = 0; k < min(p.cols, p.rows); k++) {
-        dense v = p.column(k) + k;
-        number tau = make_reflector(v, p.rows - k);
-        if (threadIdx.x == 0) taus.set(k, tau);
+        scalar *v = p.column(k) + k;
+        __syncthreads();
+        scalar tau = math::make_reflector(as_column(v, p.rows - k));
+        if (threadIdx.x == 0) taus[k] = tau;
         for (int col = k + 1 + warp_index(); col < p.cols; col += LW_HELPER_WARPS) {
-            dense x = p.column(col) + k;
-            number dot = {0, 0};
+            scalar *x = p.column(col) + k;
+            scalar dot = zero();
 #pragma unroll 4
             for (int i = lane_index(); i < p.rows - k; i += WARP)
                 dot = dot + conjugate(reflector_entry(v, i)) * x[i];
-            dot = warp_sum(dot) * conjugate(tau);
+            dot = warp::sum(dot) * conjugate(tau);
             for (int i = lane_index(); i < p.rows - k; i += WARP)
-                x.set(i, x[i] - reflector_entry(v, i) * dot);
+                x[i] = x[i] - reflector_entry(v, i) * dot;
         }
     }
     p.write_back();
@@ -28,13 +28,13 @@ KERNEL(factor_qr_panel, lw_panel, given) {
 /* I - tau v v^H is unitary when |tau|^2 |v|^2 = 2 Re tau. A block for each reflector. */
 KERNEL(check_reflectors, lw_reduction, r) {
     int64_t f = blockIdx.x / r.tau.rows, k = blockIdx.x % r.tau.rows, top = k + r.is_hermitian;
-    dense v = dense_column(r.a, f, k) + top;
-    number tau = dense_column(r.tau, f, 0)[k];
+    scalar *v = dense_column(r.a, f, k) + top;
+    scalar tau = dense_column(r.tau, f, 0)[k];
     real sum = 0;
 #pragma unroll 8
     for (int64_t i = threadIdx.x; i < r.a.rows - top; i += LW_HELPER_THREADS)
         sum += square(reflector_entry(v, i));
-    real flaw = fabs(square(tau) * block_sum(sum) - 2 * tau.re);
-    if (threadIdx.x == 0 && !(flaw <= 8 * sqrt(real(r.a.rows)) * EPSILON) && !r.info[f])
+    real flaw = fabs(square(tau) * block::sum(sum) - 2 * re(tau));
+    if (threadIdx.x == 0 && !(flaw <= 8 * sqrt(real(r.a.rows)) * epsilon()) && !r.info[f])
         r.is_unsound[f] = 1;
 }

@@ -1,8 +1,8 @@
 /* Our own reductions, slow at these sizes, for the rare matrix on which the usual one went wrong.
  */
-#include "block.cuh"
+#include "stacks.cuh"
 
-inline number scaled_input(const lw_reduction &r, int64_t row, int64_t col) {
+inline scalar scaled_input(const lw_reduction &r, int64_t row, int64_t col) {
     int shift = shift_of(r.scaling, blockIdx.x, r.scaling.scope == LW_BY_COLUMN ? col : 0);
     return shifted(get(r.input, column_of(r.input, blockIdx.x, col), row), shift);
 }
@@ -11,7 +11,7 @@ inline math::matrix load_again(const lw_reduction &r) {
     for (int64_t col = 0; col < r.a.cols; col++)
         for (int64_t row = threadIdx.x; row < r.a.rows; row += LW_HELPER_THREADS)
             if (!r.is_hermitian || row >= col)
-                dense_column(r.a, blockIdx.x, col).set(row, scaled_input(r, row, col));
+                dense_column(r.a, blockIdx.x, col)[row] = scaled_input(r, row, col);
     __syncthreads();
     return own_matrix(r.a);
 }
@@ -36,7 +36,7 @@ inline bool has_light_top_row(const lw_reduction &r) {
     for (int64_t row = threadIdx.x; row < r.a.cols; row += LW_HELPER_THREADS) {
         real peak = 0;
         for (int64_t col = 0; col < r.a.cols; col++)
-            peak = fmax(peak, pivot_size(scaled_input(r, row, col)));
+            peak = fmax(peak, size_of(scaled_input(r, row, col)));
         is_light |= peak > 0 && peak * LW_HEAVY_ROW < 1;
     }
     return __syncthreads_or(is_light);
@@ -49,7 +49,7 @@ KERNEL(redo_with_row_pivots, lw_reduction, r) {
         order[i] = (int32_t)i;
     bool is_small = false;
     for (int64_t k = threadIdx.x; k < r.a.cols; k += LW_HELPER_THREADS)
-        is_small |= pivot_size(dense_column(r.a, blockIdx.x, k)[k]) * LW_HEAVY_ROW < 1;
+        is_small |= size_of(dense_column(r.a, blockIdx.x, k)[k]) * LW_HEAVY_ROW < 1;
     if (!__syncthreads_or(is_small) || r.info[blockIdx.x] || !has_light_top_row(r)) return;
 
     math::householder_qr(load_again(r), own_entries(r.tau), true, piv);

@@ -1,5 +1,5 @@
 /* Products that are over before cuBLAS would have chosen a kernel for them. */
-#include "numbers.cuh"
+#include "stacks.cuh"
 
 /* One matrix of a stack. Unlike `get` it has no branches, so many loads can be under way. */
 struct matrix {
@@ -8,19 +8,14 @@ struct matrix {
 
     matrix(const lw_stack &stack, unsigned f) : stack(stack), start(column_of(stack, f, 0)) {}
 
-    dense at(int row, int col) const {
-        return {(real *)(start + row * stack.row_stride + col * stack.col_stride)};
+    scalar *at(int row, int col) const {
+        return (scalar *)(start + row * stack.row_stride + col * stack.col_stride);
     }
 
     /* Turns what is in memory into what it stands for, and back. */
-    number meant(number x) const { return stack.conjugated ? conjugate(x) : x; }
-    number operator()(int row, int col) const { return meant(at(row, col)[0]); }
+    scalar meant(scalar x) const { return stack.conjugated ? conjugate(x) : x; }
+    scalar operator()(int row, int col) const { return meant(at(row, col)[0]); }
 };
-
-inline number multiply_add(number a, number b, number c) {
-    if (!IS_COMPLEX) return {fma(a.re, b.re, c.re), 0};
-    return {fma(a.re, b.re, fma(-a.im, b.im, c.re)), fma(a.re, b.im, fma(a.im, b.re, c.im))};
-}
 
 struct outlet {
     const lw_short_product &p;
@@ -29,16 +24,16 @@ struct outlet {
     outlet(const lw_short_product &p, unsigned f)
         : p(p), addend(p.addend, f), result(p.result, f) {}
 
-    void store(int row, int col, number sum) const {
-        sum = from_scalar(p.alpha) * sum;
-        if (p.addend.rows) sum = multiply_add(from_scalar(p.beta), addend(row, col), sum);
-        result.at(row, col).set(0, result.meant(sum));
+    void store(int row, int col, scalar sum) const {
+        sum = from_parameter(p.alpha) * sum;
+        if (p.addend.rows) sum = mul_add(from_parameter(p.beta), addend(row, col), sum);
+        result.at(row, col)[0] = result.meant(sum);
     }
 
     /* One sum serves both triangles of a mirrored product, which makes it exactly symmetric. */
-    void finish(int row, int col, number sum) const {
+    void finish(int row, int col, scalar sum) const {
         if (row >= p.result.rows || col >= p.result.cols || (p.is_mirrored && row < col)) return;
-        if (p.is_hermitian && row == col) sum.im = 0;
+        if (p.is_hermitian && row == col) sum = from_real(re(sum));
         store(row, col, sum);
         if (p.is_mirrored && row > col) store(col, row, p.is_hermitian ? conjugate(sum) : sum);
     }
@@ -53,11 +48,11 @@ KERNEL(multiply_by_entries, lw_short_product, p) {
 
     const matrix left(p.left, f), right(p.right, f);
     int rank = threadIdx.x % p.team;
-    number sum = {0, 0};
+    scalar sum = zero();
 #pragma unroll 4
     for (int k = rank; k < (int)p.left.rows; k += p.team)
-        sum = multiply_add(left(k, row), right(k, col), sum);
-    if (p.team > 1) sum = p.team == WARP ? warp_sum(sum) : block_sum(sum);
+        sum = mul_add(left(k, row), right(k, col), sum);
+    if (p.team > 1) sum = p.team == WARP ? warp::sum(sum) : block::sum(sum);
     if (rank == 0) outlet(p, f).finish(row, col, sum);
 }
 
@@ -70,8 +65,8 @@ struct __align__(16) tile {
     /* The padding spreads a column over the banks, and keeps pairs aligned for one load. */
     real parts[1 + IS_COMPLEX][SIDE][SIDE + 2];
 
-    number operator()(int k, int col) const {
-        return make_number(parts[0][k][col], parts[IS_COMPLEX][k][col]);
+    scalar operator()(int k, int col) const {
+        return make_scalar(parts[0][k][col], parts[IS_COMPLEX][k][col]);
     }
 };
 
@@ -81,7 +76,7 @@ struct feed {
     matrix factor;
     int first_col;
     bool goes_down;
-    number held[PATCH];
+    scalar held[PATCH];
 
     feed(const lw_stack &stack, bool lies_along_rows, unsigned f, int first_col)
         : factor(stack, f), first_col(first_col), goes_down(!lies_along_rows) {}
@@ -100,9 +95,9 @@ struct feed {
     void deliver(tile &to, int terms) const {
 #pragma unroll
         for (int turn = 0; turn < PATCH; turn++) {
-            number x = own_k(turn) < terms ? factor.meant(held[turn]) : number{0, 0};
-            to.parts[IS_COMPLEX][own_k(turn)][own_col(turn)] = x.im;
-            to.parts[0][own_k(turn)][own_col(turn)] = x.re;
+            scalar x = own_k(turn) < terms ? factor.meant(held[turn]) : zero();
+            to.parts[IS_COMPLEX][own_k(turn)][own_col(turn)] = im(x);
+            to.parts[0][own_k(turn)][own_col(turn)] = re(x);
         }
     }
 };
@@ -122,7 +117,7 @@ KERNEL(multiply_by_tiles, lw_short_product, p) {
     feed right(p.right, p.right_lies_along_rows, f, first_col);
     left.load(0), right.load(0);
     int share = lane_index() / PATCHES, strip = warp_index() * PATCH, terms = p.left.rows;
-    number sums[PATCH][PATCH] = {};
+    scalar sums[PATCH][PATCH] = {};
 #pragma unroll 1
     for (int done = 0; done < terms; done += SIDE) {
         left.deliver(left_tile, terms - done), right.deliver(right_tile, terms - done);
@@ -134,8 +129,8 @@ KERNEL(multiply_by_tiles, lw_short_product, p) {
             for (int i = 0; i < PATCH; i++)
 #pragma unroll
                 for (int j = 0; j < PATCH; j++)
-                    sums[i][j] = multiply_add(left_tile(k, patch_row(i)), right_tile(k, strip + j),
-                                              sums[i][j]);
+                    sums[i][j] =
+                        mul_add(left_tile(k, patch_row(i)), right_tile(k, strip + j), sums[i][j]);
         __syncthreads();
     }
 
@@ -143,15 +138,15 @@ KERNEL(multiply_by_tiles, lw_short_product, p) {
     const outlet out(p, f);
 #pragma unroll
     for (int i = 0; i < PATCH; i++) {
-        number *row = sums[i];
+        scalar *row = sums[i];
 #pragma unroll
         for (int half = PATCH / 2; half; half /= 2)
 #pragma unroll
             for (int j = 0; j < half; j++) {
-                number first = row[j], second = row[j + half];
+                scalar first = row[j], second = row[j + half];
                 bool keeps_second = share & half;
                 row[j] = (keeps_second ? second : first) +
-                         exchange(keeps_second ? first : second, half * PATCHES);
+                         lw::from_partner(ALL_LANES, keeps_second ? first : second, half * PATCHES);
             }
         out.finish(first_row + patch_row(i), first_col + strip + share, row[0]);
     }

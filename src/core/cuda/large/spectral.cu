@@ -1,51 +1,39 @@
 /* Checks on eigenvectors and singular values, and the last touches to them. */
-#include "numbers.cuh"
+#include "stacks.cuh"
 
-inline void multiply_column(const lw_stack &a, char *column, number factor) {
-    for (int64_t row = lane_index(); row < a.rows; row += WARP)
-        put(a, column, row, get(a, column, row) * factor);
+/* The rows of a column that a lane of a warp takes. */
+inline math::matrix own_rows(const lw_stack &a, int64_t f, int64_t col) {
+    return math::make_matrix(dense_column(a, f, col) + lane_index(),
+                             (a.rows - lane_index() + WARP - 1) / WARP, 1, WARP, 0);
 }
 
-/* The first entry that is about as large as any becomes real and positive. A warp for each column.
- */
+/* A warp for each column. */
 KERNEL(fix_signs, lw_signs, signs) {
-    const lw_stack &leaders = signs.leaders;
-    int64_t f = warp_in_grid() / leaders.cols, col = warp_in_grid() % leaders.cols;
+    int64_t f = warp_in_grid() / signs.leaders.cols, col = warp_in_grid() % signs.leaders.cols;
     if (f >= signs.count) return;
-    char *column = column_of(leaders, f, col);
-    real largest = 0;
-    for (int64_t row = lane_index(); row < leaders.rows; row += WARP)
-        largest = fmax(largest, magnitude(get(leaders, column, row)));
-    real enough = warp_max(largest) * (1 - 16 * signs.largest_side * EPSILON);
-
-    int chosen = NOWHERE;
-    for (int64_t row = lane_index(); row < leaders.rows && chosen == NOWHERE; row += WARP) {
-        real size = magnitude(get(leaders, column, row));
-        if (size >= enough && size > 0) chosen = (int)row;
-    }
-    chosen = warp_min(chosen);
-    if (chosen == NOWHERE) return;
-    number entry = get(leaders, column, chosen), factor = conjugate(entry) / magnitude(entry);
-    __syncwarp();
-    multiply_column(leaders, column, factor);
-    if (lane_index() == chosen % WARP) put(leaders, column, chosen, {magnitude(entry), 0});
+    math::matrix x = own_rows(signs.leaders, f, col);
+    math::anchor own =
+        math::find_anchor(x, warp::largest(math::largest_modulus(x)), signs.largest_side);
+    int row = own.row * WARP + lane_index(), first = warp::smallest(row);
+    own.entry = broadcast(own.entry, first % WARP);
+    math::turn_by_anchor(x, own, row == first);
     if (col < signs.followers.cols)
-        multiply_column(signs.followers, column_of(signs.followers, f, col), factor);
+        math::turn_by_anchor(own_rows(signs.followers, f, col), own, false);
 }
 
 KERNEL(truncate_values, lw_truncation, t) {
     int64_t f = warp_in_grid();
     if (f >= t.count) return;
     const char *values = column_of(t.values, f, 0);
-    double cutoff = t.rcond * get(t.values, values, 0).re;
+    double cutoff = t.rcond * re(get(t.values, values, 0));
     int rank = 0;
     for (int64_t i = lane_index(); i < t.values.rows; i += WARP) {
-        real value = get(t.values, values, i).re;
+        real value = re(get(t.values, values, i));
         bool counts = value > cutoff && isfinite(1 / value);
-        put(t.reciprocals, column_of(t.reciprocals, f, 0), i, {counts ? 1 / value : 0, 0});
+        put(t.reciprocals, column_of(t.reciprocals, f, 0), i, from_real(counts ? 1 / value : 0));
         rank += counts;
     }
-    rank = warp_sum(rank);
+    rank = warp::sum(rank);
     if (lane_index() == 0) t.ranks[f] = rank;
 }
 
@@ -53,13 +41,14 @@ KERNEL(truncate_values, lw_truncation, t) {
 KERNEL(pair_vectors, lw_pairing, p) {
     int64_t n = p.vectors.cols, f = warp_in_grid() / n, col = warp_in_grid() % n;
     if (f >= p.count) return;
-    real side = get(p.values, column_of(p.values, f, 0), col).im;
+    real side = im(get(p.values, column_of(p.values, f, 0), col));
     bool opens_pair = side > 0 && col + 1 < n, closes_pair = side < 0 && col > 0;
-    const char *re = column_of(p.columns, f, col - closes_pair);
-    const char *im = column_of(p.columns, f, col + opens_pair);
+    const char *first = column_of(p.columns, f, col - closes_pair);
+    const char *second = column_of(p.columns, f, col + opens_pair);
     for (int64_t row = lane_index(); row < n; row += WARP)
         put(p.vectors, column_of(p.vectors, f, col), row,
-            {get(p.columns, re, row).re, (opens_pair - closes_pair) * get(p.columns, im, row).re});
+            make_scalar(re(get(p.columns, first, row)),
+                        (opens_pair - closes_pair) * re(get(p.columns, second, row))));
 }
 
 /* cuSOLVER leaves close eigenvalues out of order. A block for each stretch of them. */
@@ -80,9 +69,9 @@ KERNEL(drop_tiny_entries, lw_stack, a) {
     int64_t index = (int64_t)blockIdx.x * LW_HELPER_THREADS + threadIdx.x;
     if (index >= a.rows * a.cols) return;
     char *column = column_of(a, 0, index / a.rows);
-    number entry = get(a, column, index % a.rows);
-    auto kept = [](real part) { return fabs(part) < EPSILON / 4 ? 0 : part; };
-    put(a, column, index % a.rows, make_number(kept(entry.re), kept(entry.im)));
+    scalar entry = get(a, column, index % a.rows);
+    auto kept = [](real part) { return fabs(part) < epsilon() / 4 ? 0 : part; };
+    put(a, column, index % a.rows, make_scalar(kept(re(entry)), kept(im(entry))));
 }
 
 /* A warp for each column. */
@@ -92,13 +81,14 @@ KERNEL(compare_columns, lw_comparison, c) {
     const char *got = column_of(c.got, f, col), *wanted = column_of(c.wanted, f, col);
     real error = 0, size = 0;
     for (int64_t row = lane_index(); row < c.got.rows; row += WARP) {
-        number entry = c.wanted.rows ? get(c.wanted, wanted, row) : number{real(row == col), 0};
-        error += magnitude(get(c.got, got, row) - entry);
-        size += magnitude(entry);
+        scalar entry = c.wanted.rows ? get(c.wanted, wanted, row) : from_real(row == col);
+        error += modulus(get(c.got, got, row) - entry);
+        size += modulus(entry);
     }
-    error = warp_sum(error), size = warp_sum(size);
+    error = warp::sum(error), size = warp::sum(size);
     if (lane_index() < 2)
-        put(c.sums, column_of(c.sums, f, lane_index()), col, {lane_index() ? size : error, 0});
+        put(c.sums, column_of(c.sums, f, lane_index()), col,
+            from_real(lane_index() ? size : error));
 }
 
 /* In the 1-norm, over this thread's share of the columns. NaN is not close. */
@@ -106,17 +96,17 @@ inline bool is_close(const lw_stack &sums, int64_t f, real tolerance) {
     const char *errors = column_of(sums, f, 0), *sizes = column_of(sums, f, 1);
     real norm = 0;
     for (int64_t i = threadIdx.x; i < sums.rows; i += LW_HELPER_THREADS)
-        norm = fmax(norm, get(sums, sizes, i).re);
-    real allowed = tolerance * block_max(norm);
+        norm = fmax(norm, re(get(sums, sizes, i)));
+    real allowed = tolerance * block::largest(norm);
     bool is_within = true;
     for (int64_t i = threadIdx.x; i < sums.rows; i += LW_HELPER_THREADS)
-        is_within &= get(sums, errors, i).re <= allowed;
+        is_within &= re(get(sums, errors, i)) <= allowed;
     return is_within;
 }
 
 KERNEL(judge_spectrum, lw_evidence, e) {
     int64_t f = blockIdx.x;
-    real tolerance = (real)e.tolerance * EPSILON;
+    real tolerance = (real)e.tolerance * epsilon();
     bool is_sound = true;
     for (const lw_stack &sums : e.sums)
         if (sums.rows) is_sound &= is_close(sums, f, tolerance);

@@ -1,6 +1,6 @@
 /* Moves between stacks. A tile passes through shared memory, so that reading and writing can each
  * follow their own stack's order in memory. */
-#include "numbers.cuh"
+#include "stacks.cuh"
 
 constexpr int TILE_ENTRIES = 1 << LW_TILE_BITS, WIDEST_TILE = 1 << LW_TILE_BITS / 2;
 constexpr int MOST_TURNS = TILE_ENTRIES / LW_HELPER_THREADS;
@@ -13,7 +13,7 @@ struct place {
 struct column {
     const char *from; /* null beyond the source */
     char *to;
-    number weight;
+    scalar weight;
     int shift;
 };
 
@@ -93,15 +93,15 @@ struct tile {
     }
 
     /* What the move delivers at a place, before weights and scaling. */
-    number fetch(place p) const {
-        if (!has(p)) return {0, 0};
+    scalar fetch(place p) const {
+        if (!has(p)) return zero();
         int64_t row = source_row(first_row + p.row);
         const char *source = shared.columns[p.col].from;
         int own_depth = move.from_rows ? saturated(row - first_col - p.col) : depth + p.row - p.col;
         if (!source || row >= move.from.rows || !contains(move.region, own_depth))
-            return {real(move.fills_ones && row == first_col + p.col + move.first_one), 0};
-        number value = get(move.from, source, row);
-        return {value.re, move.has_real_diagonal && own_depth == 0 ? 0 : value.im};
+            return from_real(move.fills_ones && row == first_col + p.col + move.first_one);
+        scalar value = get(move.from, source, row);
+        return move.has_real_diagonal && own_depth == 0 ? from_real(re(value)) : value;
     }
 
     void describe_result(column &c, int64_t col, int64_t source) const {
@@ -123,7 +123,7 @@ struct tile {
         }
         __syncthreads();
 
-        number values[MOST_TURNS];
+        scalar values[MOST_TURNS];
 #pragma unroll
         for (int turn = 0; turn < MOST_TURNS; turn++)
             if (turn < turns) values[turn] = fetch(entry(move.reads_along_rows, turn));
@@ -149,25 +149,25 @@ KERNEL(move_numbers, lw_move, move) {
     const tile t(move, shared);
     if (move.keeps_rest && t.is_outside(move.region)) return;
     bool is_void = is_voided(move, t.f);
-    t.read([&](int cell, number value) {
-        cells[IS_COMPLEX][cell] = value.im;
-        cells[0][cell] = value.re;
+    t.read([&](int cell, scalar value) {
+        cells[IS_COMPLEX][cell] = im(value);
+        cells[0][cell] = re(value);
     });
 
 #pragma unroll 1
     for (int turn = 0; turn < t.turns; turn++) {
         place p = t.entry(move.writes_along_rows, turn);
         if (!t.has(p) || (move.keeps_rest && !t.is_in(move.region, p))) continue;
-        number value = make_number(cells[0][t.cell(p)], cells[IS_COMPLEX][t.cell(p)]);
+        scalar value = make_scalar(cells[0][t.cell(p)], cells[IS_COMPLEX][t.cell(p)]);
         if (move.screened_info && !is_finite(value)) {
             atomicCAS(&move.screened_info[t.f], 0, LW_NONFINITE);
-            value = {0, 0};
+            value = zero();
         }
         if (move.weights.rows) value = value * shared.columns[p.col].weight;
         value = shifted(value, t.shift_at(p));
         int64_t row = t.first_row + p.row;
         if (move.to_rows && !is_void) row = move.to_rows[t.f * move.to.rows + row];
-        put(move.to, shared.columns[p.col].to, row, is_void ? void_number() : value);
+        put(move.to, shared.columns[p.col].to, row, is_void ? void_scalar() : value);
     }
     if (move.info_result && t.first_row + t.first_col + threadIdx.x == 0)
         *(int32_t *)(move.info_result + t.f * move.info_stride) =
@@ -180,9 +180,9 @@ KERNEL(measure_numbers, lw_move, move) {
     __shared__ int exponents[TILE_ENTRIES + WIDEST_TILE], peaks[WIDEST_TILE];
     const tile t(move, shared);
     if (threadIdx.x < WIDEST_TILE) peaks[threadIdx.x] = 0;
-    t.read([&](int cell, number value) {
+    t.read([&](int cell, scalar value) {
         bool counts = !is_zero(value) && is_finite(value);
-        exponents[cell] = counts ? LW_PEAK_BIAS + exponent_of(value) : 0;
+        exponents[cell] = counts ? LW_PEAK_BIAS + exact_exponent(value) : 0;
     });
 
     /* Along rows, a thread stays in one column. */
@@ -198,7 +198,7 @@ KERNEL(measure_numbers, lw_move, move) {
     if (warp_index() > 0) return;
     const lw_scaling &measured = move.measured;
     bool is_by_column = measured.scope == LW_BY_COLUMN;
-    peak = is_by_column ? peaks[lane_index()] : warp_max(peaks[lane_index()]);
+    peak = is_by_column ? peaks[lane_index()] : warp::largest(peaks[lane_index()]);
     int64_t index = is_by_column ? t.first_col + lane_index() : 0;
     if (peak && (is_by_column || lane_index() == 0))
         atomicMax(&measured.peaks[t.f * measured.peaks_per_matrix + index], peak);
@@ -223,9 +223,9 @@ KERNEL(list_addresses, lw_addressing, list) {
     if (list.stacks[1].rows) list.addresses[list.count + f] = column_of(list.stacks[1], f, 0);
 }
 
-inline bool has_flaw(number value, lw_flaw flaw) {
+inline bool has_flaw(scalar value, lw_flaw flaw) {
     if (flaw == LW_IS_ZERO) return is_zero(value);
-    return !is_finite(value) || value.re <= 0;
+    return !is_finite(value) || re(value) <= 0;
 }
 
 KERNEL(inspect, lw_inspection, check) {
@@ -234,10 +234,10 @@ KERNEL(inspect, lw_inspection, check) {
     const char *values = column_of(check.values, f, 0);
 #pragma unroll 1
     for (int64_t i = threadIdx.x; i < check.values.rows; i += LW_HELPER_THREADS) {
-        number value = shifted(get(check.values, values, i), shift_of(check.scaling, f, i));
+        scalar value = shifted(get(check.values, values, i), shift_of(check.scaling, f, i));
         if (has_flaw(value, check.flaw)) first = min(first, (int)i + 1);
     }
-    first = block_min(first);
+    first = block::smallest(first);
     if (threadIdx.x == 0 && first != NOWHERE && !check.info[f])
         check.info[f] = check.offset + first;
 }

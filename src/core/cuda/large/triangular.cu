@@ -2,9 +2,9 @@
  * when there are few of those. It also multiplies by reciprocals, which overflow for a tiny
  * diagonal, and lets a tiny right-hand side lose its digits; so after cuBLAS this solves such
  * columns again. */
-#include "numbers.cuh"
+#include "stacks.cuh"
 
-constexpr int SAFE_EXPONENT = MOST_EXPONENT - DIGITS - 2;
+constexpr int SAFE_EXPONENT = MAX_EXPONENT - DIGITS - 2;
 constexpr int ROWS_PER_WARP = WARP / LW_HELPER_WARPS;
 /* Loads that a thread has under way together. */
 constexpr int ABREAST = IS_COMPLEX && IS_DOUBLE ? 8 : 16;
@@ -13,11 +13,11 @@ constexpr int ABREAST = IS_COMPLEX && IS_DOUBLE ? 8 : 16;
 struct lower_system {
     const char *a;
     int64_t row_stride, col_stride;
-    dense x;
+    scalar *x;
     int n, direction;
     real imaginary_sign;
 
-    lower_system(const lw_triangle &t, int64_t f, dense given)
+    lower_system(const lw_triangle &t, int64_t f, scalar *given)
         : a(column_of(t.a, f, 0)), row_stride(t.a.row_stride), col_stride(t.a.col_stride), x(given),
           n((int)t.a.rows), direction(1), imaginary_sign(t.a.conjugated ? -1 : 1) {
         if (!t.is_upper) return;
@@ -27,23 +27,22 @@ struct lower_system {
         direction = -1;
     }
 
-    number entry(int row, int col, bool exists) const {
-        number value =
-            exists ? dense{(real *)(a + row * row_stride + col * col_stride)}[0] : number{0, 0};
-        return {value.re, value.im * imaginary_sign};
+    scalar entry(int row, int col, bool exists) const {
+        scalar value = exists ? *(scalar *)(a + row * row_stride + col * col_stride) : zero();
+        return make_scalar(re(value), im(value) * imaginary_sign);
     }
 
-    number known(int row, bool exists) const { return exists ? x[row * direction] : number{0, 0}; }
+    scalar known(int row, bool exists) const { return exists ? x[row * direction] : zero(); }
     bool is_row_major() const { return llabs(col_stride) < llabs(row_stride); }
 };
 
 /* What the unknowns before `first` add to each of the next 32 rows, in a part for each warp. */
-inline void sum_along_rows(const lower_system &s, int first, number (*parts)[WARP]) {
+inline void sum_along_rows(const lower_system &s, int first, scalar (*parts)[WARP]) {
     constexpr int TURNS = ABREAST / ROWS_PER_WARP;
     int top = warp_index() * ROWS_PER_WARP;
-    number sums[ROWS_PER_WARP] = {}, own = {0, 0};
+    scalar sums[ROWS_PER_WARP] = {}, own = zero();
     for (int col = lane_index(); col < first; col += TURNS * WARP) {
-        number values[ABREAST];
+        scalar values[ABREAST];
 #pragma unroll
         for (int i = 0; i < ABREAST; i++) {
             int row = first + top + i / TURNS, at = col + i % TURNS * WARP;
@@ -57,17 +56,17 @@ inline void sum_along_rows(const lower_system &s, int first, number (*parts)[WAR
     }
 #pragma unroll
     for (int i = 0; i < ROWS_PER_WARP; i++) {
-        number total = warp_sum(sums[i]);
+        scalar total = warp::sum(sums[i]);
         if (lane_index() == top + i) own = total;
     }
     parts[warp_index()][lane_index()] = own;
 }
 
-inline void sum_down_columns(const lower_system &s, int first, number (*parts)[WARP]) {
+inline void sum_down_columns(const lower_system &s, int first, scalar (*parts)[WARP]) {
     int row = first + lane_index();
-    number sum = {0, 0};
+    scalar sum = zero();
     for (int col = warp_index(); col < first; col += ABREAST * LW_HELPER_WARPS) {
-        number values[ABREAST];
+        scalar values[ABREAST];
 #pragma unroll
         for (int i = 0; i < ABREAST; i++) {
             int at = col + i * LW_HELPER_WARPS;
@@ -83,31 +82,31 @@ inline void sum_down_columns(const lower_system &s, int first, number (*parts)[W
 }
 
 /* One warp, with a row of the corner in each lane. */
-inline number solve_corner(number rest, const number *row, int size, bool is_unit,
+inline scalar solve_corner(scalar rest, const scalar *row, int size, bool is_unit,
                            bool is_extreme) {
     int lane = lane_index();
-    number pivot = is_unit || lane >= size ? number{1, 0} : row[lane];
+    scalar pivot = is_unit || lane >= size ? one() : row[lane];
     if (is_extreme && !is_unit) {
         for (int k = 0; k < size; k++) {
-            number solved = broadcast(rest / pivot, k);
+            scalar solved = broadcast(rest / pivot, k);
             rest = lane > k ? rest - row[k] * solved : lane == k ? solved : rest;
         }
         return rest;
     }
-    number reciprocal = number{1, 0} / pivot;
+    scalar reciprocal = one() / pivot;
 #pragma unroll
     for (int k = 0; k < WARP - 1; k++) {
-        number factor = row[k], solved = broadcast(is_unit ? rest : rest * reciprocal, k);
+        scalar factor = row[k], solved = broadcast(is_unit ? rest : rest * reciprocal, k);
         if (lane > k) rest = rest - factor * solved;
     }
     return is_unit ? rest : rest * reciprocal;
 }
 
 inline void substitute(const lower_system &s, bool is_unit, bool is_extreme) {
-    __shared__ number corner[WARP][WARP + 1], parts[LW_HELPER_WARPS][WARP];
+    __shared__ scalar corner[WARP][WARP + 1], parts[LW_HELPER_WARPS][WARP];
     for (int first = 0; first < s.n; first += WARP) {
         bool is_row_major = s.is_row_major();
-        number values[ROWS_PER_WARP];
+        scalar values[ROWS_PER_WARP];
 #pragma unroll
         for (int i = 0; i < ROWS_PER_WARP; i++) {
             int line = warp_index() * ROWS_PER_WARP + i;
@@ -127,13 +126,13 @@ inline void substitute(const lower_system &s, bool is_unit, bool is_extreme) {
         __syncthreads();
         if (warp_index() == 0) {
             int row = first + lane_index();
-            number rest = s.known(row, row < s.n);
+            scalar rest = s.known(row, row < s.n);
 #pragma unroll
-            for (int warp = 0; warp < LW_HELPER_WARPS; warp++)
-                rest = rest - parts[warp][lane_index()];
+            for (int part = 0; part < LW_HELPER_WARPS; part++)
+                rest = rest - parts[part][lane_index()];
             rest = solve_corner(rest, corner[lane_index()], min(s.n - first, WARP), is_unit,
                                 is_extreme);
-            if (row < s.n) s.x.set(row * s.direction, rest);
+            if (row < s.n) s.x[row * s.direction] = rest;
         }
         __syncthreads();
     }
@@ -145,17 +144,17 @@ inline int row_shift(const lw_scaling &scaling, int64_t f, int64_t row) {
 
 /* The power of two that lifts a column of alpha b into the safe range. One safe entry settles it.
  */
-inline int lift_of(const lw_substitution &s, int64_t f, const char *b, number alpha) {
+inline int lift_of(const lw_substitution &s, int64_t f, const char *b, scalar alpha) {
     int peak = -NOWHERE;
     for (int64_t first = 0; first < s.b.rows && peak < -SAFE_EXPONENT; first += LW_STRETCH_ROWS) {
         for (int64_t row = first + threadIdx.x; row < min(first + LW_STRETCH_ROWS, s.b.rows);
              row += LW_HELPER_THREADS) {
-            number value = get(s.b, b, row);
+            scalar value = get(s.b, b, row);
             if (!is_zero(value))
-                peak = max(peak, exponent_of(value) + row_shift(s.b_scaling, f, row) +
-                                     min(exponent_of(alpha), 0));
+                peak = max(peak, exact_exponent(value) + row_shift(s.b_scaling, f, row) +
+                                     min(exact_exponent(alpha), 0));
         }
-        peak = block_max(peak);
+        peak = block::largest(peak);
     }
     return peak == -NOWHERE ? 0 : max(-SAFE_EXPONENT - peak, 0);
 }
@@ -168,11 +167,11 @@ inline int inspect_diagonal(const lw_substitution &s, int64_t f, bool &is_extrem
     int earlier = s.earlier_info ? s.earlier_info[f] : 0, first_zero = NOWHERE;
     is_extreme = false;
     for (int64_t i = threadIdx.x; i < t.a.rows && !t.is_unit; i += LW_HELPER_THREADS) {
-        number pivot = get(t.a, a + i * t.a.col_stride, i);
+        scalar pivot = get(t.a, a + i * t.a.col_stride, i);
         if (is_zero(pivot) && s.checks_diagonal) first_zero = min(first_zero, (int)i + 1);
-        is_extreme |= abs(exponent_of(pivot)) > SAFE_EXPONENT;
+        is_extreme |= abs(exact_exponent(pivot)) > SAFE_EXPONENT;
     }
-    first_zero = block_min(first_zero);
+    first_zero = block::smallest(first_zero);
     is_extreme = __syncthreads_or(is_extreme);
     return earlier ? earlier : first_zero == NOWHERE ? 0 : first_zero;
 }
@@ -185,14 +184,14 @@ KERNEL(solve_columns, lw_substitution, s) {
     for (int64_t item = threadIdx.x; item < s.info.cols && part == 0; item += LW_HELPER_THREADS)
         *(int32_t *)column_of(s.info, f, item) = info;
 
-    number alpha = from_scalar(s.alpha);
-    dense work = s.work.rows ? dense_column(s.work, f, part) : shared_numbers();
+    scalar alpha = from_parameter(s.alpha);
+    scalar *work = s.work.rows ? dense_column(s.work, f, part) : shared_numbers();
     for (int64_t col = part; col < s.x.cols; col += s.blocks_per_matrix) {
         const char *b = column_of(s.b, f, col);
         char *x = column_of(s.x, f, col);
         if (info || is_zero(alpha)) {
             for (int64_t row = threadIdx.x; row < n; row += LW_HELPER_THREADS)
-                put(s.x, x, row, info ? void_number() : alpha);
+                put(s.x, x, row, info ? void_scalar() : alpha);
             continue;
         }
         int lift = lift_of(s, f, b, alpha);
@@ -201,9 +200,8 @@ KERNEL(solve_columns, lw_substitution, s) {
         __syncthreads();
         for (int64_t row = threadIdx.x; row < n; row += LW_HELPER_THREADS) {
             int64_t source = s.b_rows ? s.b_rows[f * n + row] : row;
-            number value =
-                s.b.rows ? get(s.b, b, source) : number{real(source == col + s.first_one), 0};
-            work.set(row, shifted(value, lift + row_shift(s.b_scaling, f, source)) * alpha);
+            scalar value = s.b.rows ? get(s.b, b, source) : from_real(source == col + s.first_one);
+            work[row] = shifted(value, lift + row_shift(s.b_scaling, f, source)) * alpha;
         }
         __syncthreads();
 #pragma unroll 1

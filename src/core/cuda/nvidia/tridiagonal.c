@@ -40,7 +40,7 @@ void lw_queue_gtsv(lw_chunk *chunk) {
                         .stretches = (uint32_t)lw_ceil_div(n, LW_STRETCH_ROWS)};
     t.bands = lw_take_stack(chunk, chunk->dtype, n, 3);
     t.factors = lw_take_stack(chunk, chunk->dtype, n, 5);
-    t.scaling = (lw_scaling){lw_take_zeros(chunk, 1), 1, LW_BY_MATRIX, LW_OFF_EXTREMES, 1};
+    t.peaks = lw_take_zeros(chunk, 1);
     t.needs_elimination = lw_take_zeros(chunk, 1);
     t.info = lw_chunk_info(chunk);
     lw_launch_helper(chunk, &band_loader, chunk->dtype, chunk->count * t.stretches, &t);
@@ -48,8 +48,8 @@ void lw_queue_gtsv(lw_chunk *chunk) {
         int64_t cols = chunk->panel.cols;
         t.b = lw_input_panel(chunk, LW_SLOT_B);
         t.x = lw_load(chunk, (lw_move){.from = t.b});
-        t.b_scaling =
-            (lw_scaling){lw_take_zeros(chunk, cols), cols, LW_BY_COLUMN, LW_OFF_EXTREMES, 1};
+        t.scales = lw_take_stack(chunk, lw_real_dtype(chunk->dtype), cols + 1, 1);
+        t.b_peaks = lw_take_zeros(chunk, cols);
         t.x_peaks = lw_take_zeros(chunk, cols);
         t.residual_peaks = lw_take_zeros(chunk, cols);
         solve(chunk, t.bands, t.x);

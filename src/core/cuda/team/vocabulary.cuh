@@ -16,20 +16,7 @@ enum {
     STRIP = 1
 };
 
-LW_INLINE real splat(number x) { return x; }
-LW_INLINE integer splat_integer(extent i) { return (integer)i; }
-LW_INLINE real to_real(integer i) { return (real)i; }
-LW_INLINE integer to_integer(real x) { return (integer)x; }
-
-LW_INLINE real pick_real(mask m, real a, real b) { return m ? a : b; }
-LW_INLINE integer pick_integer(mask m, integer a, integer b) { return m ? a : b; }
-LW_INLINE mask inverted(mask m) { return !m; }
-LW_INLINE bool any(mask m) { return m; }
-
-LW_INLINE extent lane_of(integer i, int) { return i; }
-LW_INLINE mask only_lane(int) { return true; }
-LW_INLINE extent lowest_lane(integer i) { return i; }
-LW_INLINE extent highest_lane(integer i) { return i; }
+#include "kernels/one_number.h"
 
 LW_INLINE real fused(real a, real b, real c) { return fma(a, b, c); }
 LW_INLINE real absolute(real x) { return fabs(x); }

@@ -32,7 +32,7 @@ typedef enum lw_measure {
     LW_SUM,
     LW_LARGEST,
     LW_SMALLEST,
-    LW_UNIT, /* a normal power of two near the largest */
+    LW_UNIT, /* a normal power of two near the largest, or 1 if that is 0 */
     LW_LENGTH,
     LW_SQUARED_LENGTH
 } lw_measure;

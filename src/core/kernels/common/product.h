@@ -72,31 +72,19 @@ LW_FUNCTION void subtract_product(matrix c, matrix a, bool conjugates_a, matrix 
 
 LW_FUNCTION integer gemm_factor(const slots *s) { return (void)s, splat_integer(0); }
 
-LW_FUNCTION void gemm_apply(const slots *s) {
-    product p = {s->c,
-                 s->a,
-                 s->b,
-                 false,
-                 false,
-                 false,
-                 (s->options & LW_OPTION_ADDEND) != 0,
-                 s->scalars[LW_ALPHA],
-                 s->scalars[LW_BETA]};
-    run_product(p);
+/* c = alpha A b, plus beta c if the call has an addend. */
+LW_INLINE product product_of_slots(const slots *s, matrix c, matrix b) {
+    bool adds = s->options & LW_OPTION_ADDEND;
+    product p = {c, s->a, b, false, false, false, adds, s->scalars[LW_ALPHA], s->scalars[LW_BETA]};
+    return p;
 }
+
+LW_FUNCTION void gemm_apply(const slots *s) { run_product(product_of_slots(s, s->c, s->b)); }
 
 /* Each sum serves both triangles, which makes the product exactly symmetric or Hermitian. */
 LW_FUNCTION integer syrk_factor(const slots *s) {
     bool is_hermitian = s->options & LW_OPTION_ADJOINT;
-    product p = {s->u,
-                 s->a,
-                 s->a,
-                 false,
-                 is_hermitian,
-                 false,
-                 (s->options & LW_OPTION_ADDEND) != 0,
-                 s->scalars[LW_ALPHA],
-                 s->scalars[LW_BETA]};
+    product p = product_of_slots(s, s->u, s->a);
     EACH (i, 0, p.c.rows) {
         FOR (j, 0, i + 1) {
             scalar sum = zero();

@@ -20,33 +20,49 @@ LW_INLINE void sort_spectrum(real *d, extent n, bool descends, matrix u, matrix 
     }
 }
 
-/* Adding zero turns -0 into +0, the one trace that other lanes' rotations leave. */
-LW_INLINE scalar rephased(scalar x, scalar phase) { return mul_add(x, phase, zero()); }
+/* A column's anchor is its first nearly largest entry, and is to be real and positive. */
+typedef struct anchor {
+    scalar entry;
+    integer row; /* past the end if there is none */
+} anchor;
 
-/* Makes the first nearly largest entry in each column of z real and positive. The columns that
- * `follower` has are given the same phases. `order` is the larger size of the problem. */
+LW_INLINE real largest_modulus(matrix x) {
+    real peak = splat(0);
+    INNER (i, 0, x.rows)
+        peak = larger(peak, modulus(AT(x, i, 0)));
+    return peak;
+}
+
+/* `order` is the larger size of the problem. */
+LW_INLINE anchor find_anchor(matrix x, real peak, extent order) {
+    real enough = (1 - epsilon() * (number)(16 * order)) * peak;
+    anchor found = {one(), splat_integer(x.rows)};
+    FOR_DOWN (i, 0, x.rows) {
+        mask qualifies = modulus(AT(x, i, 0)) >= enough;
+        found.entry = pick(qualifies, AT(x, i, 0), found.entry);
+        found.row = pick_integer(qualifies, splat_integer(i), found.row);
+    }
+    return found;
+}
+
+/* Turns x so that the anchor is positive, and exactly real if it is in x. Adding zero turns -0 into
+ * +0, the one trace that other lanes' rotations leave. */
+LW_INLINE void turn_by_anchor(matrix x, anchor by, bool holds_it) {
+    scalar phase = conjugate(phase_of(by.entry));
+    INNER (i, 0, x.rows) {
+        scalar y = mul_add(AT(x, i, 0), phase, zero());
+        mask is_anchor = by.row == splat_integer(holds_it ? i : -1);
+        AT(x, i, 0) = make_scalar(re(y), pick_real(is_anchor, splat(0), im(y)));
+    }
+}
+
+/* The columns that `follower` has are turned with those of z. */
 LW_FUNCTION void fix_signs(matrix z, matrix follower, extent order) {
-    real nearly = 1 - epsilon() * (number)(16 * order);
     EACH (j, 0, z.cols) {
-        real peak = splat(0);
-        INNER (i, 0, z.rows)
-            peak = larger(peak, modulus(AT(z, i, j)));
-        scalar anchor = one();
-        integer anchor_row = splat_integer(0);
-        FOR_DOWN (i, 0, z.rows) {
-            mask qualifies = modulus(AT(z, i, j)) >= nearly * peak;
-            anchor = pick(qualifies, AT(z, i, j), anchor);
-            anchor_row = pick_integer(qualifies, splat_integer(i), anchor_row);
-        }
-        scalar phase = conjugate(phase_of(anchor));
-        INNER (i, 0, z.rows) {
-            scalar x = rephased(AT(z, i, j), phase);
-            AT(z, i, j) =
-                make_scalar(re(x), pick_real(anchor_row == splat_integer(i), splat(0), im(x)));
-        }
-        if (j < follower.cols)
-            FOR (i, 0, follower.rows)
-                AT(follower, i, j) = rephased(AT(follower, i, j), phase);
+        matrix x = column(z, 0, j);
+        anchor found = find_anchor(x, largest_modulus(x), order);
+        turn_by_anchor(x, found, true);
+        if (j < follower.cols) turn_by_anchor(column(follower, 0, j), found, false);
     }
     team_sync();
 }

@@ -1,8 +1,7 @@
 /* LU with partial pivoting, and what follows from it. */
-#include <complex.h>
 #include <math.h>
 
-#include "cpu/fast/panels.h"
+#include "cpu/fast/narrow_panels.h"
 #include "cpu/openblas/adapters.h"
 #include "cpu/openblas/judgement.h"
 
@@ -159,43 +158,15 @@ static void carve_det(ob_work *work, lw_arena *arena) {
     work->d = ob_take(arena, work->real_dtype, 1, 1);
 }
 
-/* The determinant is the result times 2^exponent. */
-static ob_wide multiply_pivots(const ob_work *work, int64_t *exponent) {
-    ob_wide product = 1;
-    *exponent = -work->n * work->shift;
-    for (int64_t i = 0; i < work->n; i++) {
-        lw_scalar pivot = ob_get(work->a, i, i);
-        product *=
-            work->pivots[i] == i + 1 ? CMPLXL(pivot.re, pivot.im) : CMPLXL(-pivot.re, -pivot.im);
-        long double size = fabsl(creall(product)) + fabsl(cimagl(product));
-        int step = size > 0x1p4000L ? 4000 : size < 0x1p-4000L ? -4000 : 0;
-        if (step) product *= ldexpl(1, -step);
-        *exponent += step;
-        if (work->is_balanced) *exponent -= ilogb(ob_get(work->e, i, 0).re);
-    }
-    return product;
-}
-
 static int factor_det(ob_work *work) {
-    int info = factor(work);
+    int info = factor(work), sign = info == 0;
     if (info < 0) return info;
-    lw_scalar value = ob_zero;
-    double logarithm = -INFINITY;
-    if (info == 0) {
-        int64_t exponent;
-        ob_wide product = multiply_pivots(work, &exponent);
-        long double re = creall(product), im = cimagl(product);
-        if (!lw_has_slot(work->problem, LW_SLOT_D)) {
-            int clamped = (int)lw_max(lw_min(exponent, 8000), -8000);
-            value = (lw_scalar){(double)ldexpl(re, clamped), (double)ldexpl(im, clamped)};
-        } else {
-            long double size = sqrtl(re * re + im * im);
-            value = (lw_scalar){(double)(re / size), (double)(im / size)};
-            logarithm = (double)(logl(size) + (long double)exponent * M_LN2l);
-        }
+    int64_t exponent = -work->n * work->shift;
+    for (int64_t i = 0; i < work->n; i++) {
+        if (work->pivots[i] != i + 1) sign = -sign;
+        if (work->is_balanced) exponent -= ilogb(ob_get(work->e, i, 0).re);
     }
-    ob_set(work->tau, 0, 0, value);
-    ob_set(work->d, 0, 0, (lw_scalar){logarithm, 0});
+    ob_multiply_pivots(work, sign, exponent);
     return 0;
 }
 

@@ -1,7 +1,7 @@
 /* Cholesky factors and triangular systems. */
 #include "triangular.h"
 
-#include "cpu/fast/panels.h"
+#include "cpu/fast/narrow_panels.h"
 #include "cpu/openblas/adapters.h"
 #include "cpu/openblas/judgement.h"
 

@@ -129,9 +129,9 @@ def test_ties_between_pivots_are_broken_as_with_several_right_hand_sides(case, r
     a = rng.integers(-1, 2, (case.batch, case.n, case.n)).astype(case.dtype)
     b = rng.standard_normal((case.batch, case.n, 2)).astype(case.dtype)
     general = case.but(nrhs=2).run({"a": a, "b": b})
-    quick = case.run({"a": a, "b": b[..., :1]})
+    unguarded = case.run({"a": a, "b": b[..., :1]})
     assert general["info"].any()
-    np.testing.assert_equal(quick, general | {"x": general["x"][..., :1]})
+    np.testing.assert_equal(unguarded, general | {"x": general["x"][..., :1]})
 
 
 @parametrize("case", cases(["gesv"], range(5, 18)))

@@ -1,4 +1,4 @@
-#include "panels.h"
+#include "narrow_panels.h"
 
 #include <string.h>
 #include <tgmath.h>
@@ -11,12 +11,12 @@ enum { WIDTH = 8 };
 #define TYPED(name) name##_float32
 #define REAL float
 #define BITS int32_t
-#include "panels.inc"
+#include "narrow_panels.inc"
 
 #define TYPED(name) name##_float64
 #define REAL double
 #define BITS int64_t
-#include "panels.inc"
+#include "narrow_panels.inc"
 
 void ob_lu_by_panels(ob_block a, ob_int *pivots) {
     for (int64_t j = 0, n = a.cols; j < n; j += WIDTH) {

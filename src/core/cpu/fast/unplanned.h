@@ -85,8 +85,8 @@ SHORT int run_kernel(const char *name, lw_ported_kernel *kernel, const lw_proble
     return lw_run_sheltered(name, NULL, call_kernel, &(kernel_call){kernel, problem, ports});
 }
 
-SHORT bool take_shortcut_in(lw_dtype type, const lw_routine *routine, const lw_array *const *arrays,
-                            uint32_t flags, int *status) {
+SHORT bool skip_planner_in(lw_dtype type, const lw_routine *routine, const lw_array *const *arrays,
+                           uint32_t flags, int *status) {
     const lw_array *a = arrays[0], *rhs = arrays[1];
     int64_t n = a->shape[0];
     lw_ported_kernel *kernel = find_kernel(routine->primitive, type, n);
@@ -140,6 +140,7 @@ SHORT bool take_shortcut_in(lw_dtype type, const lw_routine *routine, const lw_a
         port->col_stride = is_flipped ? f->row_stride : f->col_stride;
     }
 
+    if (!lw_takes(LW_FAST_UNPLANNED)) return false;
     union {
         int32_t of_single;
         int64_t of_double;
@@ -155,13 +156,13 @@ SHORT bool take_shortcut_in(lw_dtype type, const lw_routine *routine, const lw_a
 }
 
 /* Returns false, having done nothing, for any call that is not plainly valid and small. */
-SHORT bool lw_take_shortcut(const lw_routine *routine, const lw_array *const *arrays,
-                            uint32_t flags, int *status) {
+SHORT bool lw_skip_planner(const lw_routine *routine, const lw_array *const *arrays, uint32_t flags,
+                           int *status) {
     const lw_array *a = arrays[0];
     if (!a || a->ndim != 2) return false;
     /* The real types are cheap enough to repay a copy each, in which sizes are constants. */
-    if (a->dtype == LW_FLOAT64) return take_shortcut_in(LW_FLOAT64, routine, arrays, flags, status);
-    if (a->dtype == LW_FLOAT32) return take_shortcut_in(LW_FLOAT32, routine, arrays, flags, status);
+    if (a->dtype == LW_FLOAT64) return skip_planner_in(LW_FLOAT64, routine, arrays, flags, status);
+    if (a->dtype == LW_FLOAT32) return skip_planner_in(LW_FLOAT32, routine, arrays, flags, status);
     return (a->dtype == LW_COMPLEX64 || a->dtype == LW_COMPLEX128) &&
-           take_shortcut_in(a->dtype, routine, arrays, flags, status);
+           skip_planner_in(a->dtype, routine, arrays, flags, status);
 }

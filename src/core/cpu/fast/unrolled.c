@@ -9,28 +9,28 @@
 
 #include "ports.h"
 #if !LW_COMPLEX
-#include "quick_ports.h"
+#include "unguarded_ports.h"
 #endif
 
 /* clang-format off */
 #define UP_TO_4(X, ID, name) X(ID, name, 1) X(ID, name, 2) X(ID, name, 3) X(ID, name, 4)
 #if LW_COMPLEX
 #  define UP_TO_8 UP_TO_4
-#  define DEFINE_QUICK DEFINE_PORTED
+#  define DEFINE_UNGUARDED DEFINE_PORTED
 #else
 #  define UP_TO_8(X, ID, name) \
     UP_TO_4(X, ID, name) X(ID, name, 5) X(ID, name, 6) X(ID, name, 7) X(ID, name, 8)
 #endif
 
-#define KERNELS(QUICK, X)                                                                \
-    UP_TO_8(QUICK, POTRF, potrf) UP_TO_8(QUICK, POSV, posv) UP_TO_8(QUICK, GESV, gesv)   \
-    UP_TO_8(X, INV, inv)         UP_TO_4(X, DET, det)       UP_TO_4(X, QR, qr)           \
-    UP_TO_4(X, SVD, svd)         UP_TO_4(X, SYEVD, syevd)   UP_TO_4(X, GEMM, gemm)       \
-    UP_TO_8(X, GTSV, gtsv)
+#define KERNELS(UNGUARDED, X)                                                                  \
+    UP_TO_8(UNGUARDED, POTRF, potrf) UP_TO_8(UNGUARDED, POSV, posv)                            \
+    UP_TO_8(UNGUARDED, GESV, gesv)   UP_TO_8(X, INV, inv)     UP_TO_8(X, GTSV, gtsv)           \
+    UP_TO_4(X, DET, det)             UP_TO_4(X, QR, qr)       UP_TO_4(X, SVD, svd)             \
+    UP_TO_4(X, SYEVD, syevd)         UP_TO_4(X, GEMM, gemm)
 
-#define QUICK(ID, name, n) DEFINE_QUICK(name##_##n, ID, name, n)
+#define UNGUARDED(ID, name, n) DEFINE_UNGUARDED(name##_##n, ID, name, n)
 #define GENERAL(ID, name, n) DEFINE_PORTED(name##_##n, ID, name, n)
-KERNELS(QUICK, GENERAL)
+KERNELS(UNGUARDED, GENERAL)
 
 #define LIST(ID, name, n) [LW_##ID][n] = name##_##n,
 lw_ported_kernel *const LW_BUILT(fixed)[LW_PRIMITIVE_COUNT][LW_MAX_FIXED_SIZE + 1] = {

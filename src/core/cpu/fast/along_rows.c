@@ -1,5 +1,5 @@
-/* Takes a batch through the products of row_product.h. */
-#include "row_product.h"
+/* Takes a batch through the products of along_rows.h. */
+#include "along_rows.h"
 
 #include "cpu/engines.h"
 
@@ -39,7 +39,7 @@ bool lw_suits_row_product(const lw_problem *problem) {
     int64_t itemsize = lw_itemsize(problem->dtype);
     return !(problem->options & LW_OPTION_ADDEND) && job.b.col_stride == itemsize &&
            job.c.col_stride == itemsize && job.c.rows >= LW_LEAST_PRODUCT_ROWS &&
-           find_kernel(problem->dtype, job.c.cols);
+           find_kernel(problem->dtype, job.c.cols) && lw_takes(LW_FAST_ALONG_ROWS);
 }
 
 static bool compute(const lw_job *base, void *scratch, int64_t begin, int64_t end) {

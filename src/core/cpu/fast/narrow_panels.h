@@ -7,11 +7,12 @@
 #include "cpu/openblas/blocks/block.h"
 
 static inline bool ob_lu_suits_panels(ob_block a) {
-    return !lw_is_complex(a.dtype) && a.rows == a.cols && a.rows <= 96;
+    return !lw_is_complex(a.dtype) && a.rows == a.cols && a.rows <= 96 &&
+           lw_takes(LW_FAST_NARROW_PANELS);
 }
 
 static inline bool ob_cholesky_suits_panels(int dtype, int64_t n) {
-    return !lw_is_complex(dtype) && n <= 128;
+    return !lw_is_complex(dtype) && n <= 128 && lw_takes(LW_FAST_NARROW_PANELS);
 }
 
 /* Like OpenBLAS's getrf, this is wrong after a subnormal pivot. */

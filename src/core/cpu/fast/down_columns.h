@@ -1,9 +1,9 @@
 /* Cholesky's factor of one ordinary real matrix, with the vector unit running down its columns. As
- * in ordinary.h, any other matrix is left to the general kernel. */
+ * in unguarded.h, any other matrix is left to the general kernel. */
 #pragma once
 
-#include "ordinary.h"
 #include "ports.h"
+#include "unguarded.h"
 
 LW_INLINE quad *quad_at(matrix l, extent i, extent j) { return (quad *)&AT(l, i, j); }
 LW_INLINE quad splat_quad(number x) { return x - (quad){0}; }
@@ -99,7 +99,8 @@ LW_INLINE void finish_lone_posv(const lw_problem *problem, const lw_ports *ports
     static bool lone_##name(const lw_problem *problem, const lw_ports *ports, int64_t groups) {    \
         extent n = problem->sizes.n, size = (n + 3) & ~3;                                          \
         _Alignas(sizeof(quad)) real room[size * size];                                             \
-        if (!factor_lone(ports->inputs[LW_SLOT_A], n, room, size))                                 \
+        if (!lw_takes(LW_FAST_DOWN_COLUMNS) ||                                                     \
+            !factor_lone(ports->inputs[LW_SLOT_A], n, room, size))                                 \
             return general_##name(problem, ports, groups);                                         \
         finish_lone_##name(problem, ports, make_matrix(room, n, n, 1, size));                      \
         *info_cell(ports, 0) = 0;                                                                  \

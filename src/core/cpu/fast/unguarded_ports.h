@@ -1,13 +1,14 @@
-/* Ported kernels that try the eliminations of ordinary.h before the general ones. */
+/* Ported kernels that try the eliminations of unguarded.h before the general ones. */
 #pragma once
 
-#include "ordinary.h"
 #include "ports.h"
+#include "unguarded.h"
 
 /* With one lane an exchange of rows is a branch, and the general kernel takes fewer of them. */
-LW_INLINE bool can_be_quick(lw_primitive_id id, const lw_problem *problem) {
+LW_INLINE bool suits_unguarded(lw_primitive_id id, const lw_problem *problem) {
     if (id == LW_GESV && LANES == 1) return false;
-    return id == LW_POTRF || (problem->sizes.nrhs == 1 && !problem->options);
+    return (id == LW_POTRF || (problem->sizes.nrhs == 1 && !problem->options)) &&
+           lw_takes(LW_FAST_UNGUARDED);
 }
 
 LW_INLINE lw_slot result_slot(lw_primitive_id id) { return id == LW_POTRF ? LW_SLOT_A : LW_SLOT_B; }
@@ -25,8 +26,8 @@ LW_INLINE void copy_system(lw_primitive_id id, real *to, const real *from, int n
 
 /* Returns the lanes that are sound so far. Checks wait for the second stage where they can, since
  * this one is short of registers. */
-LW_INLINE mask start_quickly(lw_primitive_id id, const lw_ports *ports, int64_t group, int n,
-                             real *system) {
+LW_INLINE mask start_unguarded(lw_primitive_id id, const lw_ports *ports, int64_t group, int n,
+                               real *system) {
     matrix a = matrix_of(system, n), b = column_of(system, n);
     load(ports, LW_SLOT_A, group, 0, a);
     if (id != LW_POTRF) load(ports, LW_SLOT_B, group, 0, b);
@@ -36,7 +37,7 @@ LW_INLINE mask start_quickly(lw_primitive_id id, const lw_ports *ports, int64_t 
 }
 
 /* Returns the result, which is part of the system. */
-LW_INLINE matrix finish_quickly(lw_primitive_id id, int n, real *system, mask *is_sound) {
+LW_INLINE matrix finish_unguarded(lw_primitive_id id, int n, real *system, mask *is_sound) {
     matrix a = matrix_of(system, n), b = column_of(system, n);
     if (id == LW_POTRF) return a;
     *is_sound =
@@ -72,7 +73,7 @@ __attribute__((noinline)) static integer redo_group(lw_ported_kernel *general,
     return info;
 }
 
-/* Sound lanes keep their quick results even when others are redone, so that no result depends on
+/* Sound lanes keep their own results even when others are redone, so that no result depends on
  * its neighbours. `spare` has room for a result. Returns the info. */
 LW_INLINE integer deliver(lw_ported_kernel *general, const lw_problem *problem,
                           const lw_ports *ports, int64_t group, lw_slot slot, matrix result,
@@ -93,10 +94,10 @@ LW_INLINE integer deliver(lw_ported_kernel *general, const lw_problem *problem,
 /* clang-format off */
 /* Each stage is a long chain of divisions. A processor overlaps those of successive groups only if
  * they come close together, so the smallest systems take each stage in runs. */
-#define DEFINE_QUICK(function, ID, name, n)                                                        \
+#define DEFINE_UNGUARDED(function, ID, name, n)                                                    \
     DEFINE_PORTED(general_##function, ID, name, n)                                                 \
     static bool function(const lw_problem *problem, const lw_ports *ports, int64_t groups) {       \
-        if (!can_be_quick(LW_##ID, problem)) return general_##function(problem, ports, groups);    \
+        if (!suits_unguarded(LW_##ID, problem)) return general_##function(problem, ports, groups); \
         enum { RUN = LANES > 1 && n <= 4 && LW_##ID != LW_POTRF ? 4 : 1, SIZE = n * n + n };       \
         integer failures = splat_integer(0);                                                       \
         for (int64_t first = 0; first < groups; first += RUN) {                                    \
@@ -104,13 +105,13 @@ LW_INLINE integer deliver(lw_ported_kernel *general, const lw_problem *problem,
             real held[RUN][SIZE], system[SIZE], spare[SIZE];                                       \
             mask was_sound[RUN];                                                                   \
             for (int64_t i = 0; i < count; i++) {                                                  \
-                was_sound[i] = start_quickly(LW_##ID, ports, first + i, n, system);                \
+                was_sound[i] = start_unguarded(LW_##ID, ports, first + i, n, system);              \
                 copy_system(LW_##ID, held[i], system, n);                                          \
             }                                                                                      \
             for (int64_t i = 0; i < count; i++) {                                                  \
                 copy_system(LW_##ID, system, held[i], n);                                          \
                 mask is_sound = was_sound[i];                                                      \
-                matrix result = finish_quickly(LW_##ID, n, system, &is_sound);                     \
+                matrix result = finish_unguarded(LW_##ID, n, system, &is_sound);                   \
                 failures |= deliver(general_##function, problem, ports, first + i,                 \
                                     result_slot(LW_##ID), result, is_sound, spare);                \
             }                                                                                      \
