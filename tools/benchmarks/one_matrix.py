@@ -120,6 +120,8 @@ def jobs(suite: str, sizes: tuple[int, ...], elements: int) -> Callable[[str], l
 def marks(records: list[Record]) -> Iterator[Mark]:
     yield from least_leads([record for record in records if record.job.n <= 8], 2)
     yield from least_leads([record for record in records if record.job.n > 8], 0.9)
+    solves = (r for r in records if r.job.operation == "gesv" and r.job.n in (3, 8))
+    yield from least_leads((r for r in solves if r.job.dtype == "float64"), 3)
 
 
 SUITES = [

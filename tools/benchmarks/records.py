@@ -6,6 +6,8 @@ import statistics
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
+from lapackwrap._bridge.runtime import instruction_set
+
 US = "lapackwrap"
 COPY = "copy"
 
@@ -123,6 +125,11 @@ def extremes(
     marks = [Mark(f"{label}: {name}", v, goal, **how) for name, v in values.items() if v]
     marks.sort(key=lambda mark: -mark.value if mark.is_ceiling else mark.value)
     yield from [mark for mark in marks if not mark.is_met] or marks[:1]
+
+
+def share_of_goal() -> float:
+    """Goals that depend on the width of a vector are set for AVX-512."""
+    return 1 if instruction_set() == "avx512" else 2 / 3
 
 
 def least_leads(records: Iterable[Record], goal: float) -> Iterator[Mark]:

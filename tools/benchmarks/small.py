@@ -25,6 +25,7 @@ from .records import (
     least_leads,
     mean_lead,
     name_of,
+    share_of_goal,
 )
 
 REAL, COMPLEX = ("float32", "float64"), ("complex64", "complex128")
@@ -51,6 +52,7 @@ TABLE = {
     },
 }
 CORE_GOALS = {3: 10, 8: 4}
+LEAST_CPU_LEADS = {3: 30, 4: 20, 8: 12, 16: 7, 32: 5, 64: 3, 128: 2}
 BETWEEN = {"cpu": (2, 5, 6, 7, 9, 12, 17, 24, 33, 48, 65, 96), "gpu": (4, 6, 12, 24, 48)}
 STEPS = {"cpu": (8, 9, 16, 17, 32, 33, 64, 65), "gpu": (31, 32, 33, 34, 63, 64, 65, 66)}
 
@@ -138,6 +140,8 @@ def real_marks(records: list[Record]) -> Iterator[Mark]:
         if lead := mean_lead(group):
             names = ", ".join(record.job.operation for record in group)
             yield Mark(f"mean lead over {names}: {dtype} n={n}", lead, CORE_GOALS[n])
+    for (n,), group in grouped((r for r in records if r.job.device == "cpu"), "n").items():
+        yield from least_leads(group, LEAST_CPU_LEADS[n] * share_of_goal())
     yield from floor_marks(records)
     yield from memory_speed_marks(records)
 
