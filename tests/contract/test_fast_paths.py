@@ -10,7 +10,7 @@ from devices import CPU, GPU
 from lapackwrap._bridge.runtime import instruction_set
 from table import DTYPES, ROUTINES, Case
 from table.bound import Bound
-from table.case import present
+from table.case import present, select
 from table.design import parametrize, spread
 
 from .test_failures import spoil
@@ -32,30 +32,37 @@ def cases():
         for use in uses:
             dtypes = spread(DTYPES if use.takes_complex else DTYPES[:2], name)
             for routine, n in itertools.product(use.routines.split(), use.orders):
-                nrhs, batch = n if routine == "gemm" else 1, min(use.batch or 1, 35)
+                nrhs = n if routine == "gemm" else min(use.columns, 70)
+                batch = min(use.batch or 1, 67 if use.is_shared else 35)
                 device = GPU if use.is_on_gpu else CPU
                 case = Case(
                     ROUTINES[routine], next(dtypes), n, n, nrhs, batch, {}, device, use.path
                 )
-                yield case, name, (batch,) if use.batch else ()
+                yield case, name, (batch,) if use.batch else (), use.is_shared
 
 
 def test_every_fast_path_has_cases():
     assert list(USES) == NAMES
 
 
-@parametrize("case name batch_shape", cases())
-def test_agrees_with_the_general_code(case, name, batch_shape, request):
+@parametrize("case name batch_shape is_shared", cases())
+def test_agrees_with_the_general_code(case, name, batch_shape, is_shared, request):
     if case.device is CPU and request.config.getoption("quick"):
         pytest.skip("the quick build lacks the tuned kernels")
     if case.device is CPU and not is_built(name, np.dtype(case.dtype)):
         pytest.skip(f"{name} is not built for this instruction set")
+
+    def run(inputs):
+        if is_shared:
+            return case.fetch(case.call(select(inputs, 0) | {"b": inputs["b"]}))
+        return case.run(inputs, batch_shape=batch_shape)
+
     for inputs in [case.make(), *([spoil(case)[0]] if case.routine.spoil else [])]:
         with watched() as taken:
-            fast = case.run(inputs, batch_shape=batch_shape)
+            fast = run(inputs)
         assert name in taken
         with watched(*NAMES) as taken:
-            general = case.run(inputs, batch_shape=batch_shape)
+            general = run(inputs)
         assert not taken
         # The table's matrices are well conditioned, and their eigenvalues are apart.
         tolerance = 4 * Bound(case.dtype, case.n).tolerance

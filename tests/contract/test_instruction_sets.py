@@ -12,7 +12,7 @@ import pytest
 from devices import CPU
 from table.design import on, samples
 
-from . import test_failures, test_row_products, test_unguarded
+from . import test_failures, test_many_columns, test_row_products, test_unguarded
 
 NEEDED_FLAGS = {
     "baseline": set(),
@@ -42,6 +42,10 @@ def run_slice():
     for case in test_row_products.cases():
         print(case, flush=True)
         test_row_products.test_every_length_of_row(case)
+        test_row_products.test_every_length_of_sum(case)
+    for case in test_many_columns.cases(lambda routine: routine.name == "gesv"):
+        print(case, flush=True)
+        test_many_columns.test_columns(case)
 
 
 @pytest.mark.parametrize("name", NEEDED_FLAGS)

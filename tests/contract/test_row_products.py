@@ -1,4 +1,4 @@
-"""The CPU's products along rows, whose columns go in strips of up to four vectors."""
+"""The CPU's products along rows, whose columns go in strips of a few vectors, or as sums."""
 
 import numpy as np
 
@@ -6,7 +6,7 @@ import lapackwrap
 from lapackwrap import blas
 from table import DTYPES, ROUTINES, Case
 from table.design import parametrize, spread
-from table.products import ALPHAS
+from table.products import ALPHAS, BETAS
 
 WIDEST_STRIP_BYTES = 256
 
@@ -19,11 +19,47 @@ def cases():
 
 @parametrize("case", cases())
 def test_every_length_of_row(case):
-    heights, depths, alphas = spread((5, 6, 7, 8)), spread((1, 2, 9)), spread(ALPHAS)
+    heights, depths = spread((1, 1, 2, 3, 5, 8, 22)), spread((1, 2, 9))
+    alphas, betas, forms = spread(ALPHAS), spread(BETAS), spread("NNT")
     for length in range(1, 2 * WIDEST_STRIP_BYTES // np.dtype(case.dtype).itemsize + 3):
-        sized = case.but(m=next(heights), n=next(depths), options={"alpha": next(alphas)})
-        sized.but(nrhs=length).verify(layout="padded", out="padded")
+        options = {"alpha": next(alphas), "beta": next(betas), "trans_b": next(forms)}
+        sized = case.but(m=next(heights), n=next(depths), options=options)
+        sized.but(nrhs=length).verify(layout="padded", out="padded", in_place=options["beta"] != 0)
         sized.but(m=length, nrhs=sized.m).verify(layout="padded_F", out="padded_F")
+
+
+@parametrize("case", cases())
+def test_every_length_of_sum(case):
+    shapes, betas = spread([(1, 1), (2, 1), (6, 1), (3, 3)]), spread(BETAS)
+    for length in range(1, 50):
+        (m, nrhs), beta = next(shapes), next(betas)
+        sized = case.but(m=m, n=length, nrhs=nrhs, batch=21, options={"beta": beta})
+        sized.verify(layout="padded", out="padded", in_place=beta != 0)
+        sized.verify(layout="C", out="sliced")
+
+
+@parametrize("case", cases())
+def test_one_long_side_goes_in_pieces(case):
+    for m, n, nrhs in [(1537, 3, 5), (3, 1537, 5), (3, 5, 1537), (1025, 7, 1), (1, 1025, 1)]:
+        for beta in BETAS[:2]:
+            sized = case.but(m=m, n=n, nrhs=nrhs, batch=2, options={"beta": beta}, path="auto")
+            sized.verify(in_place=beta != 0)
+
+
+@parametrize("case", cases())
+def test_a_shared_factor_joins_the_rows_of_a_batch(case):
+    for m, nrhs, shared in [(1, 9, "b"), (5, 9, "b"), (9, 1, "a"), (1, 1, "a")]:
+        sized = case.but(m=m, n=6, nrhs=nrhs, batch=600, options={"beta": 1})
+        inputs = sized.make()
+        inputs[shared][...] = inputs[shared][0]
+        sized.check(inputs, sized.fetch(sized.call(inputs | {shared: inputs[shared][0]})))
+
+
+@parametrize("case", cases())
+def test_a_product_with_its_own_transpose_is_exactly_symmetric(case):
+    for m, n in [(2, 40), (9, 9), (13, 5), (30, 30)]:
+        out = case.but(routine=ROUTINES["syrk"], m=m, n=n).verify()["out"]
+        assert (out == out.mT).all()
 
 
 @parametrize("case", cases())

@@ -8,6 +8,8 @@ import itertools
 import numpy as np
 import pytest
 
+from benchmarks.fast_paths import watched
+from lapackwrap import lapack
 from table import ROUTINES, Case
 from table.case import present, select
 from table.design import parametrize
@@ -22,7 +24,7 @@ BATCH = 16 * 5 + 3
 
 def cases(names=("potrf", "posv", "gesv"), sizes=range(1, 9)):
     for name, dtype, n in itertools.product(names, REAL, sizes):
-        options = {"lower": n % 2 == 1} if name != "gesv" else {}
+        options = {"lower": n % 2 == 1} if name.startswith("po") else {}
         yield Case(ROUTINES[name], dtype, n, n, 1, BATCH, options)
 
 
@@ -69,6 +71,36 @@ def test_scales_mixed_in_a_batch(case, rng):
     for i in range(0, case.batch, 3):
         among_its_own = case.run(select(inputs, [i] * case.batch))
         assert all(same_bits(a[i], among_its_own[name][0]) for name, a in present(together).items())
+
+
+@parametrize("case", cases(("inv", "det", "slogdet"), (2, 3, 5, 8)))
+def test_ordinary_matrices_keep_their_bits_beside_extreme_ones(case, rng):
+    plain, limits = case.make(), np.finfo(case.dtype)
+    expected = case.verify(plain)
+    mixed = {"a": plain["a"].copy()}
+    mixed["a"][::6, 0] *= 2.0**-30
+    mixed["a"][3::6] *= 2.0 ** (limits.minexp * 3 // 4)
+    is_plain = np.arange(case.batch) % 3 != 0
+    for how in ({}, {"layout": "batch_last", "out": "batch_last"}):
+        results = case.run(mixed, **how)
+        with watched("unguarded"):
+            general = case.run(mixed, **how)
+        for name, array in results.items():
+            assert same_bits(array[is_plain], expected[name][is_plain])
+            assert same_bits(array[::6], general[name][::6])
+    if case.routine.name != "det":
+        case.check(select(mixed, np.s_[3::6]), select(results, np.s_[3::6]))
+
+
+@pytest.mark.parametrize("dtype", REAL)
+def test_a_determinant_whose_partial_products_leave_the_range(dtype):
+    """The rows are alike, so only the product of the pivots can give it away."""
+    exponent = np.finfo(dtype).maxexp // 3
+    for sign in (1, -1):
+        a = np.tile(np.ldexp(np.eye(8, dtype=dtype), sign * exponent), (BATCH, 1, 1))
+        assert (lapack.det(a).det == (np.inf if sign > 0 else 0)).all()
+        right = sign * 8 * exponent * np.log(2)
+        np.testing.assert_allclose(lapack.slogdet(a).logabsdet, right, 4 * np.finfo(dtype).eps)
 
 
 @parametrize("case", lone_cases())

@@ -22,7 +22,7 @@ SOURCE = Path(__file__).with_name("eigen_loops.cpp")
 @functools.cache
 def loops(n: int) -> ctypes.CDLL:
     headers = subprocess.check_output(["pkg-config", "--cflags", "eigen3"], text=True).split()
-    flags = ["-O3", "-march=native", "-DNDEBUG", "-shared", "-fPIC", f"-DN={n}"]
+    flags = ["-O3", "-march=native", "-DNDEBUG", "-shared", "-fPIC", f"-DORDER={n}"]
     with tempfile.TemporaryDirectory() as folder:
         library = f"{folder}/loops.so"
         subprocess.run(["c++", *flags, *headers, SOURCE, "-o", library], check=True)

@@ -1,6 +1,7 @@
-// What a C++ user writes: a loop over Eigen's fixed-size matrices. The build defines N.
+// What a C++ user writes: a loop over Eigen's fixed-size matrices. The build defines ORDER.
 #include <Eigen/Dense>
 
+constexpr int N = ORDER;
 using Matrix = Eigen::Matrix<double, N, N, Eigen::RowMajor>;
 using Vector = Eigen::Matrix<double, N, 1>;
 

@@ -22,18 +22,25 @@ class Use(NamedTuple):
     path: str = "auto"
     is_on_gpu: bool = False
     takes_complex: bool = False
+    columns: int = 1  # of a right-hand side
+    is_shared: bool = False  # whether one matrix serves the batch
 
 
 USES = {
     "unplanned": [Use("potrf posv gesv inv det qr syevd", (3, 4), None, takes_complex=True)],
     "unrolled": [
-        Use("potrf posv gesv inv gtsv", (3, 8), 2000),
+        Use("potrf posv gesv inv gtsv potrs getrs trsm getrf slogdet syrk", (3, 8), 2000),
         Use("potrf gesv inv det qr syevd gesdd gemm", (2, 4), 2000, takes_complex=True),
     ],
-    "unguarded": [Use("potrf posv gesv", (3, 8), 2000)],
+    "unguarded": [Use("potrf posv gesv inv det slogdet", (3, 8), 2000)],
     "short_columns": [Use("gesv", (9, 16), 1000)],
     "down_columns": [Use("potrf posv", (13, 32), None)],
-    "along_rows": [Use("gemm", (8, 32), 200, takes_complex=True)],
+    "across_columns": [Use("gesv potrs trsm", (3, 32), 1, takes_complex=True, columns=2000)],
+    "joined_columns": [Use("gesv potrs", (8, 48), 500, takes_complex=True, is_shared=True)],
+    "along_rows": [
+        Use("gemm", (8, 32), 200, takes_complex=True),
+        Use("gemv dot syrk", (12, 32), 200),
+    ],
     "narrow_panels": [Use("getrf gesv potrf posv", (40, 96), 1, "vendor")],
     "in_registers": [Use("potrf gesv inv gemm", (12, 24), 50_000, is_on_gpu=True)],
     "short_product": [Use("gemm syrk", (128,), 1, is_on_gpu=True)],

@@ -94,7 +94,7 @@ DUELS = [
     *(
         single(name, *shape)
         for name in ("lstsq", "pinv", "cond", "matrix_rank")
-        for shape in [(3, 3), (20, 4), (16, 16), (200, 10)]
+        for shape in [(3, 3), (20, 4), (16, 16), (200, 10), (1_000, 10)]
     ),
 ]
 

@@ -8,6 +8,14 @@
 int lw_run_lanes(lw_context *context, const lw_problem *problem);
 int lw_run_one_lane(lw_context *context, const lw_problem *problem, lw_path path);
 
+/* The same with a right-hand side in each lane. */
+int lw_run_columns(lw_context *context, const lw_problem *problem);
+
+/* A matrix that a run of the batch shares, each with one right-hand side, can take those as its
+ * columns. The second function does so, and goes on to lw_cpu_run. */
+bool lw_can_join_columns(const lw_problem *problem);
+int lw_run_joined_columns(lw_context *context, const lw_problem *problem);
+
 /* A product that is vectorised along the rows of each matrix, and so needs no packing. */
 bool lw_suits_row_product(const lw_problem *problem);
 int lw_run_row_product(lw_context *context, const lw_problem *problem);

@@ -3,6 +3,7 @@ core_sources += files(
   'run.c',
   'fast/narrow_panels.c',
   'fast/along_rows.c',
+  'fast/joined_columns.c',
   'runtime/batch.c',
   'runtime/cgroup.c',
   'runtime/heap.c',

@@ -29,6 +29,15 @@ static bool is_within(const lw_problem *problem, int64_t order) {
            sizes.nrhs <= 8 * order;
 }
 
+/* OpenBLAS makes many passes to decompose a thin matrix, so there it is the work that counts. */
+static bool suits_one_lane(const lw_problem *problem) {
+    int64_t order = lw_one_lane_limit(problem->primitive, problem->dtype);
+    lw_sizes sizes = problem->sizes;
+    bool is_spectral = lw_primitives[problem->primitive].cubic_work >= 8;
+    return is_within(problem, order) || (is_spectral && sizes.nrhs <= 1 && sizes.n <= order &&
+                                         entries(problem) <= order * order * order / sizes.n);
+}
+
 /* A short batch leaves lanes or threads idle, and the lanes' lead shrinks with the order. */
 static int64_t lanes_order(const lw_context *context, const lw_problem *problem) {
     int64_t count = lw_count_for_path(context, problem->count),
@@ -52,11 +61,37 @@ static int64_t row_product_order(const lw_context *context, const lw_problem *pr
     return lw_min(order >> lw_is_complex(problem->dtype), MAX_KERNEL_ORDER);
 }
 
+/* Whether OpenBLAS would spend most of its time on packing, or on the call. */
+static bool is_thin(lw_sizes sizes) {
+    int64_t low = lw_min(sizes.m, sizes.nrhs), high = lw_max(sizes.m, sizes.nrhs);
+    int64_t least = lw_min(low, sizes.n), middle = lw_max(low, lw_min(high, sizes.n));
+    return middle <= (least < 4 ? LW_CPU_THIN_PRODUCT_ORDER : LW_CPU_LONG_PRODUCT_ORDER) &&
+           (low > 1 || sizes.n <= LW_CPU_MOST_ROW_TERMS);
+}
+
 static bool suits_row_product(const lw_context *context, const lw_problem *problem) {
-    return lw_is_general_product(problem) &&
-           (is_within(problem, LW_CPU_ROW_PRODUCT_ORDER) ||
-            is_within(problem, row_product_order(context, problem))) &&
-           lw_suits_row_product(problem);
+    lw_sizes sizes = problem->sizes;
+    if (!lw_has_trait(problem, LW_MULTIPLIES)) return false;
+    /* The unrolled kernels are better where they move whole matrices. */
+    bool is_square = sizes.m == sizes.n && (sizes.nrhs <= 1 || sizes.nrhs == sizes.n);
+    if (is_square && (sizes.n <= 4 || (fills_lanes(context, problem) &&
+                                       lw_find_fixed(lw_kernels_for(problem->dtype, false),
+                                                     problem->primitive, sizes.n))))
+        return false;
+    bool has_its_size = lw_has_trait(problem, LW_MIRRORS)
+                            ? is_within(problem, LW_CPU_ROW_SYRK_ORDER)
+                            : is_within(problem, LW_CPU_ROW_PRODUCT_ORDER) || is_thin(sizes) ||
+                                  is_within(problem, row_product_order(context, problem));
+    return has_its_size && lw_suits_row_product(problem);
+}
+
+/* Every lane factors the same matrix, so where a batch could fill them it takes more to repay. */
+static bool suits_columns(const lw_context *context, const lw_problem *problem, int64_t order) {
+    lw_sizes sizes = problem->sizes;
+    return sizes.nrhs >= LW_CPU_MANY_COLUMNS && !lw_has_trait(problem, LW_MULTIPLIES) &&
+           entries(problem) <= order * order &&
+           (sizes.nrhs >= 16 * sizes.n || !fills_lanes(context, problem)) &&
+           lw_takes(LW_FAST_ACROSS_COLUMNS);
 }
 
 static int run_kernel_path(lw_context *context, const lw_problem *problem) {
@@ -68,25 +103,27 @@ static int run_kernel_path(lw_context *context, const lw_problem *problem) {
                        "the kernel path takes up to %d entries, not %" PRId64 " x %" PRId64,
                        MAX_KERNEL_ENTRIES, problem->sizes.m, problem->sizes.n);
     if (suits_row_product(context, problem)) return lw_run_row_product(context, problem);
+    if (suits_columns(context, problem, MAX_KERNEL_ORDER)) return lw_run_columns(context, problem);
     return fits && fills_lanes(context, problem) ? lw_run_lanes(context, problem)
                                                  : lw_run_one_lane(context, problem, LW_KERNEL);
 }
 
 int lw_cpu_run(lw_context *context, const lw_problem *problem) {
-    lw_primitive_id primitive = problem->primitive;
     if (lw_is_degenerate(problem)) return lw_run_one_lane(context, problem, LW_KERNEL);
     if (lw_has_trait(problem, LW_IS_STEP))
         return fills_lanes(context, problem) && entries(problem) <= LW_CPU_STEP_ENTRIES
                    ? lw_run_lanes(context, problem)
                    : lw_run_one_lane(context, problem, LW_KERNEL);
+    if (lw_can_join_columns(problem)) return lw_run_joined_columns(context, problem);
     if (problem->flags & LW_PATH_KERNEL) return run_kernel_path(context, problem);
     if ((problem->flags & LW_PATH_VENDOR) || lw_has_trait(problem, LW_LACKS_KERNEL))
         return lw_run_openblas(context, problem);
 
     if (suits_row_product(context, problem)) return lw_run_row_product(context, problem);
+    if (suits_columns(context, problem, LW_CPU_MANY_COLUMNS_ORDER))
+        return lw_run_columns(context, problem);
     if (fills_lanes(context, problem) && is_within(problem, lanes_order(context, problem)))
         return lw_run_lanes(context, problem);
-    if (is_within(problem, lw_one_lane_limit(primitive, problem->dtype)))
-        return lw_run_one_lane(context, problem, LW_KERNEL);
+    if (suits_one_lane(problem)) return lw_run_one_lane(context, problem, LW_KERNEL);
     return lw_run_openblas(context, problem);
 }

@@ -10,10 +10,24 @@
 #define LW_CPU_PREFETCH_INPUT_BYTES 256
 #define LW_CPU_PREFETCH_MOST_BYTES 3072
 
+/* Kernels of fixed size ask for the memory this far ahead, if a group takes no more than that. */
+#define LW_CPU_PREFETCH_DISTANCE 1024
+
 /* Products run along rows up to the first order. In long batches they do so up to the second for
  * each lane of float32, or half of that if they are complex. */
 #define LW_CPU_ROW_PRODUCT_ORDER 64
 #define LW_CPU_ROW_PRODUCT_ORDER_PER_LANE 16
+#define LW_CPU_ROW_SYRK_ORDER 32 /* from which computing one triangle is faster */
+
+/* So do those with one long side, if the other two are within the first order, or if one of them
+ * is under 4, the second. OpenBLAS shares the longest vectors among threads. */
+#define LW_CPU_LONG_PRODUCT_ORDER 16
+#define LW_CPU_THIN_PRODUCT_ORDER 128
+#define LW_CPU_MOST_ROW_TERMS 2048
+
+/* From so many right-hand sides of one matrix, up to this order, they are what fills the lanes. */
+#define LW_CPU_MANY_COLUMNS 64
+#define LW_CPU_MANY_COLUMNS_ORDER 40
 
 /* The steps of composed routines go through lanes up to so many entries. */
 #define LW_CPU_STEP_ENTRIES 1024
@@ -44,7 +58,7 @@ static const lw_cpu_threshold lw_cpu_thresholds[LW_PRIMITIVE_COUNT] = {
     [LW_ORMQR]   = {{128, 128, 128, 128}, 80},
     [LW_QR]      = {{128,  96, 128, 128}, 24},
     [LW_GELS]    = {{128, 128, 128, 128}, 32},
-    [LW_GELSD]   = {{128,  96, 128,  96}, 24},
+    [LW_GELSD]   = {{128,  96, 128,  96}, 28},
     [LW_SYEVD]   = {{128, 128, 128, 128}, 40},
     [LW_SYGVD]   = {{128, 128, 128, 128}, 40},
     [LW_STEVD]   = {{128, 128,   0,   0}, 48},

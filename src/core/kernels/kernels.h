@@ -28,7 +28,8 @@
  *   splat(number), splat_integer(extent), to_real(integer), to_integer(real)
  *   pick_real(mask, a, b), pick_integer(mask, a, b), inverted(mask), any(mask)
  *   lane_of(integer, lane), only_lane(lane), lowest_lane(integer), highest_lane(integer)
- *   fused(a, b, c), absolute(x), with_sign_of(x, sign), square_root(x), logarithm(x),
+ *   fused(a, b, c), absolute(x), with_sign_of(x, sign), square_root(x),
+ *   logarithm(x)           for 0, or an x that is far from the ends of the type
  *   larger(a, b) and smaller(a, b), which may return either if one is NaN
  *   inverse_root(x)        for a normal x
  *   exponent_of(x)         the unbiased exponent field of x >= 0

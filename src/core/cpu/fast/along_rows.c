@@ -3,80 +3,169 @@
 
 #include "cpu/engines.h"
 
+enum {
+    PIECE = 512, /* of a long side, so that it stays in cache and threads can share it */
+    OPERANDS = 4
+};
+
 typedef struct row_job {
     lw_job job;
-    lw_view a, b, c;
+    union {
+        struct {
+            lw_view a, b, c, addend;
+        };
+        lw_view views[OPERANDS];
+    };
+    lw_row_product *kernel;
 } row_job;
 
-/* A column-major result is the row-major product of the transposes. */
-static void orient(const lw_problem *problem, row_job *job) {
-    job->a = *lw_input(problem, LW_SLOT_A);
-    job->b = *lw_input(problem, LW_SLOT_B);
-    job->c = *lw_result(problem, LW_SLOT_C);
-    if (job->c.col_stride == lw_itemsize(problem->dtype)) return;
-    job->b = job->a;
-    job->a = *lw_input(problem, LW_SLOT_B);
-    lw_transpose(&job->a);
-    lw_transpose(&job->b);
-    lw_transpose(&job->c);
+static void transpose_product(row_job *job) {
+    lw_view a = job->a;
+    job->a = job->b;
+    job->b = a;
+    for (int i = 0; i < OPERANDS; i++)
+        lw_transpose(&job->views[i]);
 }
 
-static lw_row_product *find_kernel(lw_dtype dtype, int64_t cols) {
-    const lw_kernels *wide = lw_chosen_set.lanes[dtype], *narrow = lw_chosen_set.narrow[dtype];
-    int64_t numbers = cols << lw_is_complex(dtype);
+static bool has_dense_rows(const lw_view *view) {
+    return view->col_stride == lw_itemsize(view->dtype);
+}
+
+/* Whether the rows of all the products of a run lie at even distances, and meet one b. */
+static bool rows_continue(const row_job *job) {
+    int inner = job->job.problem->batch_rank - 1;
+    if (job->job.problem->batch_shape[inner] == 1 || job->b.batch_strides[inner]) return false;
+    for (const lw_view *view = job->views; view < job->views + OPERANDS; view++)
+        if (view != &job->b && view->rows > 1 &&
+            view->batch_strides[inner] != view->rows * view->row_stride)
+            return false;
+    return true;
+}
+
+static lw_row_product *find_tiles(const row_job *job) {
+    const lw_kernels *wide = lw_chosen_set.lanes[job->c.dtype];
+    const lw_kernels *narrow = lw_chosen_set.narrow[job->c.dtype];
+    int64_t numbers = job->c.cols << lw_is_complex(job->c.dtype);
+    /* Copying b into rows for a single row of a takes longer than dot products do. */
+    bool is_worthwhile = has_dense_rows(&job->b) || job->c.rows > 1 || rows_continue(job);
+    if (!has_dense_rows(&job->c) || !has_dense_rows(&job->addend) || !is_worthwhile) return NULL;
     return numbers >= wide->lanes     ? wide->multiply_rows
            : numbers >= narrow->lanes ? narrow->multiply_rows
                                       : NULL;
 }
 
-bool lw_suits_row_product(const lw_problem *problem) {
-    /* The unrolled kernels are better for the very smallest. */
-    if (problem->sizes.m <= 4 && problem->sizes.n <= 4) return false;
+/* Tries the product and its transpose, and leaves the job as the kernel wants it. */
+static lw_row_product *find_kernel(row_job *job) {
+    for (int turn = 0; turn < 2; turn++, transpose_product(job))
+        if (find_tiles(job)) return find_tiles(job);
+    if (job->c.cols > job->c.rows) transpose_product(job);
+    return job->c.cols < 4 ? lw_chosen_set.lanes[job->c.dtype]->multiply_columns : NULL;
+}
+
+/* Without an addend, the result stands in for it. */
+static bool describe(const lw_problem *problem, row_job *job) {
     for (int i = 0; i < problem->view_count; i++)
         if (problem->views[i].conjugated || problem->views[i].dtype != problem->dtype) return false;
+    if (problem->options & LW_OPTION_ADJOINT) return false;
+    lw_slot sum = lw_has_panels(problem) ? LW_SLOT_C : LW_SLOT_U;
+    job->job.problem = problem;
+    job->a = *lw_input(problem, LW_SLOT_A);
+    job->b = *lw_input(problem, sum == LW_SLOT_C ? LW_SLOT_B : LW_SLOT_A);
+    if (sum == LW_SLOT_U) lw_transpose(&job->b);
+    job->c = *lw_result(problem, sum);
+    job->addend = *lw_find_view(problem, sum, !(problem->options & LW_OPTION_ADDEND));
+    return (job->kernel = find_kernel(job));
+}
+
+bool lw_suits_row_product(const lw_problem *problem) {
     row_job job;
-    orient(problem, &job);
-    int64_t itemsize = lw_itemsize(problem->dtype);
-    return !(problem->options & LW_OPTION_ADDEND) && job.b.col_stride == itemsize &&
-           job.c.col_stride == itemsize && job.c.rows >= LW_LEAST_PRODUCT_ROWS &&
-           find_kernel(problem->dtype, job.c.cols) && lw_takes(LW_FAST_ALONG_ROWS);
+    return describe(problem, &job) && lw_takes(LW_FAST_ALONG_ROWS);
+}
+
+static lw_stack stack_of(const lw_problem *problem, const lw_view *view, int64_t item) {
+    return (lw_stack){lw_item_data(problem, view, item),
+                      view->batch_strides[problem->batch_rank - 1], view->row_stride,
+                      view->col_stride};
+}
+
+static lw_row_operands operands_from(const row_job *job, int64_t item, void *room) {
+    const lw_problem *problem = job->job.problem;
+    bool adds = problem->options & LW_OPTION_ADDEND;
+    return (lw_row_operands){stack_of(problem, &job->a, item),
+                             stack_of(problem, &job->b, item),
+                             stack_of(problem, &job->c, item),
+                             adds ? stack_of(problem, &job->addend, item) : (lw_stack){NULL},
+                             .count = 1,
+                             .m = job->c.rows,
+                             .k = job->a.cols,
+                             .n = job->c.cols,
+                             .alpha = problem->parameters.scalars[LW_ALPHA],
+                             .beta = problem->parameters.scalars[LW_BETA],
+                             .room = room};
+}
+
+/* The last piece takes the remainder too, so none is narrower than a vector. */
+static void cut_piece(lw_row_operands *p, int64_t piece, int64_t pieces) {
+    bool cuts_rows = p->m >= p->n;
+    int64_t *length = cuts_rows ? &p->m : &p->n, first = piece * PIECE;
+    lw_stack *stacks[] = {cuts_rows ? &p->a : &p->b, &p->c, &p->addend};
+    for (int i = 0; i < 3; i++)
+        if (stacks[i]->data)
+            stacks[i]->data += first * (cuts_rows ? stacks[i]->row_stride : stacks[i]->col_stride);
+    *length = piece == pieces - 1 ? *length - first : PIECE;
+}
+
+static void join_rows(lw_row_operands *p) {
+    lw_stack *stacks[] = {&p->a, &p->c, &p->addend};
+    for (int i = 0; i < 3 && p->m == 1; i++)
+        stacks[i]->row_stride = stacks[i]->stride;
+    p->m *= p->count;
+    p->count = 1;
+}
+
+/* Adding up the sums of pieces also keeps more digits than one long sum does. */
+static void multiply_by_pieces(lw_row_product *kernel, lw_row_operands *p) {
+    for (; p->k > PIECE; p->k -= PIECE) {
+        lw_row_operands piece = *p;
+        piece.k = PIECE;
+        kernel(&piece);
+        p->a.data += PIECE * p->a.col_stride;
+        p->b.data += PIECE * p->b.row_stride;
+        p->addend = p->c;
+        p->beta = (lw_scalar){1, 0};
+    }
+    kernel(p);
 }
 
 static bool compute(const lw_job *base, void *scratch, int64_t begin, int64_t end) {
     const row_job *job = (const row_job *)base;
-    const lw_problem *problem = base->problem;
-    int inner = problem->batch_rank - 1;
-    int64_t length = problem->batch_shape[inner];
-    for (int64_t item = begin; item < end;) {
-        lw_row_operands run = {.a = lw_item_data(problem, &job->a, item),
-                               .b = lw_item_data(problem, &job->b, item),
-                               .c = lw_item_data(problem, &job->c, item),
-                               .count = lw_min(end - item, length - item % length),
-                               .m = job->c.rows,
-                               .k = job->a.cols,
-                               .n = job->c.cols,
-                               .a_stride = job->a.batch_strides[inner],
-                               .b_stride = job->b.batch_strides[inner],
-                               .c_stride = job->c.batch_strides[inner],
-                               .a_row_stride = job->a.row_stride,
-                               .a_col_stride = job->a.col_stride,
-                               .b_row_stride = job->b.row_stride,
-                               .c_row_stride = job->c.row_stride,
-                               .alpha = problem->parameters.scalars[LW_ALPHA],
-                               .room = scratch};
-        find_kernel(problem->dtype, run.n)(&run);
-        item += run.count;
+    int64_t length = base->problem->batch_shape[base->problem->batch_rank - 1];
+    bool joins = base->pieces == 1 && rows_continue(job);
+    for (int64_t item = begin, count = 1; item < end; item += count) {
+        lw_row_operands run = operands_from(job, item / base->pieces, scratch);
+        if (base->pieces > 1) {
+            cut_piece(&run, item % base->pieces, base->pieces);
+        } else {
+            count = lw_min(end - item, length - item % length);
+            run.count = count = joins ? lw_min(count, lw_ceil_div(PIECE, run.m)) : count;
+            if (joins) join_rows(&run);
+        }
+        multiply_by_pieces(job->kernel, &run);
     }
     return false;
 }
 
 int lw_run_row_product(lw_context *context, const lw_problem *problem) {
-    row_job job = {.job = {.problem = problem,
-                           .path = LW_KERNEL,
-                           .grain = 1,
-                           .nanoseconds = 10 + 0.05 * lw_item_work(problem),
-                           .scratch_bytes = (size_t)problem->sizes.n * LW_WIDEST_STRIP_BYTES,
-                           .compute = compute}};
-    orient(problem, &job);
+    row_job job;
+    describe(problem, &job);
+    int64_t pieces = lw_max(lw_max(job.c.rows, job.c.cols) / PIECE, 1);
+    job.job =
+        (lw_job){.problem = problem,
+                 .path = LW_KERNEL,
+                 .grain = 1,
+                 .pieces = pieces,
+                 .nanoseconds = 5 + 0.05 * lw_item_work(problem) / (double)pieces,
+                 .scratch_bytes = (size_t)lw_min(problem->sizes.n, PIECE) * LW_WIDEST_STRIP_BYTES,
+                 .compute = compute};
     return lw_run_job(context, &job.job, lw_useful_threads(context, &job.job));
 }

@@ -1,20 +1,28 @@
-/* Products with the vector unit running along the rows of one matrix. The columns are taken in
- * strips of a few vectors, and each strip of b is first copied to where it is dense and aligned. */
+/* Products with the vector unit running along the rows of one matrix, so that nothing is packed
+ * into lanes. */
 #pragma once
 
 #include "cpu/lanes/group.h"
 
-#define LW_LEAST_PRODUCT_ROWS 4
 #define LW_WIDEST_STRIP_BYTES 256
 
-/* c = alpha a b for `count` products at even distances. The rows of b and c are dense and at least
- * a vector long. Strides are in bytes. */
+/* Matrices at even distances. Strides are in bytes. */
+typedef struct lw_stack {
+    char *data;
+    int64_t stride, row_stride, col_stride;
+} lw_stack;
+
+/* c = alpha a b, plus beta addend if that has data, `count` times. */
 typedef struct lw_row_operands {
-    const char *a, *b;
-    char *c;
+    lw_stack a, b, c, addend;
     int64_t count, m, k, n;
-    int64_t a_stride, b_stride, c_stride;
-    int64_t a_row_stride, a_col_stride, b_row_stride, c_row_stride;
-    lw_scalar alpha;
+    lw_scalar alpha, beta;
     void *room; /* for k rows of a strip */
 } lw_row_operands;
+
+static inline void lw_next_product(lw_row_operands *p) {
+    p->a.data += p->a.stride;
+    p->b.data += p->b.stride;
+    p->c.data += p->c.stride;
+    if (p->addend.data) p->addend.data += p->addend.stride;
+}

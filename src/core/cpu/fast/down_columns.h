@@ -96,12 +96,13 @@ LW_INLINE void finish_lone_posv(const lw_problem *problem, const lw_ports *ports
 
 #define DEFINE_LONE_CHOLESKY(ID, name)                                                             \
     DEFINE_PORTED(general_##name, ID, name, (int)problem->sizes.n)                                 \
-    static bool lone_##name(const lw_problem *problem, const lw_ports *ports, int64_t groups) {    \
+    static bool lone_##name(const lw_problem *problem, const lw_ports *ports, int64_t begin,       \
+                            int64_t end) {                                                         \
         extent n = problem->sizes.n, size = (n + 3) & ~3;                                          \
         _Alignas(sizeof(quad)) real room[size * size];                                             \
         if (!lw_takes(LW_FAST_DOWN_COLUMNS) ||                                                     \
             !factor_lone(ports->inputs[LW_SLOT_A], n, room, size))                                 \
-            return general_##name(problem, ports, groups);                                         \
+            return general_##name(problem, ports, begin, end);                                     \
         finish_lone_##name(problem, ports, make_matrix(room, n, n, 1, size));                      \
         *info_cell(ports, 0) = 0;                                                                  \
         return false;                                                                              \

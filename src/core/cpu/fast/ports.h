@@ -6,9 +6,15 @@
 
 #include "cpu/lanes/shuffles.h"
 #include "cpu/lanes/stages.h"
+#include "cpu/thresholds.h"
 
 /* `count` numbers that are adjacent in each lane's matrix. The last chunk steps back. */
 LW_INLINE void move_dense(bool loads, const lw_port *port, char *data, real *cells, int count) {
+    /* The processor's own prefetching starts too late for kernels that do so little. */
+    int bytes = count * (int)sizeof(real);
+    int lines = bytes <= LW_CPU_PREFETCH_DISTANCE ? (bytes - 1) / LW_CACHE_LINE_BYTES + 1 : 0;
+    TILE (line, lines)
+        __builtin_prefetch(data + LW_CPU_PREFETCH_DISTANCE + line * LW_CACHE_LINE_BYTES);
     char *items[LANES];
     TILE (lane, LANES)
         items[lane] = data + lane * port->lane_stride;
@@ -59,13 +65,42 @@ LW_INLINE void move_port(bool loads, const lw_port *port, int64_t group, int64_t
     }
 }
 
-LW_INLINE lw_port from_group(lw_port port, int64_t group) {
-    port.data += group * port.group_stride;
-    return port;
+/* Out of line, since it is rare. */
+__attribute__((noinline, unused)) static void read_back(const lw_port *port, int64_t group,
+                                                        real *cells, int rows, int cols) {
+    char *data = port->data + group * port->group_stride, *items[LANES];
+    TILE (lane, LANES)
+        items[lane] = data + lane * (LANES > 1 && port->is_dense ? port->lane_stride
+                                                                 : (int64_t)sizeof(number));
+    ROLLED (i, 0, rows)
+        ROLLED (j, 0, cols)
+            move_number(true, items, i * port->row_stride + j * port->col_stride, cells++);
+}
+
+/* In the caller's memory pivots have 32 bits, and may count from 0. */
+LW_INLINE void move_pivots(bool loads, const lw_port *port, int64_t group, integer *piv, extent n) {
+    char *data = port->data + group * port->group_stride;
+    FOR (i, 0, n) {
+        char *place = data + i * port->row_stride;
+        if (!port->is_dense) {
+            *(loads ? &piv[i] : (integer *)place) = *(loads ? (integer *)place : &piv[i]);
+            continue;
+        }
+        integer x = loads ? splat_integer(0) : piv[i];
+        TILE (lane, LANES) {
+            uint32_t *word = (uint32_t *)(place + lane * port->lane_stride);
+            if (loads)
+                LANE(x, lane) = (int32_t)(*word - (uint32_t)port->bias);
+            else
+                *word = (uint32_t)(LANE(x, lane) + port->bias);
+        }
+        if (loads) piv[i] = x;
+    }
 }
 
 LW_INLINE integer *info_cell(const lw_ports *ports, int64_t group) {
-    return (integer *)from_group(ports->results[LW_SLOT_INFO], group).data;
+    const lw_port *port = &ports->results[LW_SLOT_INFO];
+    return (integer *)(port->data + group * port->group_stride);
 }
 
 /* The slots of one group. They are separate arrays of known size, so they can live in registers. */
@@ -77,7 +112,7 @@ typedef struct registers {
 
 LW_INLINE slots local_slots(const lw_problem *problem, int n, registers r) {
     return (slots){
-        .options = (int)problem->options & ~LW_OPTION_ADDEND & ~LW_OPTION_WIDE,
+        .options = (int)problem->options & ~LW_OPTION_WIDE,
         .a = make_matrix(r.a, n, n, n, 1),
         .b = make_matrix(r.b, n, 1, 1, 1),
         .c = make_matrix(r.c, n, 1, 1, 1),
@@ -91,6 +126,7 @@ LW_INLINE slots local_slots(const lw_problem *problem, int n, registers r) {
         .scale = r.scale,
         .piv = r.piv,
         .scalars[LW_ALPHA] = splat_scalar(problem->parameters.scalars[LW_ALPHA]),
+        .scalars[LW_BETA] = splat_scalar(problem->parameters.scalars[LW_BETA]),
     };
 }
 
@@ -104,6 +140,20 @@ LW_INLINE void load(const lw_ports *ports, lw_slot slot, int64_t group, int64_t 
               PARTS);
 }
 
+/* Operands of products are often transposes. Other kernels would lose more to the test. */
+LW_INLINE void load_either_way(const lw_ports *ports, lw_slot slot, int64_t group, int64_t col,
+                               matrix a) {
+    load(ports, slot, group, col, a);
+    if (a.rows != a.cols || __builtin_expect(!ports->inputs[slot].is_by_columns, 1)) return;
+    FOR (i, 0, a.rows) {
+        FOR (j, 0, i) {
+            scalar kept = AT(a, i, j);
+            AT(a, i, j) = AT(a, j, i);
+            AT(a, j, i) = kept;
+        }
+    }
+}
+
 LW_INLINE slots load_inputs(lw_primitive_id id, const lw_ports *ports, int64_t group, slots s) {
     if (lw_primitives[id].traits & LW_TAKES_BANDS) {
         extent n = s.a.rows;
@@ -113,7 +163,13 @@ LW_INLINE slots load_inputs(lw_primitive_id id, const lw_ports *ports, int64_t g
         load(ports, LW_SLOT_U, group, 0, block(s.u, 0, 0, n - 1, 1));
         load(ports, LW_SLOT_V, group, 0, block(s.v, 0, 0, n - 1, 1));
     }
-    load(ports, LW_SLOT_A, group, 0, s.a);
+    if (id == LW_GETRS && has_pivots(&s))
+        move_pivots(true, &ports->inputs[LW_SLOT_PIV], group, s.piv, s.a.rows);
+    if (id == LW_SYRK && (s.options & LW_OPTION_ADDEND)) load(ports, LW_SLOT_U, group, 0, s.u);
+    if (lw_primitives[id].traits & LW_MULTIPLIES)
+        load_either_way(ports, LW_SLOT_A, group, 0, s.a);
+    else
+        load(ports, LW_SLOT_A, group, 0, s.a);
     return s;
 }
 
@@ -125,6 +181,18 @@ LW_INLINE slots load_inputs(lw_primitive_id id, const lw_ports *ports, int64_t g
 FINISH(potrf) { store(ports, LW_SLOT_A, group, 0, s.a); }
 FINISH(inv) { store(ports, LW_SLOT_U, group, 0, s.u); }
 FINISH(det) { store(ports, LW_SLOT_TAU, group, 0, make_matrix(s.tau, 1, 1, 1, 1)); }
+
+FINISH(syrk) { store(ports, LW_SLOT_U, group, 0, s.u); }
+
+FINISH(slogdet) {
+    finish_det(ports, group, s, nrhs);
+    move_port(false, &ports->results[LW_SLOT_D], group, 0, s.d, 1, 1, 1);
+}
+
+FINISH(getrf) {
+    store(ports, LW_SLOT_A, group, 0, s.a);
+    if (has_pivots(&s)) move_pivots(false, &ports->results[LW_SLOT_PIV], group, s.piv, s.a.rows);
+}
 
 FINISH(qr) {
     store(ports, LW_SLOT_U, group, 0, s.u);
@@ -153,10 +221,21 @@ FINISH(svd) {
 FINISH_BY_SOLVING(posv)
 FINISH_BY_SOLVING(gesv)
 FINISH_BY_SOLVING(gtsv)
+FINISH_BY_SOLVING(potrs)
+FINISH_BY_SOLVING(getrs)
+FINISH_BY_SOLVING(trsm)
 
+/* A copy for each case, so that the plain one keeps its registers. */
 LW_INLINE void multiply_panel(const lw_ports *ports, int64_t group, int64_t col, slots s) {
-    load(ports, LW_SLOT_B, group, col, s.b);
-    gemm_apply(&s);
+    load_either_way(ports, LW_SLOT_B, group, col, s.b);
+    if (__builtin_expect(s.options & LW_OPTION_ADDEND, 0)) {
+        s.options = LW_OPTION_ADDEND;
+        load(ports, LW_SLOT_C, group, col, s.c);
+        gemm_apply(&s);
+    } else {
+        s.options = 0;
+        gemm_apply(&s);
+    }
     store(ports, LW_SLOT_C, group, col, s.c);
 }
 
@@ -175,9 +254,10 @@ FINISH(gemm) {
 /* The stages are named here, not passed as pointers: GCC unrolls early enough to keep the arrays in
  * registers only if it has inlined them by then. */
 #define DEFINE_PORTED(function, ID, name, n)                                                       \
-    static bool function(const lw_problem *problem, const lw_ports *ports, int64_t groups) {       \
+    static bool function(const lw_problem *problem, const lw_ports *ports, int64_t begin,          \
+                         int64_t end) {                                                            \
         integer failures = splat_integer(0);                                                       \
-        for (int64_t group = 0; group < groups; group++) {                                         \
+        for (int64_t group = begin; group < end; group++) {                                        \
             scalar a[n * n], b[n], c[n], u[n * n], v[n * n], tau[n], work[2 * n];                  \
             real d[n], e[1], reals[5 * n], scale[1];                                               \
             integer piv[n];                                                                        \

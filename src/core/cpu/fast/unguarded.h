@@ -114,19 +114,36 @@ LW_INLINE void choose_trade(matrix a, extent k, mask *trades) {
     }
 }
 
-/* Leaves U in a, and L^-1 P b in b. Going a column at a time takes the fewest registers. */
-LW_INLINE void eliminate_together(matrix a, matrix b) {
-    eliminations done;
+/* Leaves U in a. Going a column at a time takes the fewest registers. */
+LW_INLINE void eliminate_by_columns(matrix a, eliminations *done) {
     FOR (k, 0, a.rows) {
-        replay(&done, k, column(a, 0, k));
-        if (k + 1 < a.rows) choose_trade(a, k, done.trades[k]);
+        replay(done, k, column(a, 0, k));
+        if (k + 1 < a.rows) choose_trade(a, k, done->trades[k]);
         FOR (i, k + 1, a.rows)
-            exchange(done.trades[k][i], &AT(a, k, k), &AT(a, i, k));
+            exchange(done->trades[k][i], &AT(a, k, k), &AT(a, i, k));
         /* True divisions, so that equal rows cancel exactly. */
         FOR (i, k + 1, a.rows)
-            done.multipliers[k][i] = AT(a, i, k) / AT(a, k, k);
+            done->multipliers[k][i] = AT(a, i, k) / AT(a, k, k);
     }
-    replay(&done, a.rows, b);
+}
+
+LW_INLINE void replay_on_identity(const eliminations *done, matrix x) {
+    set_diagonal_matrix(x, one());
+    FOR (j, 0, x.cols)
+        replay(done, x.rows, column(x, 0, j));
+}
+
+LW_INLINE real sign_of_trades(const eliminations *done, extent n) {
+    mask is_odd = splat(0) != 0;
+    FOR (k, 0, n)
+        FOR (i, k + 1, n)
+            is_odd ^= done->trades[k][i];
+    return pick_real(is_odd, splat(-1), splat(1));
+}
+
+LW_INLINE mask needs_no_balance(matrix a) {
+    real least_row = infinity(), squares = sum_of_squares(a, WHOLE, &least_row);
+    return has_like_rows(a.rows, squares, least_row);
 }
 
 LW_INLINE mask has_ordinary_diagonal(matrix u) {
@@ -138,4 +155,25 @@ LW_INLINE mask has_ordinary_diagonal(matrix u) {
         note_pivot(&range, k, k == 0 ? pivot : beyond_suspicion(pivot, above));
     }
     return has_ordinary_pivots(range);
+}
+
+/* Ordinary pivots have reciprocals, which are far cheaper than a division for each column. */
+LW_INLINE void solve_by_reciprocals(matrix u, matrix b) {
+    FOR (i, 0, u.rows)
+        AT(u, i, i) = 1 / AT(u, i, i);
+    FOR (j, 0, b.cols) {
+        FOR_DOWN (i, 0, u.rows) {
+            FOR_DOWN (k, i + 1, u.rows)
+                AT(b, i, j) = mul_sub(AT(u, i, k), AT(b, k, j), AT(b, i, j));
+            AT(b, i, j) *= AT(u, i, i);
+        }
+    }
+}
+
+/* Returns the lanes in which no partial product came near the ends of the type. */
+LW_INLINE mask multiply_diagonal(matrix u, real *product) {
+    real least = splat(1);
+    FOR (k, 0, u.rows)
+        least = smaller(least, absolute(*product *= AT(u, k, k)));
+    return (least > two_to(-2 * RANGE)) & (absolute(*product) < two_to(2 * RANGE));
 }

@@ -4,90 +4,105 @@
 #include "ports.h"
 #include "unguarded.h"
 
+LW_INLINE bool is_definite(lw_primitive_id id) { return id == LW_POTRF || id == LW_POSV; }
+LW_INLINE bool solves(lw_primitive_id id) { return id == LW_POSV || id == LW_GESV; }
+
 /* With one lane an exchange of rows is a branch, and the general kernel takes fewer of them. */
 LW_INLINE bool suits_unguarded(lw_primitive_id id, const lw_problem *problem) {
-    if (id == LW_GESV && LANES == 1) return false;
-    return (id == LW_POTRF || (problem->sizes.nrhs == 1 && !problem->options)) &&
+    if (LANES == 1 && !is_definite(id)) return false;
+    return (!solves(id) || (problem->sizes.nrhs == 1 && !problem->options)) &&
            lw_takes(LW_FAST_UNGUARDED);
 }
 
-LW_INLINE lw_slot result_slot(lw_primitive_id id) { return id == LW_POTRF ? LW_SLOT_A : LW_SLOT_B; }
-
-/* A system is n x n numbers, and then its right-hand side. */
+/* A system is n x n numbers, and then its right-hand sides: for an inverse the identity, and for a
+ * determinant the sign of the permutation. */
 LW_INLINE matrix matrix_of(real *system, int n) { return make_matrix(system, n, n, n, 1); }
-LW_INLINE matrix column_of(real *system, int n) { return make_matrix(system + n * n, n, 1, 1, 1); }
 
-/* Copies what the second stage needs: for a solution, the upper triangle and b, which is row n. */
-LW_INLINE void copy_system(lw_primitive_id id, real *to, const real *from, int n) {
-    FOR (i, 0, id == LW_POTRF ? n : n + 1)
-        FOR (j, 0, n)
-            if (id == LW_POTRF || j >= i % n) to[i * n + j] = from[i * n + j];
+LW_INLINE matrix sides_of(lw_primitive_id id, real *system, int n) {
+    int cols = id == LW_INV ? n : 1, rows = id == LW_POTRF ? 0 : id == LW_INV || solves(id) ? n : 1;
+    return make_matrix(system + n * n, rows, cols, cols, 1);
+}
+
+/* Copies what the second stage needs: but for Cholesky's factor, no lower triangle. */
+LW_INLINE void copy_system(lw_primitive_id id, real *to, real *from, int n) {
+    FOR (i, 0, n)
+        FOR (j, id == LW_POTRF ? 0 : i, n)
+            to[i * n + j] = from[i * n + j];
+    matrix b = sides_of(id, from, n);
+    FOR (i, 0, b.rows)
+        FOR (j, 0, b.cols)
+            AT(sides_of(id, to, n), i, j) = AT(b, i, j);
 }
 
 /* Returns the lanes that are sound so far. Checks wait for the second stage where they can, since
  * this one is short of registers. */
 LW_INLINE mask start_unguarded(lw_primitive_id id, const lw_ports *ports, int64_t group, int n,
                                real *system) {
-    matrix a = matrix_of(system, n), b = column_of(system, n);
+    matrix a = matrix_of(system, n), b = sides_of(id, system, n);
     load(ports, LW_SLOT_A, group, 0, a);
-    if (id != LW_POTRF) load(ports, LW_SLOT_B, group, 0, b);
-    if (id != LW_GESV) return factor_definite(a, id == LW_POTRF);
-    eliminate_together(a, b);
-    return splat(0) == 0;
+    if (solves(id)) load(ports, LW_SLOT_B, group, 0, b);
+    if (is_definite(id)) return factor_definite(a, id == LW_POTRF);
+
+    mask is_sound = id == LW_GESV ? splat(0) == 0 : needs_no_balance(a);
+    eliminations done;
+    eliminate_by_columns(a, &done);
+    if (id == LW_INV)
+        replay_on_identity(&done, b);
+    else if (id == LW_GESV)
+        replay(&done, n, b);
+    else
+        AT(b, 0, 0) = sign_of_trades(&done, n);
+    return is_sound;
 }
 
-/* Returns the result, which is part of the system. */
-LW_INLINE matrix finish_unguarded(lw_primitive_id id, int n, real *system, mask *is_sound) {
-    matrix a = matrix_of(system, n), b = column_of(system, n);
-    if (id == LW_POTRF) return a;
-    *is_sound =
-        is_ordinary_column(b.data, n) & (id == LW_GESV ? has_ordinary_diagonal(a) : *is_sound);
+/* Leaves the results in the system, and returns the lanes that are sound. */
+LW_INLINE mask finish_unguarded(lw_primitive_id id, int n, real *system, mask is_sound) {
+    matrix a = matrix_of(system, n), b = sides_of(id, system, n);
+    if (id == LW_POTRF) return is_sound;
+    if (solves(id)) is_sound &= is_ordinary_column(b.data, n);
+    if (id == LW_POSV) return is_sound & solve_without_roots(a, b.data);
+    is_sound &= has_ordinary_diagonal(a);
     if (id == LW_GESV)
         solve_upper(a, b, false, false);
+    else if (id == LW_INV)
+        solve_by_reciprocals(a, b);
     else
-        *is_sound &= solve_without_roots(a, b.data);
-    return b;
+        is_sound &= multiply_diagonal(a, b.data);
+    if (id == LW_SLOGDET) {
+        AT(a, 0, 0) = logarithm(absolute(AT(b, 0, 0)));
+        AT(b, 0, 0) = phase_of(AT(b, 0, 0));
+    }
+    return is_sound;
 }
 
-/* Field by field, since GCC clears a structure with a slow string instruction. */
-LW_INLINE void open_local_port(lw_port *port, void *cells, extent cols) {
-    port->data = cells;
-    port->is_dense = false;
-    port->group_stride = 0;
-    port->row_stride = cols * (extent)sizeof(real);
-    port->col_stride = sizeof(real);
-}
-
-/* Runs the general kernel on one group, for a result in local memory. Returns the info. */
-__attribute__((noinline)) static integer redo_group(lw_ported_kernel *general,
-                                                    const lw_problem *problem,
-                                                    const lw_ports *ports, int64_t group,
-                                                    lw_slot slot, matrix result) {
-    integer info;
-    lw_ports one;
-    for (lw_slot input = LW_SLOT_A; input <= slot; input++)
-        one.inputs[input] = from_group(ports->inputs[input], group);
-    open_local_port(&one.results[slot], result.data, result.cols);
-    open_local_port(&one.results[LW_SLOT_INFO], &info, 1);
-    general(problem, &one, 1);
-    return info;
-}
-
-/* Sound lanes keep their own results even when others are redone, so that no result depends on
- * its neighbours. `spare` has room for a result. Returns the info. */
-LW_INLINE integer deliver(lw_ported_kernel *general, const lw_problem *problem,
-                          const lw_ports *ports, int64_t group, lw_slot slot, matrix result,
-                          mask is_sound, real *spare) {
-    integer info = splat_integer(0);
+/* After the general kernel has redone a group, its sound lanes still get their own results, so that
+ * none depends on its neighbours. `spare` has room for a result. */
+LW_INLINE void deliver(const lw_ports *ports, lw_slot slot, int64_t group, matrix result,
+                       mask is_sound, real *spare) {
     if (__builtin_expect(any(inverted(is_sound)), 0)) {
-        matrix redone = make_matrix(spare, result.rows, result.cols, result.cols, 1);
-        info =
-            pick_integer(is_sound, info, redo_group(general, problem, ports, group, slot, redone));
+        read_back(&ports->results[slot], group, spare, (int)result.rows, (int)result.cols);
         FOR (i, 0, result.rows)
             FOR (j, 0, result.cols)
-                AT(result, i, j) = pick(is_sound, AT(result, i, j), AT(redone, i, j));
+                AT(result, i, j) = pick(is_sound, AT(result, i, j), spare[i * result.cols + j]);
     }
     store(ports, slot, group, 0, result);
+}
+
+/* Returns the info. */
+LW_INLINE integer deliver_all(lw_primitive_id id, lw_ported_kernel *general,
+                              const lw_problem *problem, const lw_ports *ports, int64_t group,
+                              int n, real *system, mask is_sound, real *spare) {
+    integer info = splat_integer(0);
+    if (__builtin_expect(any(inverted(is_sound)), 0)) {
+        general(problem, ports, group, group + 1);
+        info = pick_integer(is_sound, info, *info_cell(ports, group));
+    }
+    lw_slot slot = solves(id) ? LW_SLOT_B : id == LW_INV ? LW_SLOT_U : LW_SLOT_TAU;
+    if (id == LW_POTRF)
+        deliver(ports, LW_SLOT_A, group, matrix_of(system, n), is_sound, spare);
+    else
+        deliver(ports, slot, group, sides_of(id, system, n), is_sound, spare);
+    if (id == LW_SLOGDET) deliver(ports, LW_SLOT_D, group, matrix_of(system, 1), is_sound, spare);
     return *info_cell(ports, group) = info;
 }
 
@@ -95,13 +110,16 @@ LW_INLINE integer deliver(lw_ported_kernel *general, const lw_problem *problem,
 /* Each stage is a long chain of divisions. A processor overlaps those of successive groups only if
  * they come close together, so the smallest systems take each stage in runs. */
 #define DEFINE_UNGUARDED(function, ID, name, n)                                                    \
-    DEFINE_PORTED(general_##function, ID, name, n)                                                 \
-    static bool function(const lw_problem *problem, const lw_ports *ports, int64_t groups) {       \
-        if (!suits_unguarded(LW_##ID, problem)) return general_##function(problem, ports, groups); \
-        enum { RUN = LANES > 1 && n <= 4 && LW_##ID != LW_POTRF ? 4 : 1, SIZE = n * n + n };       \
+    __attribute__((noinline)) DEFINE_PORTED(general_##function, ID, name, n)                       \
+    static bool function(const lw_problem *problem, const lw_ports *ports, int64_t begin,          \
+                         int64_t end) {                                                            \
+        if (!suits_unguarded(LW_##ID, problem))                                                    \
+            return general_##function(problem, ports, begin, end);                                 \
+        enum { RUN = LANES > 1 && n <= 4 && LW_##ID != LW_POTRF ? 4 : 1 };                         \
+        enum { SIZE = n * n + (LW_##ID == LW_INV ? n * n : n) };                                   \
         integer failures = splat_integer(0);                                                       \
-        for (int64_t first = 0; first < groups; first += RUN) {                                    \
-            int64_t count = RUN == 1 ? 1 : lw_min(RUN, groups - first);                            \
+        for (int64_t first = begin; first < end; first += RUN) {                                   \
+            int64_t count = RUN == 1 ? 1 : lw_min(RUN, end - first);                               \
             real held[RUN][SIZE], system[SIZE], spare[SIZE];                                       \
             mask was_sound[RUN];                                                                   \
             for (int64_t i = 0; i < count; i++) {                                                  \
@@ -110,10 +128,9 @@ LW_INLINE integer deliver(lw_ported_kernel *general, const lw_problem *problem,
             }                                                                                      \
             for (int64_t i = 0; i < count; i++) {                                                  \
                 copy_system(LW_##ID, system, held[i], n);                                          \
-                mask is_sound = was_sound[i];                                                      \
-                matrix result = finish_unguarded(LW_##ID, n, system, &is_sound);                   \
-                failures |= deliver(general_##function, problem, ports, first + i,                 \
-                                    result_slot(LW_##ID), result, is_sound, spare);                \
+                mask is_sound = finish_unguarded(LW_##ID, n, system, was_sound[i]);                \
+                failures |= deliver_all(LW_##ID, general_##function, problem, ports, first + i, n, \
+                                        system, is_sound, spare);                                  \
             }                                                                                      \
         }                                                                                          \
         return any(failures != 0);                                                                 \

@@ -74,14 +74,14 @@ typedef struct kernel_call {
 
 static int call_kernel(void *argument) {
     const kernel_call *call = argument;
-    return call->kernel(call->problem, call->ports, 1);
+    return call->kernel(call->problem, call->ports, 0, 1);
 }
 
 /* The smallest matrices fit any stack, and would feel the cost of asking. */
 SHORT int run_kernel(const char *name, lw_ported_kernel *kernel, const lw_problem *problem,
                      const lw_ports *ports) {
     if (__builtin_expect(problem->sizes.n <= LW_MAX_FIXED_SIZE && !lw_flush_bits(), 1))
-        return kernel(problem, ports, 1);
+        return kernel(problem, ports, 0, 1);
     return lw_run_sheltered(name, NULL, call_kernel, &(kernel_call){kernel, problem, ports});
 }
 

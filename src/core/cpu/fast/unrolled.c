@@ -22,11 +22,21 @@
     UP_TO_4(X, ID, name) X(ID, name, 5) X(ID, name, 6) X(ID, name, 7) X(ID, name, 8)
 #endif
 
+/* One matrix reaches these through the planner, which costs more than they could save. */
+#if LW_VECTOR_BYTES
+#  define FOR_BATCHES(UNGUARDED, X)                                                            \
+    UP_TO_8(X, POTRS, potrs)         UP_TO_8(X, GETRS, getrs) UP_TO_8(X, TRSM, trsm)           \
+    UP_TO_8(X, GETRF, getrf)         UP_TO_8(X, SYRK, syrk)                                    \
+    UP_TO_8(UNGUARDED, DET, det)     UP_TO_8(UNGUARDED, SLOGDET, slogdet)
+#else
+#  define FOR_BATCHES(UNGUARDED, X) UP_TO_4(X, DET, det)
+#endif
+
 #define KERNELS(UNGUARDED, X)                                                                  \
     UP_TO_8(UNGUARDED, POTRF, potrf) UP_TO_8(UNGUARDED, POSV, posv)                            \
-    UP_TO_8(UNGUARDED, GESV, gesv)   UP_TO_8(X, INV, inv)     UP_TO_8(X, GTSV, gtsv)           \
-    UP_TO_4(X, DET, det)             UP_TO_4(X, QR, qr)       UP_TO_4(X, SVD, svd)             \
-    UP_TO_4(X, SYEVD, syevd)         UP_TO_4(X, GEMM, gemm)
+    UP_TO_8(UNGUARDED, GESV, gesv)   UP_TO_8(UNGUARDED, INV, inv) UP_TO_8(X, GTSV, gtsv)       \
+    UP_TO_4(X, QR, qr)               UP_TO_4(X, SVD, svd)         UP_TO_4(X, SYEVD, syevd)     \
+    UP_TO_4(X, GEMM, gemm)           FOR_BATCHES(UNGUARDED, X)
 
 #define UNGUARDED(ID, name, n) DEFINE_UNGUARDED(name##_##n, ID, name, n)
 #define GENERAL(ID, name, n) DEFINE_PORTED(name##_##n, ID, name, n)

@@ -13,18 +13,13 @@
 #include "cpu/fast/short_columns.h"
 #endif
 
-LW_INLINE slots group_slots(const lw_tile *tile, int group) {
-    const lw_problem *problem = tile->problem;
-    slots s = find_slots(problem, tile->layout, group_cells(tile, group));
-    s.b.cols = s.c.cols = tile->panel_cols;
-    return s;
-}
-
 __attribute__((noinline)) static bool factor_tile(const lw_tile *tile,
                                                   integer (*factor)(const slots *)) {
     mask has_failed = splat(0) != 0;
+    slots s;
+    describe_slots(tile, &s);
     for (int group = 0; group < tile->groups; group++) {
-        slots s = group_slots(tile, group);
+        place_slots(tile->layout, group_cells(tile, group), &s);
         integer info = factor(&s);
         *(integer *)(group_cells(tile, group) + tile->layout->offsets[LW_SLOT_INFO]) = info;
         has_failed |= info != 0;
@@ -34,8 +29,10 @@ __attribute__((noinline)) static bool factor_tile(const lw_tile *tile,
 
 __attribute__((noinline)) static void apply_tile(const lw_tile *tile,
                                                  void (*apply)(const slots *)) {
+    slots s;
+    describe_slots(tile, &s);
     for (int group = 0; group < tile->groups; group++) {
-        slots s = group_slots(tile, group);
+        place_slots(tile->layout, group_cells(tile, group), &s);
         apply(&s);
     }
 }
@@ -105,7 +102,7 @@ LONE(DEFINE_LONE_CHOLESKY, DEFINE_LONE)
 #define LIST_BOTH(ID, name) [LW_##ID] = {factor_##name, apply_##name},
 
 extern lw_ported_kernel *const LW_BUILT(fixed)[LW_PRIMITIVE_COUNT][LW_MAX_FIXED_SIZE + 1];
-lw_row_product LW_BUILT(multiply_rows);
+lw_row_product LW_BUILT(multiply_rows), LW_BUILT(multiply_columns);
 
 const lw_kernels LW_BUILT(kernels) = {
     .lanes = LANES,
@@ -124,6 +121,9 @@ const lw_kernels LW_BUILT(kernels) = {
     .diagonalize = diagonalize_lone,
 #else
     .multiply_rows = LW_BUILT(multiply_rows),
+#  if !LW_COMPLEX
+    .multiply_columns = LW_BUILT(multiply_columns),
+#  endif
 #endif
 #if LW_HAS_FIXED_SIZES
     .fixed = LW_BUILT(fixed),

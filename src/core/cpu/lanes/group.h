@@ -7,6 +7,7 @@
 
 #define LW_MAX_FIXED_SIZE 8
 #define LW_SHORT_COLUMN_ROWS 16
+#define LW_MOST_LANES 16
 #define LW_CACHE_LINE_BYTES 64
 
 /* Slots are row-major. Offsets count cells. */
@@ -58,19 +59,23 @@ typedef void lw_mover(const lw_tile *tile, const lw_view *view, char *const *ite
 typedef struct lw_port {
     char *data;
     int64_t group_stride;
-    /* Either each lane's matrix is dense and row-major, at lane_stride from the last, or each
-     * element is in cells already, as in a slot, a batch-last array or a lone matrix. */
+    /* Either each lane's matrix is dense, at lane_stride from the last, or each element is in cells
+     * already, as in a slot, a batch-last array or a lone matrix. */
     bool is_dense;
+    bool is_by_columns; /* which only a dense square factor of a product may be */
+    int8_t bias;        /* of dense pivots */
     int64_t lane_stride, row_stride, col_stride;
 } lw_port;
 
 typedef struct lw_ports {
-    lw_port inputs[LW_SLOT_V + 1], results[LW_SLOT_COUNT];
+    lw_port inputs[LW_SLOT_COUNT], results[LW_SLOT_COUNT];
 } lw_ports;
 
-/* Both stages for square matrices with k == n; a result V's port is that of its transpose. Of the
- * problem it reads only the options, n, nrhs and alpha. Tells whether any info is not 0. */
-typedef bool lw_ported_kernel(const lw_problem *problem, const lw_ports *ports, int64_t groups);
+/* Both stages for a range of groups of square matrices with k == n; a result V's port is that of
+ * its transpose. Of the problem it reads only the options, n, nrhs and the scalars. Tells whether
+ * any info is not 0. */
+typedef bool lw_ported_kernel(const lw_problem *problem, const lw_ports *ports, int64_t begin,
+                              int64_t end);
 
 /* One matrix, with steps that count its elements. */
 typedef struct lw_strided {
@@ -78,9 +83,9 @@ typedef struct lw_strided {
     int64_t rows, cols, row_step, col_step;
 } lw_strided;
 
-/* See along_rows.h. */
+/* See along_rows.h. It uses up its operands. */
 struct lw_row_operands;
-typedef void lw_row_product(const struct lw_row_operands *operands);
+typedef void lw_row_product(struct lw_row_operands *operands);
 
 /* One build of the kernels: an instruction set, a vector width and a dtype. */
 typedef struct lw_kernels {
@@ -99,7 +104,7 @@ typedef struct lw_kernels {
                             void *logarithm);
     bool (*is_graded)(lw_strided a, bool is_hermitian);
     int (*diagonalize)(lw_strided a, void *values, lw_strided u, void *work);
-    lw_row_product *multiply_rows; /* only with several */
+    lw_row_product *multiply_rows, *multiply_columns; /* only with several; the second if real */
 } lw_kernels;
 
 static inline lw_ported_kernel *lw_find_fixed(const lw_kernels *kernels, int primitive, int64_t n) {

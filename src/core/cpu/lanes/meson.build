@@ -28,6 +28,7 @@ foreach name, build : builds
       'any_size.c',
       has_fixed_sizes ? '../fast/unrolled.c' : [],
       build[0] > 0 ? '../fast/row_tiles.c' : [],
+      build[0] > 0 and dtype[1] == 0 ? '../fast/row_sums.c' : [],
       c_args: [
         '-fno-math-errno',
         '-fno-trapping-math',
@@ -47,4 +48,4 @@ foreach name, build : builds
   endforeach
 endforeach
 
-core_sources += files('dispatch.c', 'engine.c')
+core_sources += files('columns.c', 'dispatch.c', 'engine.c', 'ported.c')

@@ -116,11 +116,6 @@ LW_INLINE real square_root(real x) {
 #endif
 }
 
-LW_INLINE real logarithm(real x) {
-    EACH_LANE(lane) x[lane] = LW_MATH(log)(x[lane]);
-    return x;
-}
-
 #if defined(X86)
 LW_INLINE real larger(real a, real b) { return X86(max)(a, b); }
 LW_INLINE real smaller(real a, real b) { return X86(min)(a, b); }
@@ -140,4 +135,17 @@ LW_INLINE integer exponent_of(real x) {
 }
 LW_INLINE real power_of_two(integer exponent) {
     return (real)((lane_bits)(exponent + EXPONENT_BIAS) << FRACTION_BITS);
+}
+
+/* For 0, NaN and x > 0 far from the ends of the type. With x = 2^e m and m near 1, log m = 2
+ * atanh((m - 1) / (m + 1)), whose series gains five bits a term. */
+LW_INLINE real logarithm(real x) {
+    integer exponent = exponent_of(x * (number)0.7071067811865476) + 1;
+    real m = x * power_of_two(-exponent), s = (m - 1) / (m + 1), square = s * s, series = splat(0);
+    LW_UNROLL_TILE
+    for (int k = LW_BITS == 32 ? 4 : 10; k > 0; k--)
+        series = fused(series, square, splat((number)(2.0 / (2 * k + 1))));
+    real log_of_two = splat((number)0.6931471805599453);
+    real finite = fused(to_real(exponent), log_of_two, fused(series, s * square, s + s));
+    return pick_real(x == 0, splat(-INFINITY), finite);
 }

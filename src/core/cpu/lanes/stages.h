@@ -8,36 +8,42 @@ LW_INLINE scalar splat_scalar(lw_scalar x) {
     return make_scalar(splat((number)x.re), splat((number)x.im));
 }
 
-LW_INLINE matrix slot_matrix(const lw_layout *layout, lw_slot slot, real *cells) {
-    return make_matrix((scalar *)(cells + layout->offsets[slot]), layout->rows[slot],
-                       layout->cols[slot], lw_row_step(layout, slot), 1);
+/* What the groups of a tile have in common. */
+LW_INLINE void describe_slots(const lw_tile *tile, slots *s) {
+    const lw_problem *problem = tile->problem;
+    const lw_layout *layout = tile->layout;
+    matrix *matrices[] = {[LW_SLOT_A] = &s->a, &s->b, &s->c, &s->u, &s->v};
+    TILE (slot, LW_SLOT_V + 1)
+        *matrices[slot] =
+            make_matrix(NULL, layout->rows[slot], layout->cols[slot], lw_row_step(layout, slot), 1);
+    s->b.cols = s->c.cols = tile->panel_cols;
+    s->outside = make_matrix(NULL, 0, 0, 0, 0);
+    s->options = (int)problem->options;
+    s->n = problem->sizes.n;
+    TILE (i, LW_MAX_SCALARS)
+        s->scalars[i] = splat_scalar(problem->parameters.scalars[i]);
+    TILE (i, LW_MAX_REALS)
+        s->numbers[i] = splat((number)problem->parameters.reals[i]);
+    TILE (i, LW_MAX_INTEGERS)
+        s->integers[i] = problem->parameters.integers[i];
 }
 
-LW_INLINE slots find_slots(const lw_problem *problem, const lw_layout *layout, real *cells) {
+LW_INLINE void place_slots(const lw_layout *layout, real *cells, slots *s) {
     const int64_t *at = layout->offsets;
-    slots s = {
-        .options = (int)problem->options,
-        .a = slot_matrix(layout, LW_SLOT_A, cells),
-        .b = slot_matrix(layout, LW_SLOT_B, cells),
-        .c = slot_matrix(layout, LW_SLOT_C, cells),
-        .u = slot_matrix(layout, LW_SLOT_U, cells),
-        .v = slot_matrix(layout, LW_SLOT_V, cells),
-        .tau = (scalar *)(cells + at[LW_SLOT_TAU]),
-        .work = (scalar *)(cells + at[LW_SLOT_WORK]),
-        .d = cells + at[LW_SLOT_D],
-        .e = cells + at[LW_SLOT_E],
-        .reals = cells + at[LW_SLOT_REALS],
-        .scale = cells + at[LW_SLOT_SCALE],
-        .piv = (integer *)(cells + at[LW_SLOT_PIV]),
-        .n = problem->sizes.n,
-    };
-    TILE (i, LW_MAX_SCALARS)
-        s.scalars[i] = splat_scalar(problem->parameters.scalars[i]);
-    TILE (i, LW_MAX_REALS)
-        s.numbers[i] = splat((number)problem->parameters.reals[i]);
-    TILE (i, LW_MAX_INTEGERS)
-        s.integers[i] = problem->parameters.integers[i];
-    return s;
+    scalar **places[] = {[LW_SLOT_A] = &s->a.data,
+                         &s->b.data,
+                         &s->c.data,
+                         &s->u.data,
+                         &s->v.data,
+                         &s->tau,
+                         &s->work};
+    TILE (slot, LW_SLOT_WORK + 1)
+        *places[slot] = (scalar *)(cells + at[slot]);
+    s->d = cells + at[LW_SLOT_D];
+    s->e = cells + at[LW_SLOT_E];
+    s->reals = cells + at[LW_SLOT_REALS];
+    s->scale = cells + at[LW_SLOT_SCALE];
+    s->piv = (integer *)(cells + at[LW_SLOT_PIV]);
 }
 
 LW_INLINE real *group_cells(const lw_tile *tile, int group) {

@@ -24,8 +24,10 @@ typedef struct loop {
     atomic_bool has_failures, is_cancelled;
 } loop;
 
+static int64_t count_of(const lw_job *job) { return job->problem->count * lw_max(job->pieces, 1); }
+
 int lw_useful_threads(const lw_context *context, const lw_job *job) {
-    int64_t count = job->problem->count;
+    int64_t count = count_of(job);
     double worthwhile = (double)count * job->nanoseconds / NANOSECONDS_PER_THREAD;
     if (worthwhile < 2 || count <= job->grain) return 1;
     int64_t limit = lw_min(lw_thread_limit(context), lw_ceil_div(count, job->grain));
@@ -48,7 +50,7 @@ static void take_chunks(void *argument, int thread) {
         int64_t length = lw_max(state->shortest_chunk, lw_min(share, state->longest_chunk));
         int64_t first = atomic_fetch_add(&state->next_grain, length);
         if (first >= state->grains) break;
-        int64_t end = lw_min((first + length) * job->grain, job->problem->count);
+        int64_t end = lw_min((first + length) * job->grain, count_of(job));
         if (job->compute(job, scratch, first * job->grain, end)) state->has_failures = true;
         if (thread == 0 && state->next_grain < state->grains && lw_is_cancelled(state->context))
             state->is_cancelled = true;
@@ -56,7 +58,7 @@ static void take_chunks(void *argument, int thread) {
 }
 
 static int run_in(const lw_context *context, const lw_job *job, int threads, char *memory) {
-    int64_t count = job->problem->count;
+    int64_t count = count_of(job);
     char *scratch = memory + (-(uintptr_t)memory & (LW_ALIGNMENT - 1));
     if (count <= job->grain) {
         if (job->start) job->start(job, scratch);

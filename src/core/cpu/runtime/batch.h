@@ -10,6 +10,7 @@ struct lw_job {
     const lw_problem *problem;
     lw_path path;
     int64_t grain;        /* chunks start at multiples of this many matrices */
+    int64_t pieces;       /* if more than 1, each matrix of the batch counts as so many */
     double nanoseconds;   /* a rough time for one matrix, which sizes chunks and threads */
     size_t scratch_bytes; /* for each thread; scratch is aligned to LW_ALIGNMENT */
 
