@@ -123,9 +123,10 @@ static void join_rows(lw_row_operands *p) {
     p->count = 1;
 }
 
-/* Adding up the sums of pieces also keeps more digits than one long sum does. */
+/* Adding up the sums of pieces keeps more digits than one long sum does. The terms for a single
+ * column are few enough, and mostly summed in parts anyway. */
 static void multiply_by_pieces(lw_row_product *kernel, lw_row_operands *p) {
-    for (; p->k > PIECE; p->k -= PIECE) {
+    for (; p->k > PIECE && p->n > 1; p->k -= PIECE) {
         lw_row_operands piece = *p;
         piece.k = PIECE;
         kernel(&piece);

@@ -20,6 +20,8 @@ from lapackwrap._bridge.operands cimport perform
 
 from functools import partial
 
+from numpy import count_nonzero
+
 from lapackwrap._arrays import libraries
 from lapackwrap._arrays.axes import Core
 from lapackwrap._arrays.generic import any_lazy
@@ -228,7 +230,7 @@ cdef class Direct:
         """Raises or warns for the failed matrices, unless a second try mends them."""
         call = PublicCall(self.name, **options)
         call.info = results[len(results) - 1]
-        if not call.may_have_failed() or not (info := call.host_info()).any():
+        if not call.may_have_failed() or not count_nonzero(info := call.host_info()):
             return results
         if self.retries:
             mended = call_with_subnormals(

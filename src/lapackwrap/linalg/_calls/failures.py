@@ -30,7 +30,7 @@ class Failures(NamedTuple):
 
 
 def report(name: str, failures: Failures, info: NDArray[np.int32]) -> None:
-    if not info.any():
+    if not np.count_nonzero(info):  # which is several times as fast as `any`
         return
     errors = {_NONFINITE: failures.nonfinite, _BAD_INDEX: "pivots are out of range"}
     for code, message in errors.items():

@@ -31,14 +31,15 @@ def _try_again(
 ) -> Array:
     xp = namespace_of(result)
     info = beside(call.info, result)
-    failed = info > 0
+    # Each use of a mask would search the whole batch again.
+    failed = xp.where(info > 0) if ndim_of(info) else info > 0
 
     def failed_part(x: Array) -> Array:
         x = beside(with_arithmetic(x), result)
         if ndim_of(x) == 1:
             return x
-        shape = shape_of(failed) + shape_of(x)[-2:]
-        return xp.broadcast_to(x, shape)[failed]
+        shape = shape_of(info) + shape_of(x)[-2:]
+        return (x if shape_of(x) == shape else xp.broadcast_to(x, shape))[failed]
 
     redone, _ = call.assist(routine, tuple(map(failed_part, inputs)), flags | IN_DOUBLE)
     # NaN also comes from an input that the first try has written over.
