@@ -1,7 +1,10 @@
 """A matrix gets the same bits wherever it is in the batch and whatever is beside it."""
 
 import numpy as np
+import pytest
 
+from lapackwrap import linalg
+from table import DTYPES
 from table.case import present
 from table.design import parametrize, samples
 from table.layouts import same_bits
@@ -23,3 +26,20 @@ def test_results_do_not_depend_on_neighbours_or_position(case, rng):
             array[places] = inputs[name][kept]
         for name, array in present(case.run(crowd)).items():
             assert same_bits(array[places], alone[name][kept]), name
+
+
+@pytest.mark.parametrize("dtype", DTYPES)
+@pytest.mark.parametrize(
+    ("name", "rows", "n", "batch"),
+    [
+        *((name, n, n, 131) for name in ("solve", "matmul") for n in (3, 48, 200)),
+        ("lstsq", 2000, 12, 17),
+    ],
+)
+def test_position_does_not_matter_beside_a_shared_matrix(rng, dtype, name, rows, n, batch):
+    """The batch of lstsq goes in chunks of 16."""
+    a = rng.standard_normal((rows, n)).astype(dtype)
+    b = np.tile(a @ rng.standard_normal((n, 1)).astype(dtype), (batch, 1, 1))
+    results = getattr(linalg, name)(a, b, threads=1)
+    for array in results if name == "lstsq" else [results]:
+        assert (array == array[0]).all()

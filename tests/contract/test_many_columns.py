@@ -43,12 +43,12 @@ def test_threads_share_the_columns(case):
     np.testing.assert_equal(case.verify(inputs), case.but(threads=1).run(inputs))
 
 
-def with_each_path(cases):
+def as_batches(cases):
     for case in cases:
-        yield case.but(path="vendor" if case.m > 8 else case.path, nrhs=1, batch=70)
+        yield case.but(nrhs=1, batch=70)
 
 
-@parametrize("case", with_each_path(cases()))
+@parametrize("case", as_batches(cases()))
 def test_runs_of_a_batch_that_share_a_matrix(case):
     rhs, inputs = case.routine.rhs, case.make()
     arrays = select(inputs, np.s_[:2, None]) | {rhs: inputs[rhs]}
@@ -57,7 +57,7 @@ def test_runs_of_a_batch_that_share_a_matrix(case):
     case.check(select(inputs, rows) | {rhs: inputs[rhs][columns]}, results)
 
 
-@parametrize("case", with_each_path(cases(lambda r: r.spoil and r.in_place.get("x") == "b")))
+@parametrize("case", as_batches(cases(lambda r: r.spoil and r.in_place.get("x") == "b")))
 def test_a_failure_reaches_its_whole_run_and_no_other(case):
     inputs, expected = spoil(case)
     x, *_, info = case.call(select(inputs, np.s_[:2, None]) | {"b": inputs["b"]})

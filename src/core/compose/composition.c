@@ -136,6 +136,9 @@ static int divide_batch(const lw_context *context, chunks *all, int64_t length,
                              : DEVICE_BYTES / each;
     job->grain = lw_min(most > FULL_GROUP ? most & -FULL_GROUP : lw_max(most, 1),
                         lw_ceil_div(length, threads));
+    /* A last chunk of one would hide which operands are shared, and might get other kernels. */
+    while (length % job->grain == 1)
+        job->grain--;
     return (int)lw_min(threads, lw_ceil_div(length, job->grain));
 }
 

@@ -12,7 +12,7 @@ int lw_run_one_lane(lw_context *context, const lw_problem *problem, lw_path path
 int lw_run_columns(lw_context *context, const lw_problem *problem);
 
 /* A matrix that a run of the batch shares, each with one right-hand side, can take those as its
- * columns. The second function does so, and goes on to lw_cpu_run. */
+ * columns. */
 bool lw_can_join_columns(const lw_problem *problem);
 int lw_run_joined_columns(lw_context *context, const lw_problem *problem);
 

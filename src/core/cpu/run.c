@@ -114,7 +114,9 @@ int lw_cpu_run(lw_context *context, const lw_problem *problem) {
         return fills_lanes(context, problem) && entries(problem) <= LW_CPU_STEP_ENTRIES
                    ? lw_run_lanes(context, problem)
                    : lw_run_one_lane(context, problem, LW_KERNEL);
-    if (lw_can_join_columns(problem)) return lw_run_joined_columns(context, problem);
+    if (!(problem->flags & LW_PATH_VENDOR) && entries(problem) <= MAX_KERNEL_ENTRIES &&
+        lw_can_join_columns(problem))
+        return lw_run_joined_columns(context, problem);
     if (problem->flags & LW_PATH_KERNEL) return run_kernel_path(context, problem);
     if ((problem->flags & LW_PATH_VENDOR) || lw_has_trait(problem, LW_LACKS_KERNEL))
         return lw_run_openblas(context, problem);

@@ -1,4 +1,5 @@
-/* Turns the last batch axis into the columns of the right-hand side, for any engine. */
+/* Turns the last batch axis into the columns of the right-hand side. This is for the lanes alone,
+ * since in OpenBLAS a column's last bits depend on its position. */
 #include "cpu/engines.h"
 #include "cpu/thresholds.h"
 
@@ -24,7 +25,7 @@ int lw_run_joined_columns(lw_context *context, const lw_problem *problem) {
         if (lw_slot_is_panel(view->slot))
             view->cols = length, view->col_stride = view->batch_strides[inner];
 
-    int status = lw_cpu_run(context, &joined);
+    int status = lw_run_columns(context, &joined);
     const lw_view *info = lw_result(problem, LW_SLOT_INFO);
     if (status < 0 || !info || (problem->flags & LW_PLAN_ONLY)) return status;
     for (int64_t first = 0; first < problem->count; first += length) {
