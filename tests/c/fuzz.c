@@ -11,7 +11,7 @@
 
 #include "signatures.h"
 
-enum { MAX_BYTES = 1 << 20 };
+enum { MAX_BYTES = 1 << 20, FLAG_BITS = 24 };
 
 static _Alignas(64) char memory[MAX_BYTES], before[MAX_BYTES];
 static unsigned char owners[MAX_BYTES]; /* a bit for each operand */
@@ -112,7 +112,7 @@ static void alter(attempt *a) {
     case 0: array->dtype = LW_FLOAT32 + random_below(7); break;
     case 1: array->ndim = random_below(array->ndim + 1); break;
     case 2: array->shape[random_below(array->ndim)] = random_below(4); break;
-    case 3: a->flags ^= 1u << random_below(22); break;
+    case 3: a->flags ^= 1u << random_below(FLAG_BITS); break;
     default:
         if (array->ndim < LW_MAX_DIMS) array->shape[array->ndim++] = random_below(3);
     }
@@ -220,7 +220,7 @@ static bool damage(attempt *a) {
     int i = random_below(a->count);
     a->flags &= ~(uint32_t)LW_PLAN_ONLY; /* which accepts null pointers */
     if (one_in(10)) {
-        a->flags |= 1u << (22 + random_below(10));
+        a->flags |= 1u << (FLAG_BITS + random_below(32 - FLAG_BITS));
         return true;
     }
     if (!(a->routine->operands[i].traits & OPTIONAL) && one_in(10)) {

@@ -33,9 +33,9 @@ static bool is_within(const lw_problem *problem, int64_t order) {
 static bool suits_one_lane(const lw_problem *problem) {
     int64_t order = lw_one_lane_limit(problem->primitive, problem->dtype);
     lw_sizes sizes = problem->sizes;
-    bool is_spectral = lw_primitives[problem->primitive].cubic_work >= 8;
-    return is_within(problem, order) || (is_spectral && sizes.nrhs <= 1 && sizes.n <= order &&
-                                         entries(problem) <= order * order * order / sizes.n);
+    if (is_within(problem, order)) return true;
+    return lw_primitives[problem->primitive].cubic_work >= 8 && sizes.nrhs <= 1 &&
+           entries(problem) <= order * order * order / lw_max(sizes.n, order / 4);
 }
 
 /* A short batch leaves lanes or threads idle, and the lanes' lead shrinks with the order. */
