@@ -5,7 +5,8 @@
 
 enum {
     PIECE = 512, /* of a long side, so that it stays in cache and threads can share it */
-    OPERANDS = 4
+    OPERANDS = 4,
+    WIDTHS = 3
 };
 
 typedef struct row_job {
@@ -42,16 +43,33 @@ static bool rows_continue(const row_job *job) {
     return true;
 }
 
+/* From the widest vectors down to those that every processor has. */
+static const lw_kernels *kernels_of_width(int i, lw_dtype dtype) {
+    return (i == 0 ? lw_chosen_set.lanes : i == 1 ? lw_chosen_set.narrow : lw_narrowest)[dtype];
+}
+
 static lw_row_product *find_tiles(const row_job *job) {
-    const lw_kernels *wide = lw_chosen_set.lanes[job->c.dtype];
-    const lw_kernels *narrow = lw_chosen_set.narrow[job->c.dtype];
-    int64_t numbers = job->c.cols << lw_is_complex(job->c.dtype);
     /* Copying b into rows for a single row of a takes longer than dot products do. */
     bool is_worthwhile = has_dense_rows(&job->b) || job->c.rows > 1 || rows_continue(job);
     if (!has_dense_rows(&job->c) || !has_dense_rows(&job->addend) || !is_worthwhile) return NULL;
-    return numbers >= wide->lanes     ? wide->multiply_rows
-           : numbers >= narrow->lanes ? narrow->multiply_rows
-                                      : NULL;
+    for (int i = 0; i < WIDTHS; i++) {
+        const lw_kernels *kernels = kernels_of_width(i, job->c.dtype);
+        if (job->c.cols << lw_is_complex(job->c.dtype) >= kernels->lanes)
+            return kernels->multiply_rows;
+    }
+    return NULL;
+}
+
+/* The widest that leaves few terms to be added one at a time. */
+static lw_row_product *find_sums(const row_job *job) {
+    int64_t terms = job->a.cols;
+    bool are_adjacent = has_dense_rows(&job->a) && job->b.row_stride == job->a.col_stride;
+    if (!are_adjacent || job->c.cols > 3 || (job->c.cols > 1 && terms < 16)) return NULL;
+    for (int i = 0;; i++) {
+        const lw_kernels *kernels = kernels_of_width(i, job->c.dtype);
+        if (8 * (terms % kernels->lanes) <= terms || i == WIDTHS - 1)
+            return kernels->multiply_columns;
+    }
 }
 
 /* Tries the product and its transpose, and leaves the job as the kernel wants it. */
@@ -59,7 +77,7 @@ static lw_row_product *find_kernel(row_job *job) {
     for (int turn = 0; turn < 2; turn++, transpose_product(job))
         if (find_tiles(job)) return find_tiles(job);
     if (job->c.cols > job->c.rows) transpose_product(job);
-    return job->c.cols < 4 ? lw_chosen_set.lanes[job->c.dtype]->multiply_columns : NULL;
+    return find_sums(job);
 }
 
 /* Without an addend, the result stands in for it. */
@@ -124,7 +142,7 @@ static void join_rows(lw_row_operands *p) {
 }
 
 /* Adding up the sums of pieces keeps more digits than one long sum does. The terms for a single
- * column are few enough, and mostly summed in parts anyway. */
+ * column are few enough, and summed in parts anyway. */
 static void multiply_by_pieces(lw_row_product *kernel, lw_row_operands *p) {
     for (; p->k > PIECE && p->n > 1; p->k -= PIECE) {
         lw_row_operands piece = *p;

@@ -26,3 +26,6 @@ static inline void lw_next_product(lw_row_operands *p) {
     p->c.data += p->c.stride;
     if (p->addend.data) p->addend.data += p->addend.stride;
 }
+
+/* The kernels with vectors of 16 bytes, by dtype. */
+extern const lw_kernels *const *const lw_narrowest;

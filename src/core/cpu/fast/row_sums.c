@@ -1,5 +1,5 @@
 /* The kernel of along_rows.h for real results of very few columns: each entry is a dot product, and
- * a `real` holds adjacent terms of it. Where they are not adjacent, they go one at a time. */
+ * a `real` holds terms of it, which are adjacent in both factors. */
 #define LW_FIXED_SIZE 0
 #include "along_rows.h"
 #include "cpu/lanes/shuffles.h"
@@ -13,8 +13,6 @@ LW_INLINE number sum_of_lanes(real x) {
         sum += ((const chunk *)&x)[part + 1];
     return CHUNK == 2 ? sum[0] + sum[1] : (sum[0] + sum[CHUNK - 2]) + (sum[1] + sum[CHUNK - 1]);
 }
-
-LW_INLINE number number_at(const char *place) { return *(const number *)place; }
 
 /* Places in the four operands, or the steps between them. */
 typedef struct places {
@@ -33,9 +31,9 @@ LW_INLINE real add_terms(const char *a, const char *b, int64_t k, real sum) {
 
 LW_INLINE void find_sums(const lw_row_operands *p, places at, places step, int count) {
     const char *a = p->a.data + at.a, *b = p->b.data + at.b;
-    int64_t a_stride = p->a.col_stride, b_stride = p->b.row_stride, k = 0;
+    int64_t k = 0;
     number sums[SUMS] = {0};
-    if (a_stride == sizeof(number) && b_stride == sizeof(number) && p->k >= LANES) {
+    if (p->k >= LANES) {
         real halves[SUMS][2];
         TILE (i, count)
             halves[i][0] = halves[i][1] = splat(0);
@@ -54,13 +52,13 @@ LW_INLINE void find_sums(const lw_row_operands *p, places at, places step, int c
     }
     for (; k < p->k; k++)
         TILE (i, count)
-            sums[i] +=
-                number_at(a + i * step.a + k * a_stride) * number_at(b + i * step.b + k * b_stride);
+            sums[i] += ((const number *)(a + i * step.a))[k] * ((const number *)(b + i *step.b))[k];
 
     TILE (i, count) {
         number x = sums[i] * (number)p->alpha.re;
         if (p->addend.data)
-            x += number_at(p->addend.data + at.addend + i * step.addend) * (number)p->beta.re;
+            x += *(const number *)(p->addend.data + at.addend + i * step.addend) *
+                 (number)p->beta.re;
         *(number *)(p->c.data + at.c + i * step.c) = x;
     }
 }

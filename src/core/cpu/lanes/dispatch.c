@@ -2,7 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "group.h"
+#include "cpu/fast/along_rows.h"
 #include "plan/bindings.h"
 
 typedef const lw_kernels *const by_dtype[LW_COMPLEX128 + 1];
@@ -24,6 +24,8 @@ DECLARE(avx2_one);
 #if LW_HAS_AVX512
 DECLARE(avx512);
 #endif
+
+const lw_kernels *const *const lw_narrowest = baseline;
 
 struct lw_instruction_set lw_chosen_set = {
 #if defined(__aarch64__)
