@@ -81,9 +81,8 @@ def test_too_large_a_matrix(spread, name, dtype):
 
 
 def test_residuals_that_cannot_fit_stop_the_fit(spread):
-    rows = 10**5  # cuSOLVER would refuse SIDE of them first
     with pytest.raises(MemoryError, match=r"^lstsq: cannot allocate"):
-        linalg.lstsq(spread(1.0, rows, 2), spread(1.0, rows, SIDE))
+        linalg.lstsq(spread(1.0, SIDE, 2), spread(1.0, SIDE, SIDE))
 
 
 @pytest.mark.usefixtures("no_reading")
