@@ -10,11 +10,13 @@ from lapackwrap._errors import LinAlgError
 from lapackwrap._explain import explain
 from lapackwrap._integrations import imports as _imports
 from lapackwrap._integrations import threadpoolctl as _threadpoolctl
+from lapackwrap._integrations.accelerate import accelerate
 from lapackwrap._paths import get_include
 from lapackwrap._threads import get_num_threads, set_num_threads
 
 __all__ = [
     "LinAlgError",
+    "accelerate",
     "blas",
     "explain",
     "get_include",

@@ -1,50 +1,64 @@
-"""`python -m lapackwrap`: flags for a build system, or a report on this installation."""
+"""`python -m lapackwrap`: runs a program faster, reports on this installation, or prints flags."""
 
 import argparse
+import atexit
 import os
+import runpy
 import shlex
-
-import numpy as np
+import sys
 
 import lapackwrap
-from lapackwrap import _paths
-from lapackwrap._arrays import cuda, streams
-from lapackwrap._bridge import runtime
+from lapackwrap import _info, _paths
 
 
-def _link_flags() -> list[str]:
-    directory = _paths.library_directory()
-    # A wheel holds no symbolic links, so the library has only its versioned name.
-    return [f"-L{directory}", f"-l:{_paths.LIBRARY}", f"-Wl,-rpath,{directory}"]
+def _print_flags_or_info(options: argparse.Namespace) -> None:
+    flags = [f"-I{lapackwrap.get_include()}"] if options.cflags else []
+    if options.libs:
+        directory = _paths.library_directory()
+        # A wheel holds no symbolic links, so the library has only its versioned name.
+        flags += [f"-L{directory}", f"-l:{_paths.LIBRARY}", f"-Wl,-rpath,{directory}"]
+    print(shlex.join(flags) if flags else _info.report())
 
 
-def _report() -> str:
-    directory = _paths.library_directory()
-    openblas = [name for name in sorted(os.listdir(directory)) if name.endswith("openblas.so")]
-    streams.find_cuda()
-    lines = [
-        f"lapackwrap: {lapackwrap.__version__} ({os.path.join(directory, _paths.LIBRARY)})",
-        *(f"OpenBLAS: {os.path.join(directory, name)}" for name in openblas),
-        f"NumPy: {np.__version__}",
-        f"Instruction set: {runtime.instruction_set()}",
-        f"Threads: {lapackwrap.get_num_threads()}",
-        cuda.describe_cuda().rstrip(),
-    ]
-    return "\n".join(lines)
+def _run(program: list[str], is_module: bool, wants_report: bool) -> None:
+    acceleration = lapackwrap.accelerate()
+    if wants_report:
+        atexit.register(lambda: print(acceleration.report(), file=sys.stderr))
+    sys.argv[:] = program
+    if is_module:
+        runpy.run_module(program[0], run_name="__main__", alter_sys=True)
+        return
+    if not sys.flags.safe_path:
+        sys.path[0] = os.path.dirname(os.path.realpath(program[0]))
+    runpy.run_path(program[0], run_name="__main__")
 
 
 def _main() -> None:
     parser = argparse.ArgumentParser(
-        prog="python -m lapackwrap",
-        description="With no option, report the libraries, instruction set, threads and GPUs.",
+        prog="python -m lapackwrap", description="With no command and no option, the same as info."
     )
     parser.add_argument("--cflags", action="store_true", help="print the compiler's flags")
     parser.add_argument("--libs", action="store_true", help="print the linker's flags")
+    commands = parser.add_subparsers(dest="command")
+    commands.add_parser("info", help="report the libraries, instruction set, threads and GPUs")
+    run = commands.add_parser(
+        "run",
+        help="run a program under lapackwrap.accelerate()",
+        usage="%(prog)s [--report] (script.py | -m module) [arguments]",
+        prog=f"{parser.prog} run",
+    )
+    run.add_argument("--report", action="store_true", help="at exit, list the calls taken and left")
+    run.add_argument("-m", action="store_true", dest="is_module", help="the program is a module")
+    run.add_argument("program", nargs=argparse.REMAINDER, help="the program and its arguments")
     options = parser.parse_args()
-    flags = [f"-I{lapackwrap.get_include()}"] if options.cflags else []
-    if options.libs:
-        flags += _link_flags()
-    print(shlex.join(flags) if flags else _report())
+    if options.command != "run":
+        _print_flags_or_info(options)
+    elif not options.program:
+        run.error("name a script, or a module after -m")
+    elif not options.is_module and not os.path.exists(options.program[0]):
+        run.error(f"no such file: {options.program[0]}")
+    else:
+        _run(options.program, options.is_module, options.report)
 
 
 if __name__ == "__main__":

@@ -3,6 +3,7 @@ py.install_sources(
   '__main__.py',
   '_errors.py',
   '_explain.py',
+  '_info.py',
   '_options.py',
   '_paths.py',
   '_threads.py',

@@ -12,7 +12,19 @@ def when_imported(name: str, callback: Callable[[ModuleType], None]) -> None:
     if sys.modules.get(name) is not None:
         callback(sys.modules[name])
     else:
-        sys.meta_path.insert(0, _Finder(name, callback))
+        watch(name, callback)
+
+
+def watch(name: str, callback: Callable[[ModuleType], None]) -> Callable[[], None]:
+    """Calls back whenever the module has been imported, and returns what ends that."""
+    finder = _Finder(name, callback)
+    sys.meta_path.insert(0, finder)
+
+    def stop() -> None:
+        # A new list, or an import under way in another thread would skip a finder.
+        sys.meta_path = [other for other in sys.meta_path if other is not finder]
+
+    return stop
 
 
 class _Finder:
@@ -23,10 +35,11 @@ class _Finder:
     def find_spec(
         self, name: str, path: Sequence[str] | None, target: ModuleType | None = None
     ) -> ModuleSpec | None:
-        if name != self.name:
+        finders = list(sys.meta_path)
+        if name != self.name or self not in finders:
             return None
         # Only later finders, because another hook like this one may be asking.
-        for finder in sys.meta_path[sys.meta_path.index(self) + 1 :]:
+        for finder in finders[finders.index(self) + 1 :]:
             spec = finder.find_spec(name, path, target) if hasattr(finder, "find_spec") else None
             if spec is not None and spec.loader is not None:
                 loader: Any = _Loader(spec, self.callback)

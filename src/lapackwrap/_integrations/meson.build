@@ -5,3 +5,5 @@ py.install_sources(
   'threadpoolctl.py',
   subdir: 'lapackwrap/_integrations',
 )
+
+subdir('accelerate')
