@@ -14,12 +14,13 @@ class Case(NamedTuple):
     id: str
     operands: str  # a letter of `operands` for each
     call: Callable
+    options: dict | None = None
 
 
 def simple(name, operands, **options):
     label = "-".join([name, operands, *(f"{key}={value}" for key, value in options.items())])
     function = getattr(linalg, name)
-    return Case(label, operands, lambda *x, **common: function(*x, **options, **common))
+    return Case(label, operands, lambda *x, **common: function(*x, **options, **common), options)
 
 
 def far_right(real, imaginary=0):
@@ -44,6 +45,9 @@ CASES = [
     simple("lstsq", "tc"),
     simple("lstsq", "wv"),
     simple("lstsq", "tu"),
+    simple("lu", "t"),
+    simple("lu", "a", p_indices=True),
+    simple("lu", "w", permute_l=True),
     simple("lu_factor", "t"),
     *(simple("matmul", operands) for operands in ("tb", "tv", "vb", "vv")),
     simple("matrix_rank", "t"),
@@ -52,6 +56,7 @@ CASES = [
     simple("pinv", "i", hermitian=True),
     simple("polar", "t", side="left"),
     *(simple("qr", "t", mode=mode) for mode in ("reduced", "complete", "r", "raw")),
+    *(simple("qr", "t", mode=mode, pivoting=True) for mode in ("reduced", "complete", "r")),
     simple("schur", "a"),
     simple("schur", "a", output="complex", sort="lhp"),
     simple("slogdet", "a"),
@@ -65,10 +70,37 @@ CASES = [
     simple("svd", "i", hermitian=True, compute_uv=False),
     simple("svdvals", "t"),
     Case("schur-function", "a", lambda a, **common: linalg.schur(a, sort=far_right, **common)),
+    Case("cho_factor", "h", lambda a, **common: linalg.cho_factor(a, **common)[0]),
     Case("cho_solve", "hb", lambda c, b, **common: linalg.cho_solve((c, True), b, **common)),
     Case("lu_solve", "hpb", lambda a, p, b, **common: linalg.lu_solve((a, p), b, 1, **common)),
     Case("pinv-cutoffs", "tr", lambda a, r, **common: linalg.pinv(a, r, **common)),
     Case("rank-cutoffs", "tr", lambda a, r, **common: linalg.matrix_rank(a, rtol=r, **common)),
+]
+
+# These end in array arithmetic and have no info.
+ARITHMETIC_CASES = [
+    simple("cross", "ss"),
+    simple("diagonal", "w", offset=1),
+    *(simple("matrix_norm", "t", ord=p) for p in ("fro", "nuc", 2, -2, 1, -np.inf)),
+    *(simple("matrix_power", "a", n=n) for n in (-3, 0, 5)),
+    simple("matrix_transpose", "t"),
+    simple("norm", "t"),
+    simple("norm", "t", ord=2, axis=(2, 0), keepdims=True),
+    simple("outer", "bb"),
+    simple("tensordot", "tb", axes=([0, 2], [0, 1])),
+    simple("tensordot", "tb", axes=(-1, 1)),
+    simple("tensorinv", "a", ind=1, batch_ndim=1),
+    simple("trace", "t", offset=-1),
+    simple("vecdot", "tv"),
+    simple("vecdot", "bb", axis=1),
+    *(simple("vector_norm", "t", axis=-1, ord=p) for p in (2, 3, -1.5, 0.5, 0, 1, np.inf)),
+    simple("vector_norm", "t", axis=(0, 2), keepdims=True),
+    Case("multi_dot", "taav", lambda *x, **common: linalg.multi_dot(x, **common)),
+    Case(
+        "tensorsolve",
+        "ab",
+        lambda a, b, **common: linalg.tensorsolve(a, b[..., 0], batch_ndim=1, **common),
+    ),
 ]
 
 
@@ -96,6 +128,7 @@ def operands(case, rng, batch, dtype="float64"):
         "w": lambda: random(rng, (*batch, N, N + 2), dtype),  # wide
         "b": lambda: random(rng, (*batch, N, 2), dtype),
         "c": lambda: random(rng, (*batch, N + 2, 2), dtype),
+        "s": lambda: random(rng, (*batch, 3), dtype),  # in space
         "v": lambda: random(rng, (N,), dtype),
         "u": lambda: random(rng, (N + 2,), dtype),
         "p": lambda: rng.integers(np.arange(N), N, (*batch, N)).astype("int32"),

@@ -10,9 +10,10 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 import lapackwrap
 from lapackwrap import linalg
-from linalg_calls import adjoint, as_tuple, assert_same, random
+from linalg_calls import CASES, adjoint, as_tuple, assert_same, random
 
-SHARED = sorted(set(linalg.__all__) & set(np.linalg.__all__) - {"LinAlgError"})
+NAMES = sorted(set(np.linalg.__all__) - {"LinAlgError"})
+WITH_ROUTINES = sorted({case.id.partition("-")[0] for case in CASES}.intersection(NAMES))
 BINARY = ("lstsq", "matmul", "solve")
 DTYPES = ["float32", "float64", "complex64", "complex128"]
 
@@ -31,16 +32,17 @@ def outcome(function, *args, **options):
     return getattr(results, "_fields", None), described
 
 
-@pytest.mark.parametrize("name", SHARED)
+@pytest.mark.parametrize("name", NAMES)
 def test_signature_is_numpys(name):
-    ours = list(inspect.signature(getattr(linalg, name)).parameters.values())[:-1]
-    theirs = inspect.signature(getattr(np.linalg, name)).parameters.values()
-    assert [(p.name, p.kind, repr(p.default)) for p in ours] == [
-        (p.name, p.kind, repr(p.default)) for p in theirs
+    """Ours may add keywords, and `out` is among those of every function."""
+    ours, theirs = (inspect.signature(getattr(m, name)).parameters for m in (linalg, np.linalg))
+    shared = [p for p in ours.values() if p.name in theirs or p.kind < p.KEYWORD_ONLY]
+    assert [(p.name, p.kind, repr(p.default)) for p in shared] == [
+        (p.name, p.kind, repr(p.default)) for p in theirs.values() if p.name != "out"
     ]
 
 
-@pytest.mark.parametrize("name", sorted(set(SHARED) - {"eig", "eigvals"}))
+@pytest.mark.parametrize("name", sorted(set(WITH_ROUTINES) - {"eig", "eigvals"}))
 @pytest.mark.parametrize("dtype", ["?", "i1", "u8", "e", "f", ">f8", "g", "F", "D", "O", "U3"])
 def test_types_are_numpys(name, dtype):
     args = [np.eye(3, dtype=int).astype(dtype)] * (2 if name in BINARY else 1)
@@ -53,7 +55,7 @@ def test_types_are_numpys(name, dtype):
     assert result == expected or (expected is TypeError and issubclass(result, TypeError))
 
 
-@pytest.mark.parametrize("name", sorted(set(SHARED) - {*BINARY, "matrix_rank"}))
+@pytest.mark.parametrize("name", sorted(set(WITH_ROUTINES) - {*BINARY, "matrix_rank"}))
 @pytest.mark.parametrize(
     "shape",
     [(), (3,), (2, 3), (0, 0), (3, 0), (0, 2, 2), (2, 0, 0), (2, 1, 3, 3), (1,) * 9 + (2, 2)],
@@ -161,7 +163,7 @@ def test_nonfinite_input_gives_nan(name, bad):
 
 
 @pytest.mark.parametrize(
-    "name", sorted(set(SHARED) - {"det", "slogdet", "inv", "solve", "qr", "matmul", "cond"})
+    "name", sorted(set(WITH_ROUTINES) - {"det", "slogdet", "inv", "solve", "qr", "matmul", "cond"})
 )
 def test_nonfinite_input_raises_unless_nan_is_asked_for(name):
     args = (np.stack([np.eye(2), np.full((2, 2), np.nan)]), *[np.ones(2)] * (name == "lstsq"))

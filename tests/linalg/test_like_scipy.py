@@ -15,6 +15,7 @@ DTYPES = ["float32", "float64", "complex64", "complex128"]
 CALLS = {
     "cho_solve": lambda f, a, b, **options: f((a, False), b, **options),
     "hessenberg": lambda f, a, b, **options: f(a, calc_q=True, **options),
+    "lu": lambda f, a, b, **options: f(a, **options),
     "lu_factor": lambda f, a, b, **options: f(a, **options),
     "lu_solve": lambda f, a, b, **options: f((a, np.arange(a.shape[-1])), b, **options),
     "schur": lambda f, a, b, **options: f(a, **options),
@@ -34,7 +35,7 @@ def dominant(rng, shape, dtype):
     return random(rng, shape, dtype) + 6 * np.eye(shape[-1], dtype=dtype)
 
 
-@pytest.mark.parametrize("name", CALLS)
+@pytest.mark.parametrize("name", [*CALLS, "cho_factor"])
 def test_signature_is_scipys(name):
     parameters = list(inspect.signature(getattr(linalg, name)).parameters.values())[:-1]
     expected = inspect.signature(getattr(scipy.linalg, name)).parameters.values()
@@ -47,6 +48,8 @@ def test_signature_is_scipys(name):
 def test_types_are_scipys(name, dtype):
     if (name, dtype) == ("schur", "i1"):
         pytest.skip("SciPy's schur alone widens small integers")
+    if (name, dtype) == ("lu", ">f8"):
+        pytest.skip("SciPy's lu cannot read the other byte order")
     a = np.triu(np.ones((3, 3))).astype(dtype)
     assert_same(ours(name, a, a), theirs(name, a, a))
 
@@ -56,7 +59,7 @@ def test_empty_and_oblong_matrices(name):
     assert_same(ours(name, np.ones((0, 0)), np.ones(0)), theirs(name, np.ones((0, 0)), np.ones(0)))
     for result in as_tuple(ours(name, np.ones((0, 3, 3)), np.ones(3))):
         assert result.shape[:2] == (0, 3)
-    if name != "lu_factor":
+    if name not in ("lu", "lu_factor"):
         with pytest.raises(ValueError, match="square"):
             ours(name, np.ones((3, 2)), np.ones(3))
 
@@ -69,6 +72,65 @@ def test_lu_factor(rng, dtype, shape):
     assert piv.dtype == np.int32
     for i in range(3):
         assert_same((lu[i], piv[i]), scipy.linalg.lu_factor(a[i]))
+
+
+OBLONG = [(5, 5), (7, 3), (3, 6), (1, 4), (4, 1), (40, 40), (170, 165)]
+
+
+@pytest.mark.parametrize("dtype", ["float64", "complex128"])
+@pytest.mark.parametrize("shape", OBLONG)
+@pytest.mark.parametrize("form", [{}, {"p_indices": True}, {"permute_l": True}], ids=str)
+def test_lu(rng, device, dtype, shape, form):
+    a = random(rng, (2, 2, *shape), dtype)
+    a[0, 1, :, 0] = 0
+    results = tuple(map(device.get, linalg.lu(device.put(a), **form)))
+    for result, expected in zip(results, scipy.linalg.lu(a, **form), strict=True):
+        assert result.dtype == expected.dtype
+        assert_allclose(result, expected, atol=1e-10)
+
+
+@pytest.mark.parametrize("dtype", ["float64", "complex64"])
+@pytest.mark.parametrize("shape", OBLONG[:5])
+@pytest.mark.parametrize("mode", ["full", "economic", "r", "raw"])
+def test_pivoted_qr(rng, device, dtype, shape, mode):
+    def flat(results):
+        return (*results[0], *results[1:]) if mode == "raw" else results
+
+    a = random(rng, (3, *shape), dtype)
+    results = flat(linalg.qr(device.put(a), mode, pivoting=True))
+    for i in range(3):
+        expected = flat(scipy.linalg.qr(a[i], mode=mode, pivoting=True))
+        assert_same(tuple(x[i] for x in results), expected, device.get)
+
+
+def test_pivoted_qr_shows_the_rank_and_has_numpys_modes(rng):
+    a = rng.standard_normal((50, 6, 2)) @ rng.standard_normal((50, 2, 4))
+    q, r, order = linalg.qr(a, pivoting=True)
+    assert_same(q @ r, np.take_along_axis(a, order[:, None], -1))
+    assert_array_equal((abs(linalg.diagonal(r)) > 1e-12).sum(-1), 2)
+    assert q.shape == (50, 6, 4)
+    assert linalg.qr(a, "complete", pivoting=True)[0].shape == (50, 6, 6)
+    with pytest.raises(ValueError, match="Unrecognized mode 'e'"):
+        linalg.qr(a, "e", pivoting=True)
+
+
+@pytest.mark.parametrize("dtype", ["i1", "i8", "e", "f", "F", "D"])
+@pytest.mark.parametrize("lower", [False, True])
+@pytest.mark.filterwarnings("ignore::DeprecationWarning")
+def test_cho_factor(dtype, lower):
+    a = np.array([[4, 2, 1], [0, 9, 3], [1, 1, 16]], dtype)  # each triangle is another matrix
+    c, flag = linalg.cho_factor([a, a], lower)
+    assert flag is lower
+    assert_same(c[1], (np.tril if lower else np.triu)(scipy.linalg.cho_factor(a, lower)[0]))
+    assert_same(scipy.linalg.cho_solve((c, flag), a), linalg.cho_solve((c, flag), a))
+
+
+@pytest.mark.parametrize("check_finite", [False, True])
+def test_cho_factor_fails_as_cholesky_does(check_finite):
+    with pytest.raises(np.linalg.LinAlgError, match=r"^2-th leading minor .* at \[1\]"):
+        linalg.cho_factor([np.eye(2), [[1, 2], [2, 1]]], check_finite=check_finite)
+    with pytest.raises(ValueError, match="must not contain infs or NaNs"):
+        linalg.cho_factor([[1, np.nan], [0, 1]], check_finite=check_finite)
 
 
 @pytest.mark.parametrize("dtype", DTYPES)

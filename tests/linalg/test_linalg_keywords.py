@@ -10,13 +10,13 @@ from numpy.testing import assert_array_equal
 import lapackwrap
 from allocations import peak_bytes
 from lapackwrap import linalg
-from linalg_calls import CASES, as_tuple, assert_same, operands
+from linalg_calls import ARITHMETIC_CASES, CASES, as_tuple, assert_same, operands
 
 every_case = pytest.mark.parametrize("case", CASES, ids=lambda case: case.id)
 
 
 def test_every_function_has_a_case():
-    names = {case.id.partition("-")[0] for case in CASES}
+    names = {case.id.partition("-")[0] for case in CASES + ARITHMETIC_CASES}
     assert names >= set(linalg.__all__) - {"LinAlgError"}
 
 
@@ -176,8 +176,12 @@ def test_failures_in_chunks_have_their_place_in_the_batch():
     assert_array_equal(caught.value.info, -np.isnan(a[..., 0, 0]).astype(int))
 
 
+def keeps_whole_temporaries(case):
+    return case.id.startswith(("schur-function", "lu-")) or "pivoting" in case.id
+
+
 @pytest.mark.parametrize(
-    "case", [case for case in CASES if case.id != "schur-function"], ids=lambda case: case.id
+    "case", [case for case in CASES if not keeps_whole_temporaries(case)], ids=lambda case: case.id
 )
 def test_a_read_only_memory_map_is_not_loaded(rng, tmp_path, case):
     count = 10_000

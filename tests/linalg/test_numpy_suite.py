@@ -9,8 +9,6 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from lapackwrap import linalg
-
 pytestmark = pytest.mark.wide
 
 HERE = Path(__file__).parent
@@ -21,7 +19,7 @@ MODULES = [
     "numpy.matrixlib.tests.test_matrix_linalg",
 ]
 # Slow tests of what we do not replace.
-UNRELATED = ["TestNorm", "TestMultiDot", "xerbla", "sdot_bug", "blas64", "openblas_threading"]
+UNRELATED = ["xerbla", "sdot_bug", "blas64", "openblas_threading"]
 
 
 @pytest.fixture(scope="module")
@@ -47,8 +45,8 @@ def outcome(tmp_path_factory):
 
 
 def test_numpy_tests_reach_every_function(outcome):
-    shared = set(linalg.__all__) & set(np.linalg.__all__) - {"LinAlgError"}
-    assert set(outcome["called"]) == shared
+    untested = {"LinAlgError", "vecdot"}  # NumPy tests that as a ufunc
+    assert set(outcome["called"]) | untested == set(np.linalg.__all__)
     assert len(outcome["passed"]) > 250
 
 

@@ -6,6 +6,7 @@ import time
 from pathlib import Path
 
 from . import (
+    arithmetic,
     calls,
     eigen,
     fused,
@@ -30,6 +31,7 @@ MODULES = (
     medium,
     parts,
     shapes,
+    arithmetic,
     programs,
     large,
     calls,

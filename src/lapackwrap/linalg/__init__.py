@@ -11,6 +11,7 @@ errors
     results, nothing is raised or warned, and a GPU is not waited for.
 out
     An array, or a tuple in the order of the results, which may end in an int32 array for `info`.
+    Norms, products, powers and the tensor functions have no `info`.
 copy
     False raises instead of converting or copying a whole operand.
 threads
@@ -22,9 +23,15 @@ path
 """
 
 from lapackwrap._errors import LinAlgError
+from lapackwrap.linalg._arithmetic.chains import matrix_power, multi_dot
+from lapackwrap.linalg._arithmetic.entries import diagonal, matrix_transpose, trace
+from lapackwrap.linalg._arithmetic.norms import matrix_norm, norm, vector_norm
+from lapackwrap.linalg._arithmetic.pivoted import lu
+from lapackwrap.linalg._arithmetic.tensors import tensordot, tensorinv, tensorsolve
+from lapackwrap.linalg._arithmetic.vectors import cross, outer, vecdot
 from lapackwrap.linalg._condition import cond
 from lapackwrap.linalg._eigen import eig, eigh, eigvals, eigvalsh
-from lapackwrap.linalg._factors import cho_solve, lu_factor, lu_solve, solve_triangular
+from lapackwrap.linalg._factors import cho_factor, cho_solve, lu_factor, lu_solve, solve_triangular
 from lapackwrap.linalg._functions import expm, fractional_matrix_power, logm, polar, sqrtm
 from lapackwrap.linalg._least_squares import lstsq, qr
 from lapackwrap.linalg._matmul import matmul
@@ -35,10 +42,13 @@ from lapackwrap.linalg._square import cholesky, det, inv, slogdet, solve
 
 __all__ = [
     "LinAlgError",
+    "cho_factor",
     "cho_solve",
     "cholesky",
     "cond",
+    "cross",
     "det",
+    "diagonal",
     "eig",
     "eigh",
     "eigvals",
@@ -49,10 +59,17 @@ __all__ = [
     "inv",
     "logm",
     "lstsq",
+    "lu",
     "lu_factor",
     "lu_solve",
     "matmul",
+    "matrix_norm",
+    "matrix_power",
     "matrix_rank",
+    "matrix_transpose",
+    "multi_dot",
+    "norm",
+    "outer",
     "pinv",
     "polar",
     "qr",
@@ -63,4 +80,10 @@ __all__ = [
     "sqrtm",
     "svd",
     "svdvals",
+    "tensordot",
+    "tensorinv",
+    "tensorsolve",
+    "trace",
+    "vecdot",
+    "vector_norm",
 ]

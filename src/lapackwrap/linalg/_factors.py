@@ -1,4 +1,4 @@
-"""LU factors, and solutions from factors, as in scipy.linalg."""
+"""LU and Cholesky factors, and solutions from factors, as in scipy.linalg."""
 
 from functools import partial
 from typing import Unpack
@@ -16,6 +16,9 @@ _ZERO_PIVOT = Failures(
     positive_only_warns=True,
 )
 _ZERO_DIAGONAL = Failures("singular matrix: resolution failed at diagonal {from_zero}")
+_INDEFINITE = Failures(
+    "{from_one}-th leading minor of the array is not positive definite", NONFINITE_MESSAGE
+)
 _ONLY_BAD_PIVOTS = Failures()
 
 _as_scipy = partial(Direct, promote=arithmetic_type)
@@ -23,6 +26,7 @@ _A_AND_B = (Core.SQUARE, Core.MATRIX_OR_VECTOR)
 _LU_AND_B = (Core.SQUARE, Core.VECTOR, Core.MATRIX_OR_VECTOR)
 _LU_FACTOR = _as_scipy("lu_factor", "getrf", (Core.MATRIX,), "lu piv", failures=_ZERO_PIVOT)
 _LU_SOLVE = _as_scipy("lu_solve", "getrs", _LU_AND_B, "x", failures=_ONLY_BAD_PIVOTS, finite="b")
+_CHO_FACTOR = _as_scipy("cho_factor", "potrf", (Core.SQUARE,), "c", failures=_INDEFINITE)
 _CHO_SOLVE = _as_scipy("cho_solve", "potrs", _A_AND_B, "x", finite="c b")
 _SOLVE_TRIANGULAR = _as_scipy(
     "solve_triangular", "trtrs", _A_AND_B, "x", failures=_ZERO_DIAGONAL, finite="a b"
@@ -68,6 +72,25 @@ def lu_solve(
     lu, piv = lu_and_piv
     flags = PIVOTS_FROM_ZERO | transpose_flag("lu_solve", trans)
     return _LU_SOLVE.run(options, (lu, piv, b), flags, check_finite)
+
+
+def cho_factor(
+    a: Array,
+    lower: bool = False,
+    overwrite_a: bool = False,
+    check_finite: bool = True,
+    **options: Unpack[Options],
+) -> tuple[Array, bool]:
+    """The Cholesky factor of each matrix, for `cho_solve`, as `scipy.linalg.cho_factor`.
+
+    Shapes: a (..., n, n) -> c (..., n, n), lower. Only the factor's triangle of `a` is read, and
+    the other is zero in `c`. A matrix that is not positive definite, or not finite, raises
+    `LinAlgError` whatever `check_finite` is. `overwrite_a` is ignored: use ``out=a``.
+
+    >>> cho_solve(cho_factor([[4, 2], [2, 17]]), [8, 36])
+    array([1., 2.])
+    """
+    return _CHO_FACTOR.run(options, (a,), 0 if lower else UPPER), lower
 
 
 def cho_solve(

@@ -10,6 +10,7 @@ from lapackwrap._arrays.libraries import check, library_of
 from lapackwrap._bridge.driver import Routine
 from lapackwrap._errors import LinAlgError
 from lapackwrap._flags import REDUCED
+from lapackwrap.linalg._arithmetic.pivoted import pivoted_qr
 from lapackwrap.linalg._calls.call import PublicCall
 from lapackwrap.linalg._calls.direct import Direct
 from lapackwrap.linalg._calls.failures import Failures
@@ -31,17 +32,28 @@ _A_AND_B = (Core.MATRIX, Core.MATRIX_OR_VECTOR)
 _LSTSQ = Direct("lstsq", "lstsq", _A_AND_B, "x residuals rank s", failures=_NO_SOLUTION)
 
 
-def qr(a: Array, mode: str = "reduced", **options: Unpack[Options]) -> QRResult | Array:
+def qr(
+    a: Array, mode: str = "reduced", *, pivoting: bool = False, **options: Unpack[Options]
+) -> QRResult | Array:
     """The factors of ``a = Q @ R``, as `numpy.linalg.qr`.
 
     Shapes for a (..., m, n), with p = min(m, n), by `mode`:
     "reduced" Q (..., m, p), R (..., p, n); "complete" Q (..., m, m), R (..., m, n);
     "r" R (..., p, n) alone; "raw" the transposed reflectors (..., n, m), tau (..., p).
 
+    With `pivoting` it factors ``a[:, P]``, largest columns first, and the results are those of
+    `scipy.linalg.qr`, which end in P (..., n). Its modes "economic" and "full" are then "reduced",
+    which stays the default, and "complete". "r" gives R (..., m, n), and "raw" the pair of
+    reflectors (..., m, n) and tau, and R (..., p, n).
+
     >>> q, r = qr([[3], [4]])
     >>> q.ravel(), r
     (array([-0.6, -0.8]), array([[-5.]]))
+    >>> qr([[1, 0], [0, 2]], pivoting=True)[2]
+    array([1, 0], dtype=int32)
     """
+    if pivoting:
+        return pivoted_qr(a, mode, options)
     if mode not in ("reduced", "complete", "r", "raw"):
         if mode not in _DEPRECATED_MODES:
             raise ValueError(f"Unrecognized mode '{mode}'")

@@ -1,5 +1,13 @@
 py.install_sources(
   '__init__.py',
+  '_arithmetic/__init__.py',
+  '_arithmetic/arrays.py',
+  '_arithmetic/chains.py',
+  '_arithmetic/entries.py',
+  '_arithmetic/norms.py',
+  '_arithmetic/pivoted.py',
+  '_arithmetic/tensors.py',
+  '_arithmetic/vectors.py',
   '_calls/__init__.py',
   '_calls/call.py',
   '_calls/direct.pyi',

@@ -1,0 +1,44 @@
+"""SciPy's own installed tests of LU, Cholesky and pivoted QR, run against our functions."""
+
+import os
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+HERE = Path(__file__).parent
+MODULES = ["test_decomp_lu", "test_decomp_cholesky", "test_decomp::TestQR", "test_batch"]
+RELATED = [
+    "TestLU or TestChoFactor or cho_factor or test_cho_solve or test_ldl_cholesky or test_lu",
+    "TestQR and (pivoting or shape_dtype or empty) and not (left or right)",
+    "TestBatch and test_qr and not test_qr_",
+]
+# The tests that may fail, and why, by its name in docs/differences.md.
+DIFFERENCES = {
+    "TestLU::test_empty_edge_cases": "Empty `lu`",
+    "TestLUFactor::test_hrectangular": "Last digits",  # of an entry that should be zero
+    "TestLUFactor::test_hrectangular_complex": "Last digits",
+    "TestBatch::test_ldl_cholesky": "Triangles",
+}
+
+
+@pytest.mark.wide
+def test_scipy_tests_pass_but_for_listed_differences(tmp_path):
+    (tmp_path / "pytest.ini").write_text("[pytest]\n")
+    command = [sys.executable, "-m", "pytest", "-p", "scipy_swap", "--noconftest", "--tb=short"]
+    command += ["-c", "pytest.ini", "--assert=plain", "-rfp", "-k", " or ".join(RELATED)]
+    # SciPy's slowest tests take tens of gigabytes.
+    command += ["-m", "not xslow", "--pyargs", *(f"scipy.linalg.tests.{name}" for name in MODULES)]
+    environment = os.environ | {
+        "PYTHONPATH": os.pathsep.join([str(HERE), *map(os.path.abspath, sys.path)]),
+        "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1",
+    }
+    run = subprocess.run(command, cwd=tmp_path, env=environment, capture_output=True, text=True)
+    assert run.returncode == pytest.ExitCode.TESTS_FAILED, run.stdout
+    failed = set(re.findall(r"^FAILED \S*?::([\w:]+)", run.stdout, re.MULTILINE))
+    assert failed and failed <= DIFFERENCES.keys(), run.stdout
+    assert run.stdout.count("\nPASSED ") > 200
+    manual = (HERE.parents[1] / "docs" / "differences.md").read_text()
+    assert [name for name in DIFFERENCES.values() if f"| {name} |" not in manual] == []
