@@ -1,4 +1,7 @@
-"""The Python examples of the manual's pages that need no GPU run as written, in order."""
+"""The Python examples of the manual's pages run as written, in order.
+
+Those in C and Cython are in embedding/, and those of device.md in in_kernel/.
+"""
 
 import doctest
 import re
@@ -8,20 +11,21 @@ import pytest
 
 DOCS = Path(__file__).parents[1] / "docs"
 PACKAGES_NEEDED = {
-    "../README.md": [],
-    "differences.md": [],
     "ecosystem.md": ["numba", "dask.array"],
-    "failures.md": [],
-    "functions.md": [],
-    "layouts.md": [],
-    "routines.md": [],
+    "frameworks.md": ["torch", "jax"],
     "threads.md": ["threadpoolctl"],
 }
 
 
-@pytest.mark.parametrize("page", PACKAGES_NEEDED)
+def pages():
+    for page in ["../README.md", *sorted(path.name for path in DOCS.glob("*.md"))]:
+        if page != "device.md" and "```python" in (DOCS / page).read_text(encoding="utf-8"):
+            yield pytest.param(page, marks=[pytest.mark.gpu] if page == "gpu.md" else [])
+
+
+@pytest.mark.parametrize("page", list(pages()))
 def test_page(page, tmp_path, monkeypatch):
-    for package in PACKAGES_NEEDED[page]:
+    for package in PACKAGES_NEEDED.get(page, []):
         pytest.importorskip(package)
     monkeypatch.chdir(tmp_path)
     text = (DOCS / page).read_text(encoding="utf-8")

@@ -19,7 +19,7 @@ CALLS = {
     "norm of rows": (np.linalg, lambda la, a: la.vector_norm(a, axis=-1)),
     "matrix_power": (np.linalg, lambda la, a: la.matrix_power(a, 5)),
     "lu": (scipy.linalg, lambda la, a: la.lu(a)[1]),
-    "pivoted qr": (scipy.linalg, lambda la, a: la.qr(a, pivoting=True)),
+    "pivoted qr": (scipy.linalg, lambda la, a: la.qr(a, pivoting=True)[0]),
     "cho_factor": (scipy.linalg, lambda la, a: la.cho_factor(a)[0][..., -1]),
 }
 

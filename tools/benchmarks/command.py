@@ -80,7 +80,12 @@ def parse() -> argparse.Namespace:
     )
     add("--json", type=Path, default=Path("bench.json"), help="rewritten after each case")
     add("--report", type=Path, nargs="+", metavar="JSON", help="time nothing; print these runs")
-    add("--plot", type=Path, metavar="IMAGE", help="draw the leads of the suite real")
+    add(
+        "--plot",
+        type=Path,
+        metavar="IMAGE",
+        help="draw the leads of the suite real, or else the first",
+    )
     arguments = parser.parse_args()
     if unknown := set(arguments.suites) - {*SUITES, "all"}:
         parser.error(f"no suite named {', '.join(sorted(unknown))}")

@@ -1,20 +1,40 @@
-"""The manual's plot: our lead over each case's fastest peer, against the size."""
+"""The manual's plots: our lead over each case's fastest peer."""
 
 from pathlib import Path
 
 import matplotlib.figure
 import matplotlib.ticker
 
-from .records import grouped, mean_lead
+from .records import Record, grouped, mean_lead
 from .report import Run
 
 
 def save_plot(run: Run, path: Path) -> None:
-    panels = grouped(
-        (r for r in run.records if r.job.suite == "real" and r.lead), "device", "dtype"
-    )
-    if not panels:
-        raise SystemExit("the plot needs the suite 'real', with peers")
+    suites = grouped((record for record in run.records if record.lead), "suite")
+    if not suites:
+        raise SystemExit("a plot needs a run with peers")
+    records = suites.get(("real",)) or next(iter(suites.values()))
+    has_one_case_each = len(grouped(records, "operation")) == len(records)
+    (bars if has_one_case_each else curves)(run, records).savefig(path, dpi=130)
+
+
+def bars(run: Run, records: list[Record]) -> matplotlib.figure.Figure:
+    figure = matplotlib.figure.Figure((7, 0.4 * len(records) + 1.2), layout="constrained")
+    axes = figure.subplots()
+    axes.barh([r.job.operation for r in records], [r.lead for r in records], zorder=2)
+    axes.xaxis.set_major_locator(matplotlib.ticker.MaxNLocator(integer=True))
+    axes.xaxis.set_major_formatter("{x:g}x")
+    axes.grid(axis="x", alpha=0.25)
+    axes.axvline(1, color="grey", linestyle="--", linewidth=1)
+    axes.invert_yaxis()
+    axes.set_xlabel(f"lead over {', '.join(records[0].peers)}")
+    axes.set_title(run.machine[records[0].job.device], fontsize="medium")
+    return figure
+
+
+def curves(run: Run, all_records: list[Record]) -> matplotlib.figure.Figure:
+    """Against the size, with a panel for each device and type."""
+    panels = grouped(all_records, "device", "dtype")
     devices, dtypes = (sorted({key[i] for key in panels}) for i in (0, 1))
     figure = matplotlib.figure.Figure(
         (4.8 * len(dtypes), 3.6 * len(devices) + 0.4), layout="constrained"
@@ -41,5 +61,11 @@ def save_plot(run: Run, path: Path) -> None:
     for row in grid:
         row[0].set_ylabel("lead over the fastest peer")
     handles, labels = axes.get_legend_handles_labels()
-    figure.legend(handles, labels, loc="outside lower center", ncols=len(labels), frameon=False)
-    figure.savefig(path, dpi=130)
+    figure.legend(
+        handles,
+        labels,
+        loc="outside lower center",
+        ncols=7 if len(dtypes) > 1 else 2,
+        frameon=False,
+    )
+    return figure
