@@ -11,7 +11,7 @@ from lapackwrap._integrations.accelerate.report import Call, Report
 
 # Each has a module here, which is a `switch.Adapter`.
 SWITCHES = {name: switch.Switch(name) for name in ("numpy", "torch", "jax")}
-DEFAULTS: tuple[str, ...] = ()
+DEFAULTS = ("numpy", "torch")
 
 
 class Acceleration:

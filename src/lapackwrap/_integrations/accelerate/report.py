@@ -1,6 +1,7 @@
 """Which calls we took and which we left."""
 
 from collections import Counter, defaultdict
+from collections.abc import Iterable
 from typing import NamedTuple
 
 
@@ -10,6 +11,13 @@ class Call(NamedTuple):
     function: str  # with the library's name in front
     size: tuple[int, ...]  # of one matrix, or empty where sizes are not told apart
     reason: str = ""  # why it was left; empty if it was taken
+
+
+def count_rows(rows: Iterable[tuple[str, tuple[int, ...], str, int]]) -> Counter[Call]:
+    counts: Counter[Call] = Counter()
+    for function, size, reason, count in rows:
+        counts[Call(function, size, reason)] += count
+    return counts
 
 
 class Row(NamedTuple):
