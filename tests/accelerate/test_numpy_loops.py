@@ -64,6 +64,7 @@ def outcomes(acceleration):
     return {(row.function.split(".")[-1], row.reason) for row in acceleration.report()}
 
 
+@pytest.mark.sampled
 @pytest.mark.parametrize("layout", LAYOUTS)
 @pytest.mark.parametrize("dtype", DTYPES)
 @pytest.mark.parametrize("name", SQUARE | OBLONG)
@@ -72,21 +73,9 @@ def test_results_are_numpys(name, dtype, layout, rng):
     for shape in [(1, 1), (5, 5)] + ([(4, 3), (3, 4)] if name in OBLONG else []):
         a = LAYOUTS[layout](draw(rng, (2, 40, *shape), dtype))
         expected = (SQUARE | OBLONG)[name](a)
-        with lapackwrap.accelerate("numpy") as acceleration:
+        with lapackwrap.accelerate("numpy", force=layout == "one") as acceleration:
             assert_alike((SQUARE | OBLONG)[name](a), expected, name in SIGNLESS)
         assert outcomes(acceleration) - {("qr (forms Q)", "")} == {(name, "")}
-
-
-@pytest.mark.parametrize("dtype", DTYPES)
-@pytest.mark.parametrize("shape", [(9, 3), (3, 9), (4, 4)])
-def test_least_squares(shape, dtype, rng):
-    a, b = draw(rng, shape, dtype), draw(rng, (shape[0], 2), dtype)
-    deficient = np.hstack([a[:, :1], 0 * a[:, 1:]])
-    for operands in [(a, b), (a, b[:, 0]), (deficient, b), (a, b, 0.5)]:
-        expected = la.lstsq(*operands)
-        with lapackwrap.accelerate("numpy") as acceleration:
-            assert_alike(la.lstsq(*operands), expected)
-        assert outcomes(acceleration) == {("lstsq", "")}
 
 
 def behaviour(function, *operands):
@@ -112,7 +101,8 @@ TROUBLES = {
 @pytest.mark.parametrize("trouble", TROUBLES)
 @pytest.mark.parametrize("name", ["inv", "det", "slogdet", "cholesky", "eigvalsh", "qr"])
 def test_a_troubled_matrix_fares_as_in_numpy(name, trouble, rng):
-    a = other_triangle_spoiled(draw(rng, (100, 3, 3)), False)
+    a = draw(rng, (100, 3, 3))
+    a = a @ a.mT + np.eye(3)
     a[[0, 7, 8, 99]] = TROUBLES[trouble]
     function = (lambda a: la.qr(a, "r")) if name == "qr" else getattr(la, name)
     expected, expected_warnings = behaviour(function, a)
@@ -126,11 +116,8 @@ def test_a_troubled_matrix_fares_as_in_numpy(name, trouble, rng):
         np.testing.assert_allclose(got, expected, rtol=1e-9, atol=noise)
 
 
-def test_nan_stops_the_svd_and_spoils_least_squares_as_in_numpy():
-    b = np.array([[1, np.inf], [2, 3], [4, 5]])
-    expected = la.lstsq(np.eye(3, 2), b)[0]
+def test_nan_stops_the_svd_as_in_numpy():
     with lapackwrap.accelerate("numpy"):
-        np.testing.assert_array_equal(la.lstsq(np.eye(3, 2), b)[0], expected)
         with pytest.raises(la.LinAlgError, match=r"^SVD did not converge$"):
             la.svd(np.diag([1, np.nan]))
 
@@ -140,7 +127,7 @@ def test_pinv_inverts_no_noise_that_numpy_would_cut_off(rng):
     is_sound = abs(la.pinv(a)).max((1, 2)) < 1
     with lapackwrap.accelerate("numpy") as acceleration:
         assert abs(la.pinv(a)[is_sound]).max() < 1
-    assert "too large" not in str(acceleration.report())
+    assert "no gain" not in str(acceleration.report())
 
 
 def test_single_precision_is_computed_in_double():
@@ -158,5 +145,5 @@ def test_what_is_left_keeps_its_bits_and_has_a_reason(rng):
             assert_alike([la.inv(large)], expected[:1])
     assert acceleration.report() == [
         ("numpy.linalg.eigvals", (4, 4), 0, 1, "eigenvalues would change order"),
-        ("numpy.linalg.inv", (70, 70), 1, 1, "too large to gain"),
+        ("numpy.linalg.inv", (70, 70), 1, 1, "no gain at this size"),
     ]

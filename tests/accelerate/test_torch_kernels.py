@@ -15,14 +15,6 @@ DTYPES = [torch.float32, torch.float64, torch.complex64, torch.complex128]
 BOTH = (False, True)
 
 
-@pytest.fixture(params=["cpu", pytest.param("cuda", marks=pytest.mark.gpu)])
-def place(request):
-    if request.param == "cuda" and not torch.cuda.is_available():
-        pytest.skip("needs a CUDA build of PyTorch")
-    torch.manual_seed(0)
-    return request.param
-
-
 def forced():
     return lapackwrap.accelerate("torch", force=True)
 
@@ -67,22 +59,34 @@ def members(results):
     return list(results) if isinstance(results, tuple) else [results]
 
 
+@pytest.mark.sampled
 @pytest.mark.parametrize("by_columns", BOTH)
-@pytest.mark.parametrize("whole", [(), (21,), (2, 3), (1500,)], ids=str)
+@pytest.mark.parametrize("whole", [(), (1,), (21,), (2, 3)], ids=str)
 @pytest.mark.parametrize("dtype", DTYPES, ids=str)
 def test_results_and_strides_are_pytorchs(place, dtype, whole, by_columns):
-    if whole == (1500,) and (by_columns or dtype != torch.float64):
-        whole = (1,)  # one long batch shows that the threads divide it well
+    compare_with_stock(place, dtype, whole, by_columns)
 
+
+@pytest.mark.parametrize("whole", [(2501,), (2, 1301)], ids=str)
+def test_threads_divide_a_long_batch(place, whole):
+    compare_with_stock(place, torch.float64, whole, False, threads=3)
+
+
+def compare_with_stock(place, dtype, whole, by_columns, threads=1):
     def draw(m, n, batch=whole):
-        a = torch.randn(*batch, m, n, dtype=dtype) / 4 + torch.eye(m, n) * torch.arange(n, 0, -1) * 2
+        a = (
+            torch.randn(*batch, m, n, dtype=dtype) / 4
+            + torch.eye(m, n) * torch.arange(n, 0, -1) * 2
+        )
         a = a.roll(1, -2) if m != n else a  # for the pivots
         return (a.mT.contiguous().mT if by_columns else a).to(place)
 
     calls = list(calls_of(draw))
     expected = [getattr(aten, name)(*operands, **options) for name, operands, options in calls]
+    torch.set_num_threads(threads)
     with forced() as acceleration:
         got = [getattr(aten, name)(*operands, **options) for name, operands, options in calls]
+    torch.set_num_threads(1)
     assert [row for row in acceleration.report() if row.left] == []
     assert sum(row.taken for row in acceleration.report()) == len(calls)
     for (name, _, options), ours, theirs in zip(calls, got, expected, strict=True):
@@ -133,13 +137,16 @@ def was_taken(name, acceleration):
     return any(row.function == f"torch.{name}" and row.taken for row in acceleration.report())
 
 
-@pytest.mark.parametrize("dtype", [torch.float64, torch.complex128], ids=str)
+@pytest.mark.filterwarnings("ignore::DeprecationWarning")
+@pytest.mark.parametrize(
+    "dtype", [torch.float64, pytest.param(torch.complex128, marks=pytest.mark.wide)], ids=str
+)
 @pytest.mark.parametrize("name", PROGRAMS)
 def test_derivatives_and_vmap(place, name, dtype):
     program, a = PROGRAMS[name], operand(place, dtype)
     stack = torch.stack([a, 2 * a]).detach()
     expected = torch.vmap(program)(stack)
-    with lapackwrap.accelerate("torch", force=place == "cuda") as acceleration:
+    with forced() as acceleration:
         assert torch.autograd.gradcheck(program, a, check_forward_ad=True, fast_mode=True)
         assert torch.autograd.gradgradcheck(program, a, check_fwd_over_rev=True, fast_mode=True)
         torch.testing.assert_close(torch.vmap(program)(stack), expected)
@@ -245,7 +252,7 @@ def test_a_large_matrix_is_left_unless_forced():
         la.inv(a)
         with forced():
             torch.testing.assert_close(la.inv(2 * a), a / 2)
-    assert acceleration.report() == [("torch.linalg.inv", (100, 100), 1, 1, "too large to gain")]
+    assert acceleration.report() == [("torch.linalg.inv", (100, 100), 1, 1, "no gain at this size")]
 
 
 @pytest.mark.parametrize("scale", [1, 0], ids=["taken", "raised"])

@@ -107,7 +107,8 @@ def test_stubs_match_the_build(tmp_path):
     added_by_cython.write_text(r".*\.__(test|pyx_capi)__")
     modules = [f"_arrays.{name}" for name in ("cuda", "dlpack", "view")]
     modules += [f"_bridge.{name}" for name in ("call", "driver", "runtime", "special")]
-    modules += ["linalg._calls.direct", "batched", "core", "single"]
+    modules += ["_integrations.accelerate._hooks", "linalg._calls.direct"]
+    modules += ["batched", "core", "single"]
     options = ["--mypy-config-file", config, "--allowlist", added_by_cython]
     python("-m", "mypy.stubtest", *options, *(f"lapackwrap.{name}" for name in modules))
 

@@ -19,6 +19,7 @@ from . import (
     programs,
     shapes,
     small,
+    switch,
     warmup,
 )
 from .libraries import gpu_name
@@ -33,6 +34,7 @@ MODULES = (
     shapes,
     arithmetic,
     programs,
+    switch,
     large,
     calls,
     one_matrix,

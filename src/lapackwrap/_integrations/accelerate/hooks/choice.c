@@ -2,7 +2,7 @@
 
 static const char *const reasons[VERDICT_COUNT] = {
     [TAKEN] = "",
-    [TOO_LARGE] = "too large to gain",
+    [NO_GAIN] = "no gain at this size",
     [UNSUITED] = "type, shape or option",
     [FAILED] = "singular or not finite",
     [WOULD_REORDER] = "eigenvalues would change order",

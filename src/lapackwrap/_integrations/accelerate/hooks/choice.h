@@ -10,7 +10,7 @@
 
 typedef enum verdict {
     TAKEN,
-    TOO_LARGE,
+    NO_GAIN,
     UNSUITED,
     FAILED,
     WOULD_REORDER,
@@ -18,12 +18,12 @@ typedef enum verdict {
     VERDICT_COUNT
 } verdict;
 
-/* The largest orders at which we beat a library, from `tools/bench reach`. */
+/* The largest orders that we take. `tools/bench reach` shows the leads on both sides of them. */
 typedef struct reach {
     int short_batch, long_batch;
 } reach;
 
-#define LONG_BATCH 16 /* from which the lanes are full */
+#define LONG_BATCH 8 /* from which the core gives each matrix a lane */
 
 /* `entries` is that of the largest operand's matrix, which counts as a square of its area. */
 static inline bool is_within(reach limits, int64_t count, int64_t entries, int32_t dtype) {

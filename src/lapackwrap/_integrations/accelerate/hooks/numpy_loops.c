@@ -10,26 +10,27 @@
 #include <numpy/ndarraytypes.h>
 #include <numpy/ufuncobject.h>
 
-#define MAX_OPERANDS 7
+#define MAX_OPERANDS 4
 #define SHORT_INFO 64
 
-/* `o` holds a ufunc's inputs and then its results, each with one batch axis. */
+/* `o` holds a ufunc's inputs and then its results. They have one batch axis, or none for a lone
+ * matrix, which the core then need not plan for. */
 typedef int routine(const lw_array *o, const lw_array *info, uint32_t flags);
 typedef bool judgement(const lw_array *o, int64_t matrix);
 
-static const double *entry(const lw_array *array, int64_t matrix, int64_t row, int64_t col) {
-    const int64_t *strides = array->strides;
-    int64_t offset = matrix * strides[0] + row * strides[1] + col * strides[2];
-    return (const double *)((const char *)array->data + offset);
+static const char *start_of(const lw_array *array, int64_t matrix) {
+    return (const char *)array->data + matrix * array->strides[0];
 }
 
 static bool is_finite(const lw_array *a) {
+    const int64_t *shape = a->shape + a->ndim - 2, *strides = a->strides + a->ndim - 2;
     bool has_imaginary = a->dtype == LW_COMPLEX128, all = true;
-    for (int64_t matrix = 0; matrix < a->shape[0]; matrix++)
-        for (int64_t row = 0; row < a->shape[1]; row++)
-            for (int64_t col = 0; col < a->shape[2]; col++) {
-                const double *value = entry(a, matrix, row, col);
-                all &= isfinite(value[0]) && isfinite(value[has_imaginary]);
+    for (int64_t matrix = 0; matrix < (a->ndim > 2 ? a->shape[0] : 1); matrix++)
+        for (int64_t row = 0; row < shape[0]; row++)
+            for (int64_t col = 0; col < shape[1]; col++) {
+                const char *entry = start_of(a, matrix) + row * strides[0] + col * strides[1];
+                const double *parts = (const double *)entry;
+                all &= isfinite(parts[0]) && isfinite(parts[has_imaginary]);
             }
     return all;
 }
@@ -82,31 +83,27 @@ static int reflect(const lw_array *o, const lw_array *info, uint32_t flags) {
 
 static int form_q(const lw_array *o, const lw_array *info, uint32_t flags) {
     lw_array reflectors = o[0];
-    if (o[1].shape[1] < reflectors.shape[2]) reflectors.shape[2] = o[1].shape[1];
+    int64_t *cols = &reflectors.shape[reflectors.ndim - 1], count = o[1].shape[o[1].ndim - 1];
+    if (count < *cols) *cols = count;
     return is_finite(&reflectors) ? lw_orgqr(NULL, &reflectors, &o[1], &o[2], info, flags)
                                   : LW_NONFINITE;
 }
 
-static int lstsq(const lw_array *o, const lw_array *info, uint32_t flags) {
-    /* LAPACK replaces any other cutoff by one within the rounding error. */
-    double rcond = *entry(&o[2], 0, 0, 0);
-    if (o[0].shape[0] > 1 || !(rcond > 0 && rcond < 1)) return LW_ERROR_ARGUMENT;
-    if (!is_finite(&o[1])) return LW_NONFINITE;
-    return lw_lstsq(NULL, &o[0], &o[1], rcond, &o[3], &o[4], &o[5], &o[6], info, flags);
-}
-
 /* We give zero for a pivot that is only rounding error, and NumPy warns of an overflow. */
 static bool is_zero_or_extreme(const lw_array *o, int64_t matrix) {
-    const double *value = entry(&o[1], matrix, 0, 0);
+    const double *value = (const double *)start_of(&o[1], matrix);
     return !isnormal(fabs(value[0]) + fabs(value[o[1].dtype == LW_COMPLEX128]));
 }
 
 /* The default cutoffs of pinv and matrix_rank lie just above LAPACK's rounding error, and ours can
  * be a little larger. */
 static bool nears_cutoff(const lw_array *s, int64_t matrix) {
-    double unit = DBL_EPSILON * *entry(s, matrix, 0, 0);
-    for (int64_t i = s->shape[1] - 1; i > 0 && *entry(s, matrix, i, 0) < 64 * unit; i--)
-        if (*entry(s, matrix, i, 0) > 2 * unit) return true;
+    const char *first = start_of(s, matrix);
+    double unit = DBL_EPSILON * *(const double *)first;
+    for (int64_t i = s->shape[s->ndim - 1] - 1; i > 0; i--) {
+        double value = *(const double *)(first + i * s->strides[s->ndim - 1]);
+        if (value > 2 * unit) return value < 64 * unit;
+    }
     return false;
 }
 
@@ -128,10 +125,10 @@ typedef struct function {
     X(cholesky_lo, "cholesky",     {32, 64}, cholesky,     0,          NULL) \
     X(cholesky_up, "cholesky",     {32, 64}, cholesky,     LW_UPPER,   NULL) \
     X(inv,         "inv",          {16, 64}, inv,          0,          NULL) \
-    X(solve,       "solve",        {16, 64}, solve,        0,          NULL) \
+    X(solve,       "solve",        { 8, 64}, solve,        0,          NULL) \
     X(solve1,      "solve",        {16, 64}, solve_vector, 0,          NULL) \
-    X(det,         "det",          {12, 64}, det,          0,          is_zero_or_extreme) \
-    X(slogdet,     "slogdet",      {12, 64}, slogdet,      0,          is_zero_or_extreme) \
+    X(det,         "det",          { 4, 64}, det,          0,          is_zero_or_extreme) \
+    X(slogdet,     "slogdet",      { 4, 64}, slogdet,      0,          is_zero_or_extreme) \
     X(eigh_lo,     "eigh",         {32, 64}, eigh,         0,          NULL) \
     X(eigh_up,     "eigh",         {32, 64}, eigh,         LW_UPPER,   NULL) \
     X(eigvalsh_lo, "eigvalsh",     {32, 64}, eigvalsh,     0,          NULL) \
@@ -139,9 +136,8 @@ typedef struct function {
     X(svd_f,       "svd",          {32, 64}, svd,          0,          svd_nears_cutoff) \
     X(svd_s,       "svd",          {32, 64}, svd,          LW_REDUCED, svd_nears_cutoff) \
     X(svd,         "svdvals",      {32, 64}, svdvals,      0,          svdvals_near_cutoff) \
-    X(qr_r_raw,    "qr",           {24, 64}, reflect,      0,          NULL) \
-    X(qr_reduced,  "qr (forms Q)", {24, 64}, form_q,       0,          NULL) \
-    X(lstsq,       "lstsq",        {24,  0}, lstsq,        0,          NULL) \
+    X(qr_r_raw,    "qr",           { 0, 64}, reflect,      0,          NULL) \
+    X(qr_reduced,  "qr (forms Q)", { 0, 64}, form_q,       0,          NULL) \
     X(eig,         "eig",          { 0,  0}, NULL,         0,          NULL) \
     X(eigvals,     "eigvals",      { 0,  0}, NULL,         0,          NULL)
 /* clang-format on */
@@ -188,13 +184,11 @@ static int64_t describe(const hook *place, loop_call call, lw_array *operands) {
     const PyUFuncObject *ufunc = place->ufunc;
     int64_t most = 0;
     for (int i = 0; i < ufunc->nargs; i++) {
-        int type = place->types[i];
-        int32_t dtype = type == NPY_INT      ? LW_INT32
-                        : type == NPY_DOUBLE ? LW_FLOAT64
-                                             : LW_COMPLEX128;
+        int32_t dtype = place->types[i] == NPY_DOUBLE ? LW_FLOAT64 : LW_COMPLEX128;
         lw_array *array = &operands[i];
         *array = lw_vector(call.pointers[i], dtype, call.lengths[0]);
         array->strides[0] = call.steps[i];
+        array->ndim = call.lengths[0] != 1;
         int64_t entries = 1;
         for (int axis = 0, at = ufunc->core_offsets[i]; axis < ufunc->core_num_dims[i]; axis++) {
             entries *= array->shape[array->ndim] = call.lengths[1 + ufunc->core_dim_ixs[at + axis]];
@@ -228,6 +222,7 @@ static verdict take(const function *f, const hook *place, loop_call call, const 
                     int32_t *codes) {
     npy_intp count = call.lengths[0];
     lw_array info = lw_vector(codes, LW_INT32, count);
+    info.ndim = count != 1;
     int status = codes ? compute_quietly(f, operands, &info) : LW_ERROR_MEMORY;
     if (status < 0) {
         run_stock(place, call, 0, count);
@@ -251,14 +246,15 @@ static void run_loop(int index, bool is_complex, loop_call call) {
     const hook *place = &hooks[index][is_complex];
     lw_array operands[MAX_OPERANDS];
     int64_t entries = describe(place, call, operands), count = call.lengths[0];
-    int64_t rows = operands[0].shape[1], cols = operands[0].shape[2];
+    const lw_array *a = &operands[0];
+    int64_t rows = a->shape[a->ndim - 2], cols = a->shape[a->ndim - 1];
     verdict outcome = TAKEN;
     if (!f->compute)
         outcome = WOULD_REORDER;
     else if (!rows || !cols)
         outcome = UNSUITED;
-    else if (!is_forced && !is_within(f->reach, count, entries, operands[0].dtype))
-        outcome = TOO_LARGE;
+    else if (!is_forced && !is_within(f->reach, count, entries, a->dtype))
+        outcome = NO_GAIN;
 
     if (outcome == TAKEN) {
         int32_t few[SHORT_INFO], *many = count > SHORT_INFO ? calloc(count, sizeof *few) : NULL;

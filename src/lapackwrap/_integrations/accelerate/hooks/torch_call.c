@@ -1,7 +1,9 @@
 #include "torch_call.h"
 
-/* A thread gets at least so many multiply-adds, which take some 20 microseconds. */
-#define LEAST_SHARE 100000
+/* A thread gets at least so many multiply-adds, which take some 20 microseconds, and enough
+ * matrices for the most lanes. */
+#define LEAST_WORK 100000
+#define LEAST_MATRICES 16
 
 static int64_t larger(int64_t a, int64_t b) { return a > b ? a : b; }
 
@@ -123,8 +125,7 @@ bool admit(call *c, bool is_suited, const view *matrix, int64_t entries) {
     }
     c->rows = rows_of(matrix), c->cols = cols_of(matrix);
     int64_t count = count_of(&c->batch) < LONG_BATCH ? 1 : LONG_BATCH;
-    if (c->reach && !is_within(*c->reach, count, entries, matrix->array.dtype))
-        give_up(c, TOO_LARGE);
+    if (c->reach && !is_within(*c->reach, count, entries, matrix->array.dtype)) give_up(c, NO_GAIN);
     if (c->device == LW_CUDA &&
         torch.aoti_torch_get_current_cuda_stream(matrix->array.device_index, &c->stream))
         give_up(c, UNSUITED);
@@ -237,8 +238,9 @@ static void run(call *c, step *work, int cost, uint32_t flags, const view **view
     for (int axis = 0; c->device == LW_CPU && axis < c->batch.ndim; axis++)
         if (c->batch.shape[axis] > length) length = c->batch.shape[j.axis = axis];
     double rows = (double)c->rows, cols = (double)c->cols;
-    double least = LEAST_SHARE / (cost * (rows * cols * cols + 30));
-    double grain = (least < LONG_BATCH ? LONG_BATCH : least) * (double)length / count_of(&c->batch);
+    double least = LEAST_WORK / (cost * (rows * cols * cols + 30));
+    double grain =
+        (least < LEAST_MATRICES ? LEAST_MATRICES : least) * (double)length / count_of(&c->batch);
     if (2 * grain > (double)length)
         run_part(0, length, &j);
     else if (torch.torch_parallel_for(0, length, (int64_t)grain + 1, run_part, &j))

@@ -4,6 +4,9 @@
 
 enum { ELIMINATES = 1, REFLECTS = 3, ITERATES = 15 };
 
+/* PyTorch does fewer multiply-adds than this in less time than the core takes to plan them. */
+#define LEAST_PRODUCT 400
+
 static const lw_scalar one = {1, 0}, zero = {0, 0};
 
 static int64_t smaller_side(const view *a) {
@@ -48,6 +51,11 @@ void take_bmm(call *c) {
     bool is_suited =
         a->array.ndim == 3 && b->array.ndim == 3 && a->array.shape[0] == b->array.shape[0];
     if (!admit(c, is_suited, a, is_suited ? rows_of(a) * cols_of(b) : 0)) return;
+    double work = (double)a->array.shape[0] * rows_of(a) * cols_of(a) * cols_of(b);
+    if (c->reach && work < LEAST_PRODUCT) {
+        c->verdict = NO_GAIN;
+        return;
+    }
     view product = add_matrices(c, rows_of(a), cols_of(b), BY_ROWS);
     apply(c, gemm, 0, VIEWS(a, b, &product));
 }

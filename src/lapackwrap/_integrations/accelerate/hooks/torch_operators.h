@@ -12,16 +12,16 @@
  */
 /* clang-format off */
 #define OPERATORS(X) \
-    X(bmm,                     "bmm",                     "TT",    TENSOR AGAIN,                    { 8, 32}) \
+    X(bmm,                     "bmm",                     "TT",    TENSOR AGAIN,                    {16, 32}) \
     X(linalg_solve_triangular, "linalg.solve_triangular", "TTbbb", TENSOR AGAIN "bbb",              {16, 32}) \
-    X(linalg_cholesky_ex,      "linalg.cholesky",         "Tbb",   TENSOR "bb",                     {24, 64}) \
+    X(linalg_cholesky_ex,      "linalg.cholesky",         "Tbb",   TENSOR "bb",                     {16, 64}) \
     X(_cholesky_solve_helper,  "cholesky_solve",          "TTb",   TENSOR AGAIN "b",                {16, 32}) \
-    X(linalg_lu_factor_ex,     "linalg.lu_factor",        "Tbb",   TENSOR "bb",                     { 8, 32}) \
+    X(linalg_lu_factor_ex,     "linalg.lu_factor",        "Tbb",   TENSOR "bb",                     { 0, 32}) \
     X(linalg_lu_solve,         "linalg.lu_solve",         "TTTbb", TENSOR AGAIN AGAIN "bb",         {16, 32}) \
     X(_linalg_solve_ex,        "linalg.solve",            "TTbb",  TENSOR AGAIN "bb",               {16, 32}) \
     X(linalg_inv_ex,           "linalg.inv",              "Tb",    TENSOR "b",                      {16, 64}) \
-    X(_linalg_det,             "linalg.det",              "T",     TENSOR,                          { 8, 16}) \
-    X(_linalg_slogdet,         "linalg.slogdet",          "T",     TENSOR,                          { 8, 16}) \
+    X(_linalg_det,             "linalg.det",              "T",     TENSOR,                          {16, 16}) \
+    X(_linalg_slogdet,         "linalg.slogdet",          "T",     TENSOR,                          {16, 16}) \
     X(linalg_qr,               "linalg.qr",               "Ts",    TENSOR TEXT,                     {16, 64}) \
     X(_linalg_eigh,            "linalg.eigh",             "Tsb",   TENSOR TEXT "b",                 {24, 64}) \
     X(_linalg_svd,             "linalg.svd",              "Tbb?",  TENSOR "bbSt8optionalI" TEXT "E", {24, 64}) \
