@@ -8,6 +8,7 @@ from lapackwrap import blas, lapack, linalg
 from lapackwrap._bridge import runtime as _runtime
 from lapackwrap._errors import LinAlgError
 from lapackwrap._explain import explain
+from lapackwrap._integrations import dynamo as _dynamo
 from lapackwrap._integrations import imports as _imports
 from lapackwrap._integrations import threadpoolctl as _threadpoolctl
 from lapackwrap._integrations.accelerate import accelerate
@@ -29,3 +30,4 @@ __all__ = [
 __version__ = _runtime.version()
 
 _imports.when_imported("threadpoolctl", _threadpoolctl.register_controller)
+_imports.when_imported("torch._dynamo", lambda _: _dynamo.register(linalg))

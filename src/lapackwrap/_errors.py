@@ -21,3 +21,7 @@ class LinAlgError(np.linalg.LinAlgError):
     def __init__(self, message: str, info: Any = None) -> None:
         super().__init__(message)
         self.info = info
+
+
+class Traced(TypeError):
+    """An array is more than its memory to its framework, so only `linalg` takes it."""

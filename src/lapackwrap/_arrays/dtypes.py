@@ -1,10 +1,9 @@
 """The type in which a call computes."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-
-from lapackwrap._arrays.view import View
 
 HALF = ("float16", "bfloat16")
 FULL = ("float32", "float64", "complex64", "complex128")
@@ -53,15 +52,15 @@ def operand_dtype(name: str, common: str, result: str) -> str:
     return common if common in HALF and result == "float32" else result
 
 
-def check_integers(name: str, operand: str, view: View) -> None:
+def check_integers(name: str, operand: str, dtype: str, shape: Sequence[int]) -> None:
     # An empty list has no integer type to show.
-    if view.dtype not in EXACT and 0 not in view.shape:
-        raise TypeError(f"{name}: {operand} is {view.dtype}, not an integer type")
+    if dtype not in EXACT and 0 not in shape:
+        raise TypeError(f"{name}: {operand} is {dtype}, not an integer type")
 
 
-def real_dtype(name: str, operand: str, view: View, common: str) -> str:
-    if view.dtype not in EXACT and not view.dtype.startswith(("float", "bfloat")):
-        raise TypeError(f"{name}: {operand} is {view.dtype}, not a real type")
+def real_dtype(name: str, operand: str, dtype: str, common: str) -> str:
+    if dtype not in EXACT and not dtype.startswith(("float", "bfloat")):
+        raise TypeError(f"{name}: {operand} is {dtype}, not a real type")
     return np.finfo(common).dtype.name
 
 

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from lapackwrap._arrays.libraries import library_of
+from lapackwrap._errors import Traced
 from lapackwrap._options import Array
 
 _FINITE_CHECK_ELEMENTS = 1 << 16
@@ -58,10 +59,20 @@ def any_lazy(*values: object) -> bool:
     return dask is not None and any(isinstance(value, dask.Array) for value in values)
 
 
+def is_traced(x: Array) -> bool:
+    """Whether its framework must see what is done with it. Raises if it can be no operand."""
+    try:
+        library_of(x).check(x)
+    except Traced:
+        return True
+    return False
+
+
 def with_arithmetic(x: Array) -> Array:
     """`x` itself, or a NumPy view if it is a list, a buffer or a bare DLPack array on the CPU."""
+    if is_traced(x):
+        return x
     library = library_of(x)
-    library.check(x)
     is_bare = library.xp in (None, np) and not hasattr(x, "__array_namespace__")
     return library.to_host(x) if is_bare and not library.on_gpu(x) else x
 
@@ -75,7 +86,7 @@ def beside(x: Array, other: Array) -> Array:
 
 
 def transposed(x: Array) -> Array:
-    return namespace_of(x).moveaxis(x, -1, -2)
+    return x.swapaxes(-1, -2) if hasattr(x, "swapaxes") else namespace_of(x).matrix_transpose(x)
 
 
 def all_finite(x: Array, stream: object) -> bool:

@@ -18,8 +18,8 @@ cdef class Signature:
     cdef readonly int input_count, result_count  # info counts as a result
     cdef readonly bint has_info, is_product, takes_half
     cdef str result_dtype  # if the caller chose it
-    cdef unsigned integers, optional  # a bit per operand
-    cdef unsigned reals  # likewise, for those that take the real type of the others
+    cdef readonly unsigned integers, optional  # a bit per operand
+    cdef readonly unsigned reals  # likewise, for those that take the real type of the others
     cdef bint can_be_brief  # whether the smallest calls end at once, and wait for no other thread
     cdef const lw_parameter *parameters
     cdef int parameter_count

@@ -14,6 +14,7 @@ from lapackwrap._arrays.libraries import BY_TYPE, NUMPY, library_of
 from lapackwrap._arrays.ordering import ordered
 from lapackwrap._bridge.plan import Plan, Planned
 from lapackwrap._bridge.runtime import call_with_subnormals
+from lapackwrap._errors import Traced
 
 cnp.import_array()
 
@@ -77,7 +78,7 @@ cdef list locate(Call call, list arrays):
                     library.check_mode()
                 device = library.device_of(array)
             except TypeError as error:
-                raise TypeError(f"{call.name}: {signature.names[i]}: {error}") from None
+                raise labelled(error, f"{call.name}: {signature.names[i]}") from None
             if call.library is NUMPY and i < signature.input_count:
                 call.library, call.like = library, array
         if i == 0:
@@ -88,6 +89,10 @@ cdef list locate(Call call, list arrays):
                 f"{signature.names[i]} is on {device_name(device)}; move them to one device"
             )
     return libraries
+
+
+cdef object labelled(object error, str label):
+    return (Traced if isinstance(error, Traced) else TypeError)(f"{label}: {error}")
 
 
 cdef str device_name(int device):
@@ -203,7 +208,7 @@ cdef View view_input(Call call, int i, object library, object array):
     try:
         return library.view(array, call.device, call.stream)
     except TypeError as error:
-        raise TypeError(f"{call.name}: {call.signature.names[i]}: {error}") from None
+        raise labelled(error, f"{call.name}: {call.signature.names[i]}") from None
 
 
 cdef int convert_inputs(Call call, list libraries, list views) except -1:
@@ -217,14 +222,14 @@ cdef int convert_inputs(Call call, list libraries, list views) except -1:
             continue
         dtype = "int32" if signature.integers >> i & 1 else common
         if signature.reals >> i & 1:
-            dtype = dtypes.real_dtype(call.name, signature.names[i], view, common)
+            dtype = dtypes.real_dtype(call.name, signature.names[i], view.dtype, common)
         if i == ADDEND and is_wide_sum(call, views):
             dtype = "float32"
         if view.dtype == dtype and view.defect is None:
             continue
         name = signature.names[i]
         if dtype == "int32":
-            dtypes.check_integers(call.name, name, view)
+            dtypes.check_integers(call.name, name, view.dtype, view.shape)
         if call.flags & LW_NO_COPY:
             reason = view.defect or f"{view.dtype}, not {dtype}"
             raise ValueError(f"{call.name}: {name} is {reason}, and copy=False forbids a copy")

@@ -5,7 +5,7 @@ import warnings
 from typing import Unpack
 
 from lapackwrap._arrays.axes import Core, check_matrices
-from lapackwrap._arrays.generic import any_lazy, shape_of, transposed
+from lapackwrap._arrays.generic import any_lazy, is_traced, shape_of, transposed
 from lapackwrap._arrays.libraries import check, library_of
 from lapackwrap._bridge.driver import Routine
 from lapackwrap._errors import LinAlgError
@@ -121,7 +121,9 @@ def _drops_residuals(a: Array, rank: Array, options: Options) -> bool:
     if m <= n:
         return True
     library = library_of(rank)
-    if any_lazy(rank) or (library.on_gpu(rank) and options.get("errors") == "nan"):
+    if any_lazy(rank) or is_traced(rank):
+        return False
+    if library.on_gpu(rank) and options.get("errors") == "nan":
         return False
     return bool(library.to_host(rank, options.get("stream")) < n)
 

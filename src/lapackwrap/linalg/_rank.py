@@ -10,6 +10,7 @@ from lapackwrap._arrays.generic import (
     any_lazy,
     beside,
     dtype_name_of,
+    is_traced,
     namespace_of,
     ndim_of,
     shape_of,
@@ -97,7 +98,9 @@ def _for_core(name: str, tolerance: Array, a: Array) -> tuple[Array, float | Non
         return None, None
     if isinstance(tolerance, float | int | np.floating) and tolerance >= 0:
         return None, float(tolerance)
-    check(name, tolerance)
+    check(name, tolerance, may_be_traced=library_of(a) is library_of(tolerance))
+    if is_traced(a):
+        return tolerance, None
     is_apart = not any_lazy(a, tolerance) and library_of(a) is not library_of(tolerance)
     return beside(tolerance, a) if is_apart else tolerance, None
 

@@ -9,6 +9,7 @@ import numpy as np
 
 from lapackwrap._arrays.libraries.base import Library
 from lapackwrap._arrays.libraries.numpy import NumPy
+from lapackwrap._errors import Traced
 
 NUMPY = NumPy(lambda item: check("an item of a list", item))
 
@@ -25,14 +26,15 @@ def library_of(array: Any) -> Library:
     return BY_TYPE.get(type(array)) or _identify(array)
 
 
-def check(label: str, value: Any) -> None:
+def check(label: str, value: Any, may_be_traced: bool = False) -> None:
     """Refuses a scalar or array that is read outside the driver, as if it were an operand."""
     library = library_of(value)
     if library is not NUMPY:
         try:
             library.check(value)
         except TypeError as error:
-            raise TypeError(f"{label}: {error}") from None
+            if not (may_be_traced and isinstance(error, Traced)):
+                raise TypeError(f"{label}: {error}") from None
 
 
 def _identify(array: Any) -> Library:

@@ -11,8 +11,10 @@ from numpy.typing import NDArray
 from lapackwrap._arrays.libraries import memory
 from lapackwrap._arrays.streams import DEFAULT_STREAM, find_cuda, handle_of, refuse_capture
 from lapackwrap._arrays.view import CPU, View
+from lapackwrap._errors import Traced
 
 INT32_RANGE = (-(2**31), 2**31 - 1)
+USE_LINALG = "use the functions of lapackwrap.linalg"
 
 
 class Library(ABC):
@@ -26,7 +28,9 @@ class Library(ABC):
     has_pool = False
 
     def check_mode(self) -> None:  # noqa: B027
-        """Raises TypeError if the library is tracing or transforming the calling thread."""
+        """Raises TypeError if the library is tracing or transforming the calling thread.
+
+        Here and below that is `Traced` if the library can run the routine as an operator."""
 
     @abstractmethod
     def device_of(self, array: Any) -> int:
@@ -122,8 +126,18 @@ class Library(ABC):
 
     def on_stream(self, array: Any, stream: Any) -> AbstractContextManager[object]:
         """Makes the array's device, and `stream` if there is one, current for `xp`."""
-        device, handle = self._place(array, stream)
-        return nullcontext() if handle is None else self.stream_scope(device, handle)
+        try:
+            device, handle = self._place(array, stream)
+        except Traced:
+            if stream is not None:
+                raise
+            return nullcontext()
+        return self._scope_of(array, device, handle)
+
+    def _scope_of(
+        self, array: Any, device: int, stream: int | None
+    ) -> AbstractContextManager[object]:
+        return nullcontext() if stream is None else self.stream_scope(device, stream)
 
     def _place(self, array: Any, stream: Any) -> tuple[int, int | None]:
         device = self.device_of(array)

@@ -8,9 +8,10 @@ from typing import Any
 import jax
 import jax.numpy as jnp
 
-from lapackwrap._arrays.libraries.base import Library
+from lapackwrap._arrays.libraries.base import USE_LINALG, Library
 from lapackwrap._arrays.libraries.protocols import DLPack
 from lapackwrap._arrays.view import CPU, View
+from lapackwrap._errors import Traced
 
 
 @contextmanager
@@ -43,14 +44,14 @@ class JAX(DLPack):
 
     def check(self, array: Any) -> None:
         if isinstance(array, jax.core.Tracer):
-            raise TypeError("a traced array has no values; call this outside jit, grad and vmap")
+            raise Traced(f"a traced array has no values; {USE_LINALG}")
         if array.is_deleted():
             raise TypeError("the array has been deleted, or donated to a jitted function")
+        if len(array.sharding.device_set) > 1:
+            raise Traced(f"the array is sharded over several devices; {USE_LINALG}")
 
     def device_of(self, array: Any) -> int:
         self.check(array)
-        if len(array.sharding.device_set) > 1:
-            raise TypeError("the array is sharded over several devices; pass one shard at a time")
         return super().device_of(array)
 
     def view_for_writing(self, array: Any, device: int, stream: int | None) -> View:
@@ -80,8 +81,9 @@ class JAX(DLPack):
         # DLPack always commits, and no public function undoes that without a visit to the host.
         return type(array)(array.aval, array.sharding, [array], committed=False, _skip_checks=True)
 
-    def on_stream(self, array: Any, stream: Any) -> AbstractContextManager[object]:
-        self._place(array, stream)
+    def _scope_of(
+        self, array: Any, device: int, stream: int | None
+    ) -> AbstractContextManager[object]:
         return _staying(array)
 
     def converted(self, view: View, dtype: str, stream: int | None) -> View:

@@ -13,12 +13,16 @@ from torch._C import (
     _is_tracing,
     _len_torch_dispatch_stack,
 )
+from torch._C._functorch import is_functorch_wrapped_tensor, is_legacy_batchedtensor
+from torch._subclasses.fake_tensor import FakeTensor
+from torch._subclasses.functional_tensor import FunctionalTensor
 from torch.autograd import forward_ad
 from torch.autograd.graph import increment_version
 
-from lapackwrap._arrays.libraries.base import Library
+from lapackwrap._arrays.libraries.base import USE_LINALG, Library
 from lapackwrap._arrays.streams import DEFAULT_STREAM
 from lapackwrap._arrays.view import CPU, View
+from lapackwrap._errors import Traced
 
 _DTYPES = {
     str(dtype).removeprefix("torch."): dtype
@@ -27,6 +31,9 @@ _DTYPES = {
 }
 _TRAITS = {dtype: (name, dtype.itemsize, dtype.is_complex) for name, dtype in _DTYPES.items()}
 
+_TRACERS = (FakeTensor, FunctionalTensor)
+
+_OR_DETACH = f"{USE_LINALG}, or pass .detach()"
 _NO_MEMORY = "the tensor has no memory of its own: it is a zero tensor or a transform's wrapper"
 
 
@@ -43,12 +50,13 @@ def _device(ordinal: int) -> Any:
     return torch.device("cpu") if ordinal == CPU else torch.device("cuda", ordinal)
 
 
-def _why_not_strided(tensor: Any) -> str:
+def _why_not_strided(tensor: Any) -> TypeError:
     if tensor.is_nested:
-        return "the tensor is nested; pass the tensors of .unbind() one at a time"
+        return TypeError("the tensor is nested; pass the tensors of .unbind() one at a time")
     if tensor.layout is not torch.strided:
-        return f"the tensor's layout is {tensor.layout}; pass .to_dense()"
-    return _NO_MEMORY
+        return TypeError(f"the tensor's layout is {tensor.layout}; pass .to_dense()")
+    is_wrapper = is_functorch_wrapped_tensor(tensor) or is_legacy_batchedtensor(tensor)
+    return (Traced if is_wrapper else TypeError)(_NO_MEMORY)
 
 
 class PyTorch(Library):
@@ -60,34 +68,32 @@ class PyTorch(Library):
         if _is_tracing():
             raise TypeError("torch.jit.trace cannot record this call; make it outside the trace")
         if _are_functorch_transforms_active():
-            raise TypeError("torch.func cannot transform this call; make it outside the transform")
+            raise Traced(f"torch.func cannot transform this call; {USE_LINALG}")
         # Tracing before dispatch has no mode on that stack. It has a function mode, which is
         # several times quicker to ask about than its key.
         if _len_torch_dispatch_stack() or (
             _is_torch_function_mode_enabled()
             and torch._C._dispatch_tls_is_dispatch_key_included(torch._C.DispatchKey.PreDispatch)
         ):
-            raise TypeError(
+            raise Traced(
                 "a dispatch mode, as of make_fx, torch.export or fake tensors, cannot see this "
-                "call; make it outside the mode"
+                f"call; {USE_LINALG}"
             )
 
     def device_of(self, array: Any) -> int:
         cls = type(array)
         if cls is not Tensor and cls.__torch_dispatch__ is not Tensor.__torch_dispatch__:
-            raise TypeError(
+            raise (Traced if cls in _TRACERS else TypeError)(
                 f"a {cls.__name__} defines its own operators, so its memory may not hold its "
                 "values; pass a plain tensor"
             )
         if array.requires_grad and torch.is_grad_enabled():
-            raise TypeError(
-                "the tensor requires gradients, which would be lost; pass .detach(), or call this "
-                "under torch.no_grad()"
-            )
+            raise Traced(f"the tensor requires gradients, which would be lost; {_OR_DETACH}")
         if array.is_cpu:
             return CPU
         if not array.is_cuda:
-            raise TypeError(f"only the CPU and CUDA are supported, not {array.device}")
+            error = Traced if array.is_meta else TypeError
+            raise error(f"only the CPU and CUDA are supported, not {array.device}")
         device: int = array.get_device()
         return device
 
@@ -97,7 +103,7 @@ class PyTorch(Library):
             pointer, shape, strides = array.data_ptr(), array.shape, array.stride()
             stored = array.untyped_storage().nbytes()
         except RuntimeError:
-            raise TypeError(_why_not_strided(array)) from None
+            raise _why_not_strided(array) from None
         view = View(array, pointer, dtype, device, shape, strides, itemsize)
         if span := view.span(itemsize):
             offset = array.storage_offset() * itemsize
@@ -109,8 +115,8 @@ class PyTorch(Library):
             if pointer == offset:  # from a null base
                 raise TypeError(_NO_MEMORY)
         if forward_ad._current_level >= 0 and forward_ad.unpack_dual(array).tangent is not None:
-            raise TypeError(
-                "the tensor has a forward-mode tangent, which would be lost; pass .detach()"
+            raise Traced(
+                f"the tensor's forward-mode tangent would be lost; {_OR_DETACH}"
             )
         if array.is_neg():
             view.defect = "lazily negated"

@@ -1,13 +1,17 @@
 """One call of a public function: its common keywords, and the failures that it met."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 from lapackwrap._arrays.generic import all_finite
 from lapackwrap._arrays.libraries import library_of
 from lapackwrap._bridge.driver import Routine
+from lapackwrap._errors import Traced
+from lapackwrap._flags import NO_COPY, PATH_KERNEL, PATH_VENDOR
 from lapackwrap._options import Out, Path, Stream
-from lapackwrap.linalg._calls.failures import NONFINITE_MESSAGE, Failures
+from lapackwrap.linalg._calls.failures import NONFINITE_MESSAGE, Failures, report
 from lapackwrap.linalg._types import Array, Results
+
+_PATHS = {"auto": 0, "vendor": PATH_VENDOR, "kernel": PATH_KERNEL}
 
 
 class PublicCall:
@@ -86,22 +90,56 @@ class PublicCall:
         elif out is not None and self.info_out is not None:
             out = (*out, self.info_out)
         needs_info = self.info_out is not None
-        results: Results = routine(
-            inputs,
-            flags,
-            skip,
-            out,
-            self.copy,
-            self.threads,
-            self.stream,
-            self.path,
-            parameters,
-            "always" if needs_info else "failed" if self.failures else "never",
-            self.name,
-            dtype,
-        )
+        try:
+            results: Results = routine(
+                inputs,
+                flags,
+                skip,
+                out,
+                self.copy,
+                self.threads,
+                self.stream,
+                self.path,
+                parameters,
+                "always" if needs_info else "failed" if self.failures else "never",
+                self.name,
+                dtype,
+            )
+        except Traced as reason:
+            inspect = self._report_now if self.failures else None
+            results = self.trace(
+                reason, routine, inputs, flags, skip, parameters, lambda *_: dtype, inspect
+            )
         self.info = results[-1]
         return results[:-1]
+
+    def trace(
+        self,
+        reason: Traced,
+        routine: Routine,
+        inputs: tuple[Array, ...],
+        flags: int,
+        skip: int,
+        parameters: tuple[float | None, ...],
+        promote: Callable[..., str | None] | None,
+        inspect: Callable[[Results, Results], Results] | None,
+    ) -> Results:
+        """The routine as an operator of the framework whose array the driver has refused."""
+        from lapackwrap._integrations.traced import run_traced
+
+        if self.out is not None or self.stream is not None or self.path not in _PATHS:
+            why = str(reason).partition(";")[0]
+            raise TypeError(f"{why}; out=, stream= and explain need plain arrays") from None
+        flags |= _PATHS[self.path] | (0 if self.copy is None else NO_COPY)
+        return run_traced(
+            self.name, routine, inputs, flags, skip, parameters, self.threads, promote, inspect
+        )
+
+    def _report_now(self, inputs: Results, results: Results) -> Results:
+        self.info = results[-1]
+        if self.failures and self.may_have_failed():
+            report(self.name, self.failures, self.host_info())
+        return results
 
     def assist(self, routine: Routine, inputs: tuple[Array, ...], flags: int = 0) -> Results:
         """A further routine, which `path=` and `copy=` are not about."""

@@ -26,6 +26,7 @@ from lapackwrap._arrays import libraries
 from lapackwrap._arrays.axes import Core
 from lapackwrap._arrays.generic import any_lazy
 from lapackwrap._bridge.runtime import call_with_subnormals
+from lapackwrap._errors import Traced
 from lapackwrap.linalg._calls.call import PublicCall
 from lapackwrap.linalg._calls.failures import report, reword
 from lapackwrap.linalg._calls.outputs import wrap_like
@@ -182,7 +183,10 @@ cdef class Direct:
             call.screen = partial(PublicCall(self.name, **options).require_finite, screened)
 
         try:
-            results = perform(call, inputs, out, stream)
+            try:
+                results = perform(call, inputs, out, stream)
+            except Traced as reason:
+                results = self.trace(reason, options, inputs, flags, check_finite, parameters)
             if reports and results[len(results) - 1] is not None:
                 results = self.examine(options, inputs, flags, check_finite, results)
         except Exception as error:
@@ -225,6 +229,27 @@ cdef class Direct:
             arranged[len(arranged) - 1] = out[self.count]
         return tuple(arranged)
 
+    cdef tuple trace(self, object reason, dict options, tuple inputs, uint32_t flags,
+                     bint check_finite, tuple parameters):
+        call = PublicCall(self.name, **options)
+        inspect = None
+        if call.raises and (self.failures is not None or self.finite and check_finite):
+            inspect = partial(self.inspect, options, flags, check_finite)
+        return call.trace(
+            reason, self.routine, inputs, flags, self.skip, parameters, self.promote, inspect
+        )
+
+    def inspect(
+        self, options: dict, flags: uint32_t, check_finite: cython.bint, inputs: tuple,
+        results: tuple,
+    ) -> tuple:
+        """What `compute` does about failures, for a framework that has got down to values."""
+        if inputs and check_finite:
+            PublicCall(self.name, **options).require_finite([inputs[i] for i in self.finite])
+        if self.failures is None or results[len(results) - 1] is None:
+            return results
+        return self.examine(options, inputs, flags, check_finite, results)
+
     cdef tuple examine(self, dict options, tuple inputs, uint32_t flags, bint check_finite,
                        tuple results):
         """Raises or warns for the failed matrices, unless a second try mends them."""
@@ -232,7 +257,7 @@ cdef class Direct:
         call.info = results[len(results) - 1]
         if not call.may_have_failed() or not count_nonzero(info := call.host_info()):
             return results
-        if self.retries:
+        if self.retries and inputs:
             mended = call_with_subnormals(
                 with_second_try, call, self.routine, inputs, flags, results[0]
             )

@@ -11,7 +11,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from lapackwrap._arrays.axes import Core
-from lapackwrap._arrays.generic import any_lazy, scalar_or_array
+from lapackwrap._arrays.generic import any_lazy, is_traced, scalar_or_array
 from lapackwrap._arrays.libraries import BY_TYPE, NUMPY, check, library_of
 from lapackwrap._bridge.runtime import call_with_subnormals
 from lapackwrap.linalg._calls.call import PublicCall
@@ -39,7 +39,7 @@ class Operation:
         call = PublicCall(name, **options)
         for argument in arguments[self.operand_count :]:
             if BY_TYPE.get(type(argument)) is not NUMPY:
-                check(name, argument)
+                check(name, argument, may_be_traced=is_traced(arguments[0]))
         if any_lazy(*arguments):
             from lapackwrap._integrations.dask import map_over_chunks
 
@@ -68,7 +68,8 @@ def composite(*cores: Core, results: int = 1) -> Callable[[Compute], Operation]:
     def decorate(compute: Compute) -> Operation:
         @functools.wraps(compute)
         def compute_and_store(call: PublicCall, *arguments: Any) -> Results:
-            check(call.name, arguments[0])  # its stream is asked for before the driver sees it
+            # Its stream is asked for before the driver sees it.
+            check(call.name, arguments[0], may_be_traced=True)
             outputs = call.outputs(results)
             with library_of(arguments[0]).on_stream(arguments[0], call.stream):
                 values = store(call, compute(call, *arguments), outputs)

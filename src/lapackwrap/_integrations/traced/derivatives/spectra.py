@@ -1,0 +1,113 @@
+"""Derivatives of eigenvalues, singular values and their vectors.
+
+Those of vectors divide by the gaps between values, and so are not finite at repeated ones.
+"""
+
+from lapackwrap._arrays.generic import namespace_of
+from lapackwrap._integrations.traced.calls import Call
+from lapackwrap._integrations.traced.derivatives.tables import derivative
+from lapackwrap._integrations.traced.derivatives.vocabulary import (
+    ZERO,
+    Adjoint,
+    adjoint,
+    apply,
+    columns,
+    hermitian_part,
+    identity,
+    indices,
+    is_complex,
+    product,
+    resized,
+    rows,
+)
+from lapackwrap._options import Array
+
+
+def _inverse_gaps(w: Array) -> Array:
+    """1 / (w[j] - w[i]), with zeros on the diagonal."""
+    unit = identity(w)
+    return (1 - unit) / (columns(w) - rows(w) + unit)
+
+
+def _along(v: Array, dv: Array) -> Array:
+    """The real part of the inner product of each pair of columns."""
+    return (dv * v.conj()).real.sum(-2)
+
+
+def _turns(v: Array, dv: Array) -> Array:
+    """i times the angle by which dv turns each column's real and positive entry. The sign rule
+    turns it back."""
+    if not is_complex(v):
+        return ZERO
+    xp = namespace_of(v)
+    is_chosen = rows(indices(v, v.shape[-2])) == columns(xp.argmax(v.real, -2))
+    return columns((dv.imag * is_chosen).sum(-2) / xp.amax(v.real, -2)) * 1j
+
+
+def _eigenpairs(w: Array, v: Array, da: Array, wants_vectors: bool) -> tuple[Array, Array]:
+    change = product(hermitian_part(da), v)
+    if not wants_vectors:
+        return _along(v, change), ZERO
+    dv = product(v, product(Adjoint(v), change) * _inverse_gaps(w))
+    return _along(v, change), dv - _turns(v, dv) * v
+
+
+@derivative("syevd", needs="w v")
+def syevd(call: Call, a: Array, w: Array, v: Array, da: Array) -> tuple[Array, Array]:
+    return _eigenpairs(w, v, da, call.wants("v"))
+
+
+@derivative("hermitian_svd", needs="u s vh")
+def hermitian_svd(
+    call: Call, a: Array, u: Array, s: Array, vh: Array, da: Array
+) -> tuple[Array, Array, Array]:
+    signs = namespace_of(a).sign((u * vh.mT).real.sum(-2))
+    dw, du = _eigenpairs(s * signs, u, da, call.wants("u", "vh"))
+    return du, dw * signs, adjoint(du) * rows(signs)
+
+
+@derivative("geev", needs="w vr")
+def geev(call: Call, a: Array, w: Array, v: Array, da: Array) -> tuple[Array, Array, Array]:
+    inner = apply(Call("gesv"), v, product(da * (1 + 0j), v))
+    dv = ZERO
+    if call.wants("vr"):
+        dv = product(v, inner * _inverse_gaps(w))
+        dv = dv - (columns(_along(v, dv)) + _turns(v, dv)) * v
+    return (inner * identity(v)).sum(-1), ZERO, dv
+
+
+@derivative("gesdd", needs="u s vh")
+def gesdd(
+    call: Call, a: Array, whole_u: Array, s: Array, vh: Array, da: Array
+) -> tuple[Array, Array, Array]:
+    (m, n), k = a.shape[-2:], s.shape[-1]
+    whole_v = adjoint(vh)
+    u, v = whole_u[..., :k], whole_v[..., :k]
+    change = product(da, v)
+    if not call.wants("u", "vh"):
+        return ZERO, _along(u, change), ZERO
+
+    inner = product(Adjoint(u), change)
+    together = (inner + adjoint(inner)) * (_inverse_gaps(s) / 2)
+    # The diagonal of a real difference is zero, even where a value is.
+    sums = columns(s) + rows(s) + (0 if is_complex(a) else identity(s))
+    apart = (inner - adjoint(inner)) / (2 * sums)
+    du, dv = product(u, together + apart), product(v, together - apart)
+    if m > k:
+        du = du + (change - product(u, inner)) / columns(s)
+    if n > k:
+        dv = dv + (product(Adjoint(da), u) - product(v, Adjoint(inner))) / columns(s)
+    turns = _turns(u, du)
+    du, dv = _completed(whole_u, du - turns * u), _completed(whole_v, dv - turns * v)
+    return du, _along(u, change), adjoint(dv)
+
+
+def _completed(basis: Array, leading: Array) -> Array:
+    """The tangent of a basis from that of its leading columns. Only the span of the others is
+    determined, so they turn no more than it does."""
+    (m, count), k = basis.shape[-2:], leading.shape[-1]
+    if count == k:
+        return leading
+    others = basis * (indices(basis, count) >= k)
+    following = product(basis[..., :k], product(Adjoint(leading), others))
+    return resized(leading, m, count, basis) - following

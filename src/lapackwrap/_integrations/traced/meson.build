@@ -1,0 +1,32 @@
+py.install_sources(
+  '__init__.py',
+  'calls.py',
+  'derivatives/__init__.py',
+  'derivatives/functions.py',
+  'derivatives/least_squares.py',
+  'derivatives/products.py',
+  'derivatives/spectra.py',
+  'derivatives/systems.py',
+  'derivatives/tables.py',
+  'derivatives/vocabulary.py',
+  'framework.py',
+  'jax.py',
+  'reverse.py',
+  'torch.py',
+  'xla.py',
+  subdir: 'lapackwrap/_integrations/traced',
+  preserve_path: true,
+)
+
+shared_module(
+  'xla_handlers',
+  'xla_handlers.c',
+  name_prefix: '',
+  name_suffix: 'so',
+  include_directories: core_include,
+  link_with: core,
+  gnu_symbol_visibility: 'hidden',
+  install: true,
+  install_dir: package_dir / '_integrations/traced',
+  install_rpath: '$ORIGIN/../../lib',
+)
