@@ -15,6 +15,9 @@ Inspector: TypeAlias = Callable[[tuple[Array, ...], tuple[Array, ...]], tuple[Ar
 
 class Framework(ABC):
     xp: Any
+    # PyTorch has these under NumPy's names too, but cannot batch those.
+    concatenate: Callable[[Sequence[Array], int], Array]
+    moveaxis: Callable[[Array, int, int], Array]
 
     @abstractmethod
     def bind(self, call: Call, inputs: Sequence[Array], inspect: Inspector | None) -> list[Array]:
@@ -23,10 +26,6 @@ class Framework(ABC):
     @abstractmethod
     def asarray(self, values: Any, like: Array, dtype: str) -> Array:
         """The framework's array in that type, on the device of `like`."""
-
-    @abstractmethod
-    def in_front(self, x: Array, axis: int) -> Array:
-        """With that axis moved to be the first."""
 
     @abstractmethod
     def identity(self, m: int, n: int, like: Array) -> Array:
@@ -63,7 +62,7 @@ class Framework(ABC):
     ) -> list[Array]:
         """The rule of `vmap`: the mapped axis becomes the first of the batch."""
         moved = [
-            x if axis is None else self.in_front(x, axis)
+            x if axis is None else self.moveaxis(x, axis, 0)
             for x, axis in zip(inputs, axes, strict=True)
         ]
         return present(self.run(call, moved, inspect))

@@ -29,6 +29,7 @@ _ROUTINE.multiple_results = True
 
 class JAX(Framework):
     xp = jnp
+    concatenate, moveaxis = staticmethod(jnp.concatenate), staticmethod(jnp.moveaxis)
 
     def bind(self, call: Call, inputs: Sequence[Array], inspect: Inspector | None) -> list[Array]:
         batch = call.batch_shape(inputs)
@@ -48,9 +49,6 @@ class JAX(Framework):
 
     def asarray(self, values: Any, like: Array, dtype: str) -> Array:
         return jnp.asarray(values, dtype)
-
-    def in_front(self, x: Array, axis: int) -> Array:
-        return jnp.moveaxis(x, axis, 0)
 
     def identity(self, m: int, n: int, like: Array) -> Array:
         return jnp.eye(m, n, dtype=like.dtype)
@@ -73,12 +71,14 @@ def _regrouped(x: Array, batch_rank: int, batch: tuple[Any, ...]) -> Array:
     return None if x is None else x.reshape(*batch, *x.shape[batch_rank:])
 
 
-def _whole(call: Call, inputs: Sequence[Array]) -> list[Array]:
+def _whole(call: Call, inputs: Sequence[Array], sharding: Any = None) -> list[Array]:
     """The inputs with a matrix for every problem."""
     batch = call.batch_shape(inputs)
-    return [
-        None if x is None else jnp.broadcast_to(x, batch + x.shape[len(batch) :]) for x in inputs
-    ]
+
+    def repeat(x: Array) -> Array:
+        return jnp.broadcast_to(x, batch + x.shape[len(batch) :], out_sharding=sharding)
+
+    return [None if x is None else repeat(x) for x in inputs]
 
 
 def _sharded_alike(call: Call, inputs: Sequence[Array]) -> Sequence[Array]:
@@ -88,8 +88,7 @@ def _sharded_alike(call: Call, inputs: Sequence[Array]) -> Sequence[Array]:
     if first is None:
         return inputs
     batch_rank = len(call.batch_shape(inputs))
-    sharding = first.update(spec=PartitionSpec(*first.spec[:batch_rank]))
-    return [None if x is None else jax.sharding.reshard(x, sharding) for x in _whole(call, inputs)]
+    return _whole(call, inputs, first.update(spec=PartitionSpec(*first.spec[:batch_rank])))
 
 
 def _placed(operands: Sequence[Any], given: Sequence[bool]) -> list[Any]:

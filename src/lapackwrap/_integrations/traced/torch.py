@@ -20,6 +20,7 @@ from lapackwrap._options import Array
 
 class PyTorch(Framework):
     xp = torch
+    concatenate, moveaxis = staticmethod(torch.cat), staticmethod(torch.movedim)
 
     def bind(self, call: Call, inputs: Sequence[Array], inspect: Inspector | None) -> list[Array]:
         if any(isinstance(x, Linear) for x in inputs):
@@ -36,9 +37,6 @@ class PyTorch(Framework):
         if isinstance(values, torch.Tensor):
             return values.to(getattr(torch, dtype))
         return torch.tensor(values, dtype=getattr(torch, dtype), device=like.device)
-
-    def in_front(self, x: Array, axis: int) -> Array:
-        return x.movedim(axis, 0)
 
     def identity(self, m: int, n: int, like: Array) -> Array:
         return torch.eye(m, n, dtype=like.dtype, device=like.device)

@@ -21,10 +21,11 @@ from lapackwrap._integrations.traced.derivatives.vocabulary import (
     from_triangle,
     hermitian_part,
     identity,
-    size_of,
+    joined,
     product,
     rows,
     run,
+    size_of,
 )
 from lapackwrap._options import Array
 
@@ -75,8 +76,8 @@ def _block(call: Call, a: Array, e: Array) -> tuple[Array, Callable[[Array], Arr
     size_a, size_e = size_of(a), size_of(e)
     e = e / size_e * size_a
     a = xp.broadcast_to(a, e.shape)
-    halves = [xp.concatenate(half, -1) for half in ([a, e], [xp.zeros_like(e), a])]
-    return xp.concatenate(halves, -2), lambda f: f[..., :n, n:] / size_a * size_e
+    halves = [joined(half, -1) for half in ([a, e], [xp.zeros_like(e), a])]
+    return joined(halves, -2), lambda f: f[..., :n, n:] / size_a * size_e
 
 
 def _in_eigenbasis(a: Array, e: Array, factors_of: Callable[[Array], Array]) -> Array:

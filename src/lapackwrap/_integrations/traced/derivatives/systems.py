@@ -16,6 +16,7 @@ from lapackwrap._integrations.traced.derivatives.vocabulary import (
     identity,
     indices,
     is_complex,
+    joined,
     product,
     resized,
     rows,
@@ -100,7 +101,7 @@ def getrf(call: Call, a: Array, lu: Array, piv: Array, da: Array) -> Array:
     xp, (m, n) = namespace_of(a), a.shape[-2:]
     if m > n:
         in_place = indices(a, m)[n:] + (0 if call.flags & PIVOTS_FROM_ZERO else 1)
-        piv = xp.concatenate([piv, piv[..., :1] * 0 + in_place], -1)
+        piv = joined([piv, piv[..., :1] * 0 + in_place], -1)
     # Both factors are made square, and regular, by the identity.
     lower = xp.tril(resized(lu, m, m, a), -1) + identity(a, m)
     upper = xp.triu(resized(lu, n, n, a)) + identity(a) * (indices(a, n) >= m)

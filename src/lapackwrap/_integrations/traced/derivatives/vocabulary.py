@@ -5,6 +5,7 @@ what all three have is applied to one: sums, products with arrays, `mT`, `conj`,
 `sum`, indexing after an ellipsis, and the routines that are linear in it.
 """
 
+from collections.abc import Sequence
 from functools import reduce
 from typing import Any, NamedTuple
 
@@ -111,6 +112,10 @@ def resized(a: Array, m: int, n: int, like: Array) -> Array:
     if a.shape[-2] < m:
         a = product(identity(like, m, a.shape[-2]), a)
     return product(a, identity(like, a.shape[-1], n)) if a.shape[-1] < n else a
+
+
+def joined(parts: Sequence[Array], axis: int) -> Array:
+    return framework_of(*parts).concatenate(parts, axis)
 
 
 def diagonal(a: Array) -> Array:
