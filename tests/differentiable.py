@@ -10,9 +10,18 @@ from linalg_calls import Case, adjoint, as_tuple, simple
 DTYPES = ["float64", "complex128"]
 
 # As in PyTorch and JAX, asking for these raises.
-WITHOUT_DERIVATIVE = ("hessenberg", "schur", "qr-t-mode=raw", "qr-t-mode=complete", "ldl")
-# These have none to ask for, or hand their arrays to the framework.
-NOT_OURS = ("matrix_rank", "rank-cutoffs")
+WITHOUT_DERIVATIVE = (
+    "hessenberg",
+    "schur",
+    "qr-t-mode=raw",
+    "qr-t-mode=complete",
+    "qr-t-mode=r-piv",
+)
+# These count.
+INTEGRAL = ("matrix_rank", "rank-cutoffs", "vector_norm-t-axis=-1-ord=0-", "matrix_power-a-n=0")
+
+# A function of Python that judges each eigenvalue needs their values.
+TRACEABLE = [case for case in linalg_calls.CASES if case.id != "schur-function"]
 
 
 def with_spans(a):
@@ -36,6 +45,7 @@ MORE = [
     Case("svd-wide-full", "w", with_spans),
     Case("pinv-deficient", "tw", of_rank_two(lambda a: linalg.pinv(a, 1e-9))),
     Case("lstsq-deficient", "twc", of_rank_two(lambda a, b: linalg.lstsq(a, b, 1e-9)[0])),
+    Case("lu-factors", "t", lambda a: linalg.lu(a)[1:]),
     Case("lstsq-wide", "wb", lambda a, b: linalg.lstsq(a, b)[0]),
     Case("cho_solve-upper", "hb", lambda c, b: linalg.cho_solve((c, False), b)),
     *(
@@ -61,13 +71,14 @@ MORE = [
     simple("svd", "t", full_matrices=False),
 ]
 
-# These have columns that are not determined, residuals that are NaN, and values that are dropped
-# without being zero.
-COVERED_BY_MORE = ("svd-t", "lstsq-wv", "pinv-cutoffs")
+# These have columns that are not determined, residuals that are NaN, values that are dropped
+# without being zero, and a constant result, which trips `gradcheck`.
+COVERED_BY_MORE = ("svd-t", "lstsq-wv", "pinv-cutoffs", "lu-t")
 CASES = [
     case
-    for case in linalg_calls.CASES + MORE
-    if not case.id.startswith(WITHOUT_DERIVATIVE + NOT_OURS) and case.id not in COVERED_BY_MORE
+    for case in TRACEABLE + linalg_calls.ARITHMETIC_CASES + MORE
+    if not f"{case.id}-".startswith(WITHOUT_DERIVATIVE + INTEGRAL)
+    and case.id not in COVERED_BY_MORE
 ]
 
 
@@ -104,7 +115,9 @@ AT_REPEATED_VALUES = {
     "expm-hermitian": lambda a: linalg.expm(a + adjoint(a), hermitian=True),
     "logm-hermitian": lambda a: linalg.logm(a + adjoint(a), hermitian=True),
     "sqrtm-hermitian": lambda a: linalg.sqrtm(a + adjoint(a), hermitian=True),
-    "power-hermitian": lambda a: linalg.fractional_matrix_power(a + adjoint(a), -0.3, hermitian=True),
+    "power-hermitian": lambda a: linalg.fractional_matrix_power(
+        a + adjoint(a), -0.3, hermitian=True
+    ),
     "polar": lambda a: linalg.polar(a),
     "rotation": lambda a: linalg.polar(a, "left", rotation=True),
 }

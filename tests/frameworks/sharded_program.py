@@ -9,7 +9,7 @@ from jax.sharding import AxisType, NamedSharding
 from jax.sharding import PartitionSpec as P
 from numpy.testing import assert_allclose
 
-from lapackwrap import LinAlgError, linalg
+from lapackwrap import LinAlgError, accelerate, linalg
 
 jax.config.update("jax_num_cpu_devices", 4)
 jax.config.update("jax_enable_x64", True)
@@ -50,3 +50,12 @@ for kind in (AxisType.Auto, AxisType.Explicit):
         assert_allclose(linalg.det(split_rows), np.linalg.det(A) ** 4)
         with pytest.raises(LinAlgError, match=r"1 of 16 matrices, at \[5\]"):
             linalg.inv(jax.device_put(A * (np.arange(16) != 5)[:, None, None], along_batch))
+
+        theirs = jax.numpy.linalg.eigvalsh
+        with accelerate("jax", force=True) as acceleration:
+            compiled = jax.jit(theirs).lower(a).compile()
+            of_shards = jax.shard_map(theirs, in_specs=P("batch"), out_specs=P("batch"))
+            for values in (compiled(a), jax.jit(of_shards)(a)):
+                assert_allclose(values, np.linalg.eigvalsh(A + A.mT) / 2)
+        assert "all-gather" not in compiled.as_text()
+        assert [row.taken for row in acceleration.report()] == [2]

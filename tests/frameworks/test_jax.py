@@ -10,7 +10,16 @@ import pytest
 from numpy.testing import assert_allclose
 
 import linalg_calls
-from differentiable import AT_REPEATED_VALUES, CASES, DTYPES, REPEATED, WITHOUT_DERIVATIVE, each, smooth
+from differentiable import (
+    AT_REPEATED_VALUES,
+    CASES,
+    DTYPES,
+    REPEATED,
+    TRACEABLE,
+    WITHOUT_DERIVATIVE,
+    each,
+    smooth,
+)
 from foreign import jax_device
 from lapackwrap import LinAlgError, linalg
 from linalg_calls import as_tuple, assert_same, operands
@@ -20,7 +29,6 @@ jax = pytest.importorskip("jax")
 import jax.numpy as jnp  # noqa: E402
 from jax.test_util import check_grads  # noqa: E402
 
-TRACEABLE = [case for case in linalg_calls.CASES if case.id != "schur-function"]
 SINGULAR = np.array([[[2.0, 0], [0, 4]], [[1, 1], [3, 3]]])
 HANDLERS = Path(__file__).resolve().parents[2] / "src/lapackwrap/_integrations/traced"
 
@@ -51,19 +59,27 @@ def check_derivatives(function, arrays, rng):
         return tuple(linalg_calls.random(rng, x.shape, x.dtype) for x in shaped)
 
     def pairing(one, other):
-        return sum((np.asarray(x) * np.asarray(y)).sum().real for x, y in zip(one, other, strict=True))
+        return sum(
+            (np.asarray(x) * np.asarray(y)).sum().real for x, y in zip(one, other, strict=True)
+        )
 
     arrays, step = tuple(map(np.asarray, arrays)), 1e-6
     direction, weights = like(arrays), like(jax.eval_shape(both, *arrays))
     _, tangents, cotangents = evaluate(arrays, direction, weights)
     ahead, behind = (
-        evaluate(tuple(x + h * dx for x, dx in zip(arrays, direction, strict=True)), direction, weights)[0]
+        evaluate(
+            tuple(x + h * dx for x, dx in zip(arrays, direction, strict=True)), direction, weights
+        )[0]
         for h in (step, -step)
     )
     for tangent, x, y in zip(tangents, ahead, behind, strict=True):
         differences = (np.asarray(x) - np.asarray(y)) / (2 * step)
-        assert_allclose(tangent, differences, atol=1e-6 * (1 + abs(differences).max(initial=0)), equal_nan=False)
-    assert_allclose(pairing(cotangents, direction), pairing(weights, tangents), 1e-9, equal_nan=False)
+        assert_allclose(
+            tangent, differences, atol=1e-6 * (1 + abs(differences).max(initial=0)), equal_nan=False
+        )
+    assert_allclose(
+        pairing(cotangents, direction), pairing(weights, tangents), 1e-9, equal_nan=False
+    )
 
 
 @pytest.mark.wide
@@ -91,7 +107,9 @@ def test_jaxs_own_check_passes(rng, name):
 def test_complex_gradients_follow_jaxs_convention(rng, name):
     (a,) = operands(linalg_calls.simple(name, "h"), rng, (2,), "complex128")
     ours, theirs = (
-        jax.jit(jax.grad(lambda x, module=module: (getattr(module, name)(x) ** 2 * (1 + 2j)).real.sum()))(a)
+        jax.jit(
+            jax.grad(lambda x, module=module: (getattr(module, name)(x) ** 2 * (1 + 2j)).real.sum())
+        )(a)
         for module in (linalg, jnp.linalg)
     )
     assert_allclose(ours, theirs, atol=1e-12 * abs(theirs).max())

@@ -8,7 +8,16 @@ import pytest
 from numpy.testing import assert_allclose
 
 import linalg_calls
-from differentiable import AT_REPEATED_VALUES, CASES, DTYPES, REPEATED, WITHOUT_DERIVATIVE, each, smooth
+from differentiable import (
+    AT_REPEATED_VALUES,
+    CASES,
+    DTYPES,
+    REPEATED,
+    TRACEABLE,
+    WITHOUT_DERIVATIVE,
+    each,
+    smooth,
+)
 from foreign import torch_device
 from lapackwrap import LinAlgError, explain, linalg
 from linalg_calls import as_tuple, assert_same, operands
@@ -20,8 +29,6 @@ from torch.fx.experimental.proxy_tensor import make_fx  # noqa: E402
 
 pytestmark = pytest.mark.filterwarnings("ignore:::torch")
 
-# A function of Python that judges each eigenvalue needs their values.
-TRACEABLE = [case for case in linalg_calls.CASES if case.id != "schur-function"]
 SINGULAR = np.array([[[2.0, 0], [0, 4]], [[1, 1], [3, 3]]])
 
 
@@ -51,7 +58,9 @@ def energy(function):
 def test_first_and_second_derivatives_agree_with_differences(tensor, rng, case, dtype):
     function, arrays = smooth(case, rng, dtype, tensor)
     arrays = tuple(x.requires_grad_() for x in arrays)
-    assert gradcheck(function, arrays, fast_mode=True, check_forward_ad=True, check_batched_grad=True)
+    assert gradcheck(
+        function, arrays, fast_mode=True, check_forward_ad=True, check_batched_grad=True
+    )
     assert gradgradcheck(function, arrays, fast_mode=True, check_fwd_over_rev=True)
 
 
@@ -92,7 +101,11 @@ def test_each_order_of_modes_gives_the_same_hessian(tensor, rng, case):
     t, func = tensor(np.zeros(2)), torch.func
     expected = host(torch.autograd.functional.hessian(along, t))
     assert abs(expected).max() > 0
-    for hessian in (func.hessian(along), func.jacfwd(func.jacfwd(along)), func.jacrev(func.jacfwd(along))):
+    for hessian in (
+        func.hessian(along),
+        func.jacfwd(func.jacfwd(along)),
+        func.jacrev(func.jacfwd(along)),
+    ):
         assert_allclose(host(hessian(t)), expected, atol=1e-9 * abs(expected).max())
 
 
@@ -115,7 +128,7 @@ def test_vmap_makes_no_matrix_of_vectors(tensor, rng):
 
 
 @pytest.mark.wide
-@each(TRACEABLE)
+@each(TRACEABLE + linalg_calls.ARITHMETIC_CASES)
 def test_a_whole_graph_compiles(tensor, rng, case):
     torch.compiler.reset()
     arrays = [tensor(x) for x in operands(case, rng, (3,))]

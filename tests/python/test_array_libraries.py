@@ -173,7 +173,7 @@ def test_jax_arrays_are_never_written(jax_array):
 
 def test_tracers_are_refused_but_constants_in_a_trace_are_not(jax, jax_array):
     a = jax_array(np.float32(A))
-    with pytest.raises(TypeError, match="outside jit"):
+    with pytest.raises(TypeError, match="traced array has no values"):
         jax.jit(lapack.det)(a)
     assert_allclose(jax.jit(lambda scale: scale * lapack.det(a).det)(2.0), [76, 16], rtol=1e-6)
 

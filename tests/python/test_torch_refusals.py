@@ -97,14 +97,18 @@ USES = {
     "alpha for ndarrays": lambda a, spoil: blas.gemm(A, A, alpha=spoil(a.sum())),
     "rcond": lambda a, spoil: lapack.gelsd(a, a, rcond=spoil(1 / a.sum())),
     "sparse tol": lambda a, spoil: lapack.csrlsvqr(a, a, a, a, tol=spoil(a.sum())),
+    "composite out": lambda a, spoil: linalg.pinv(a, out=spoil(a)),
+    "rank tol": lambda a, spoil: linalg.matrix_rank(A, spoil(a.sum())),
+    "lstsq rcond": lambda a, spoil: linalg.lstsq(a, a, spoil(1 / a.sum())),
+}
+
+# These take what PyTorch's own operators can be told about.
+OPERANDS_OF_LINALG = {
     "linalg": lambda a, spoil: linalg.inv(spoil(a)),
     "shortcut": lambda a, spoil: linalg.inv(spoil(a), errors="nan"),
     "check_finite": lambda a, spoil: linalg.solve_triangular(a, spoil(a)),
     "composite": lambda a, spoil: linalg.cond(spoil(a), 1),
-    "composite out": lambda a, spoil: linalg.pinv(a, out=spoil(a)),
     "pinv rtol": lambda a, spoil: linalg.pinv(a, rtol=spoil(1 / a.sum((1, 2)))),
-    "rank tol": lambda a, spoil: linalg.matrix_rank(A, spoil(a.sum())),
-    "lstsq rcond": lambda a, spoil: linalg.lstsq(a, a, spoil(1 / a.sum())),
     "vector rank": lambda a, spoil: linalg.matrix_rank(spoil(a[0, 0])),
 }
 
@@ -115,6 +119,19 @@ def test_a_tensor_that_is_not_plain_memory_is_refused(a, kind, use):
     spoil, words = SPOILERS[kind]
     with forward_ad.dual_level(), pytest.raises(TypeError, match=words):
         USES[use](a, spoil)
+
+
+@pytest.mark.parametrize("use", OPERANDS_OF_LINALG)
+@pytest.mark.parametrize("kind", ["wrapper", "sparse", "zero", "freed", "shrunk"])
+def test_linalg_refuses_a_tensor_without_sound_memory(a, kind, use):
+    spoil, words = SPOILERS[kind]
+    with pytest.raises(TypeError, match=words):
+        OPERANDS_OF_LINALG[use](a, spoil)
+
+
+def test_linalg_refuses_the_old_tracer(a):
+    with pytest.raises(TypeError, match=r"jit\.trace"):
+        torch.jit.trace(lambda x: linalg.inv(x), a)
 
 
 def test_tensors_in_lists_are_checked():
@@ -170,7 +187,7 @@ RECORDERS = {
 }
 
 
-@pytest.mark.parametrize("use", ["lapack", "alpha for ndarrays", "shortcut", "composite"])
+@pytest.mark.parametrize("use", ["lapack", "alpha for ndarrays"])
 @pytest.mark.parametrize("recorder", RECORDERS)
 def test_tracers_and_transforms_are_refused(a, recorder, use):
     record, words = RECORDERS[recorder]
@@ -180,7 +197,7 @@ def test_tracers_and_transforms_are_refused(a, recorder, use):
 
 
 @pytest.mark.parametrize("function", [linalg.inv, linalg.pinv, lambda x: lapack.inv(x.int()).inv])
-def test_compiled_code_breaks_its_graph_and_is_right(a, function):
+def test_compiled_code_is_right_with_a_break_in_its_graph_or_without(a, function):
     torch.compiler.reset()
     compiled = torch.compile(lambda x: function(x + x) + 1, backend="aot_eager")
     for scale in (1, 3):

@@ -43,6 +43,10 @@ class Library(ABC):
     def check(self, array: Any) -> None:  # noqa: B027
         """The same refusals, for an array that is read as a number or by the library itself."""
 
+    def detached(self, array: Any) -> Any:
+        """The same values, through which no derivative passes."""
+        return array
+
     def view_for_writing(self, array: Any, device: int, stream: int | None) -> View:
         return self.view(array, device, stream)
 

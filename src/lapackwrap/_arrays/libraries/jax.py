@@ -54,6 +54,9 @@ class JAX(DLPack):
         self.check(array)
         return super().device_of(array)
 
+    def detached(self, array: Any) -> Any:
+        return jax.lax.stop_gradient(array)
+
     def view_for_writing(self, array: Any, device: int, stream: int | None) -> View:
         raise TypeError("JAX arrays are immutable")
 

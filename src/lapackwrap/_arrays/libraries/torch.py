@@ -115,9 +115,7 @@ class PyTorch(Library):
             if pointer == offset:  # from a null base
                 raise TypeError(_NO_MEMORY)
         if forward_ad._current_level >= 0 and forward_ad.unpack_dual(array).tangent is not None:
-            raise Traced(
-                f"the tensor's forward-mode tangent would be lost; {_OR_DETACH}"
-            )
+            raise Traced(f"the tensor's forward-mode tangent would be lost; {_OR_DETACH}")
         if array.is_neg():
             view.defect = "lazily negated"
         if is_complex and array.is_conj():
@@ -127,6 +125,9 @@ class PyTorch(Library):
     def check(self, array: Any) -> None:
         self.check_mode()
         self.view(array, self.device_of(array), None)
+
+    def detached(self, array: Any) -> Any:
+        return array.detach()
 
     def mark_written(self, array: Any) -> None:
         # So that autograd notices if it had saved the old values. Inference tensors are skipped.

@@ -1,6 +1,9 @@
 py.install_sources(
   '__init__.py',
   '_hooks.pyi',
+  'jax.py',
+  'jax_lowering.py',
+  'jax_primitives.py',
   'numpy.py',
   'report.py',
   'switch.py',

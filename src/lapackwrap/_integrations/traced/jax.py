@@ -60,7 +60,7 @@ class JAX(Framework):
         return str(jax.dtypes.canonicalize_dtype(dtype))
 
 
-FRAMEWORKS[jnp] = _JAX = JAX()
+FRAMEWORKS[jnp] = FRAMEWORK = JAX()
 
 
 def _is_tracer(x: Array) -> bool:
@@ -76,19 +76,31 @@ def _whole(call: Call, inputs: Sequence[Array], sharding: Any = None) -> list[Ar
     batch = call.batch_shape(inputs)
 
     def repeat(x: Array) -> Array:
-        return jnp.broadcast_to(x, batch + x.shape[len(batch) :], out_sharding=sharding)
+        placed = sharding and _along_batch(sharding, len(batch), x.ndim)
+        return jnp.broadcast_to(x, batch + x.shape[len(batch) :], out_sharding=placed)
 
     return [None if x is None else repeat(x) for x in inputs]
 
 
 def _sharded_alike(call: Call, inputs: Sequence[Array]) -> Sequence[Array]:
-    """Where shardings are part of the types, gives all inputs that of the first sharded one."""
+    """Where shardings are part of the types, makes each matrix whole and gives all inputs the
+    batch's sharding of the first that has one."""
+    batch_rank = len(call.batch_shape(inputs))
+
+    def with_whole_matrices(x: Array) -> Array:
+        if x is None or not any((sharding := jax.typeof(x).sharding).spec[batch_rank:]):
+            return x
+        return jax.sharding.reshard(x, _along_batch(sharding, batch_rank, x.ndim))
+
+    inputs = list(map(with_whole_matrices, inputs))
     shardings = (jax.typeof(x).sharding for x in present(inputs))
     first = next((sharding for sharding in shardings if any(sharding.spec)), None)
-    if first is None:
-        return inputs
-    batch_rank = len(call.batch_shape(inputs))
-    return _whole(call, inputs, first.update(spec=PartitionSpec(*first.spec[:batch_rank])))
+    return inputs if first is None else _whole(call, inputs, first)
+
+
+def _along_batch(sharding: Any, batch_rank: int, ndim: int) -> Any:
+    spec = PartitionSpec(*sharding.spec[:batch_rank], *[None] * (ndim - batch_rank))
+    return sharding.update(spec=spec)
 
 
 def _placed(operands: Sequence[Any], given: Sequence[bool]) -> list[Any]:
@@ -98,11 +110,10 @@ def _placed(operands: Sequence[Any], given: Sequence[bool]) -> list[Any]:
 
 def _types(*operands: Any, call: Call, given: Sequence[bool]) -> list[Any]:
     inputs, model = _placed(operands, given), operands[0]
-    batch = call.batch_shape(inputs)
-    forms = present(call.forms(inputs))
-    sharding = model.sharding.update(spec=PartitionSpec(*model.sharding.spec[: len(batch)]))
+    sharding = partial(_along_batch, model.sharding, len(call.batch_shape(inputs)))
     return [
-        model.update(shape, jnp.dtype(dtype), False, sharding=sharding) for shape, dtype in forms
+        model.update(shape, jnp.dtype(dtype), False, sharding=sharding(len(shape)))
+        for shape, dtype in present(call.forms(inputs))
     ]
 
 
@@ -123,7 +134,7 @@ def _lower(context: Any, *operands: Any, call: Call, given: Sequence[bool]) -> A
 def _map(
     operands: Sequence[Array], axes: Sequence[Any], *, call: Call, given: Sequence[bool]
 ) -> Any:
-    results = _JAX.run_mapped(call, _placed(operands, given), _placed(axes, given))
+    results = FRAMEWORK.run_mapped(call, _placed(operands, given), _placed(axes, given))
     return results, [0] * len(results)
 
 
@@ -133,7 +144,7 @@ def _jvp(
     inputs = _placed(operands, given)
     moving = _placed([None if type(x) is ad.Zero else x for x in tangents], given)
     results = dict(
-        zip(call.result_names, _JAX.run(derivatives.with_needs(call), inputs), strict=True)
+        zip(call.result_names, FRAMEWORK.run(derivatives.with_needs(call), inputs), strict=True)
     )
     wanted = call.computed(results.values())
     zeros = [ad.Zero(jax.typeof(x).to_tangent_aval()) for x in wanted]

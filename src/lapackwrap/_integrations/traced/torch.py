@@ -45,7 +45,7 @@ class PyTorch(Framework):
         return torch.arange(count, dtype=torch.int32, device=like.device)
 
 
-FRAMEWORKS[torch] = _PYTORCH = PyTorch()
+FRAMEWORKS[torch] = FRAMEWORK = PyTorch()
 
 
 def _requires_grad(inputs: Sequence[Array]) -> bool:
@@ -138,7 +138,7 @@ class _Routine(torch.autograd.Function):  # type: ignore[misc]
     def vmap(
         _: object, axes: tuple[Any, ...], call: Call, inspect: Inspector | None, *inputs: Array
     ) -> tuple[tuple[Array, ...], int]:
-        return tuple(_PYTORCH.run_mapped(call, inputs, axes[2:], inspect)), 0
+        return tuple(FRAMEWORK.run_mapped(call, inputs, axes[2:], inspect)), 0
 
 
 # The operator has no lists of tensors, which the batching of `is_grads_batched` cannot loop over.
@@ -177,7 +177,7 @@ def _with_derivatives(text: str, *inputs: Array) -> tuple[Array, ...]:
     """For a recorded graph, which has the operator without the function around it."""
     has_tangent = any(forward_ad.unpack_dual(x).tangent is not None for x in present(inputs))
     if has_tangent or _requires_grad(inputs):
-        return _filled(present(_PYTORCH.run(_parsed(text), inputs)))
+        return _filled(present(FRAMEWORK.run(_parsed(text), inputs)))
     with torch._C._AutoDispatchBelowAutograd():
         return tuple(torch.ops.lapackwrap.routine(text, *inputs))
 

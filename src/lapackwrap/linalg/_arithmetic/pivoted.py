@@ -3,9 +3,10 @@
 from typing import Any, Unpack
 
 from lapackwrap._arrays.axes import Core
-from lapackwrap._arrays.generic import dtype_name_of, namespace_of
+from lapackwrap._arrays.generic import dtype_name_of, is_traced, namespace_of
+from lapackwrap._arrays.libraries import library_of
 from lapackwrap._bridge.driver import Routine
-from lapackwrap._flags import PIVOTS_FROM_ZERO
+from lapackwrap._flags import PIVOTS_FROM_ZERO, REDUCED
 from lapackwrap.linalg._arithmetic.arrays import cast, identity, indices, take_rows
 from lapackwrap.linalg._calls.call import PublicCall
 from lapackwrap.linalg._calls.direct import Direct
@@ -17,6 +18,7 @@ from lapackwrap.linalg._types import Array, Options, Results
 
 _GETRF = Routine("getrf")
 _GEQP3 = Routine("geqp3")
+_QR = Direct("qr", "qr", (Core.MATRIX,), "q r")
 _FORM_Q = Direct("qr", "orgqr", (Core.MATRIX, Core.VECTOR), "q")
 _APPLY_Q = Direct("qr", "ormqr", (Core.MATRIX, Core.VECTOR, Core.MATRIX), "product")
 
@@ -106,6 +108,12 @@ def _qr_factors(call: PublicCall, a: Array) -> tuple[Any, Array, Array, Array]:
     return namespace_of(factors), factors, tau, from_one - 1
 
 
+def _differentiable_qr(call: PublicCall, a: Array, flags: int) -> Results:
+    """Reflectors have no derivative, so the columns are put in their order and factored again."""
+    xp, _, _, order = _qr_factors(call, library_of(a).detached(a))
+    return *_QR.run(_for_further_routines(call), (take_rows(xp, a.mT, order).mT,), flags), order
+
+
 @composite(Core.MATRIX, results=2)
 def _r_alone(call: PublicCall, a: Array) -> Results:
     xp, factors, _, order = _qr_factors(call, a)
@@ -120,6 +128,8 @@ def _reflectors_and_r(call: PublicCall, a: Array) -> Results:
 
 @composite(Core.MATRIX, results=3)
 def _q_and_r(call: PublicCall, a: Array, is_complete: bool) -> Results:
+    if is_traced(a):
+        return _differentiable_qr(call, a, 0 if is_complete else REDUCED)
     xp, factors, tau, order = _qr_factors(call, a)
     m, k, options = factors.shape[-2], tau.shape[-1], _for_further_routines(call)
     if is_complete and k < m:

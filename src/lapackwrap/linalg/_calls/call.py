@@ -105,17 +105,24 @@ class PublicCall:
                 self.name,
                 dtype,
             )
-        except Traced as reason:
+        except Traced as refusal:
+            self.check_traceable(refusal)
+            results = ()
+        if not results:
             inspect = self._report_now if self.failures else None
             results = self.trace(
-                reason, routine, inputs, flags, skip, parameters, lambda *_: dtype, inspect
+                routine, inputs, flags, skip, parameters, lambda *_: dtype, inspect
             )
         self.info = results[-1]
         return results[:-1]
 
+    def check_traceable(self, refusal: Traced) -> None:
+        if self.out is not None or self.stream is not None or self.path not in _PATHS:
+            reason = str(refusal).partition(";")[0]
+            raise TypeError(f"{reason}; out=, stream= and explain need plain arrays") from None
+
     def trace(
         self,
-        reason: Traced,
         routine: Routine,
         inputs: tuple[Array, ...],
         flags: int,
@@ -127,9 +134,6 @@ class PublicCall:
         """The routine as an operator of the framework whose array the driver has refused."""
         from lapackwrap._integrations.traced import run_traced
 
-        if self.out is not None or self.stream is not None or self.path not in _PATHS:
-            why = str(reason).partition(";")[0]
-            raise TypeError(f"{why}; out=, stream= and explain need plain arrays") from None
         flags |= _PATHS[self.path] | (0 if self.copy is None else NO_COPY)
         return run_traced(
             self.name, routine, inputs, flags, skip, parameters, self.threads, promote, inspect

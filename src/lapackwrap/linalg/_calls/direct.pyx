@@ -185,9 +185,12 @@ cdef class Direct:
         try:
             try:
                 results = perform(call, inputs, out, stream)
-            except Traced as reason:
-                results = self.trace(reason, options, inputs, flags, check_finite, parameters)
-            if reports and results[len(results) - 1] is not None:
+            except Traced as refusal:
+                PublicCall(self.name, **options).check_traceable(refusal)
+                results = None
+            if results is None:
+                results = self.trace(options, inputs, flags, check_finite, parameters)
+            elif reports and results[len(results) - 1] is not None:
                 results = self.examine(options, inputs, flags, check_finite, results)
         except Exception as error:
             reword(self.name, error, self.cores, inputs)
@@ -229,15 +232,13 @@ cdef class Direct:
             arranged[len(arranged) - 1] = out[self.count]
         return tuple(arranged)
 
-    cdef tuple trace(self, object reason, dict options, tuple inputs, uint32_t flags,
-                     bint check_finite, tuple parameters):
+    cdef tuple trace(self, dict options, tuple inputs, uint32_t flags, bint check_finite,
+                     tuple parameters):
         call = PublicCall(self.name, **options)
         inspect = None
         if call.raises and (self.failures is not None or self.finite and check_finite):
             inspect = partial(self.inspect, options, flags, check_finite)
-        return call.trace(
-            reason, self.routine, inputs, flags, self.skip, parameters, self.promote, inspect
-        )
+        return call.trace(self.routine, inputs, flags, self.skip, parameters, self.promote, inspect)
 
     def inspect(
         self, options: dict, flags: uint32_t, check_finite: cython.bint, inputs: tuple,
