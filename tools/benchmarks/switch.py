@@ -1,5 +1,6 @@
 """Programs that know nothing of us, timed before and after `lapackwrap.accelerate()`."""
 
+import sys
 from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any, NamedTuple
@@ -72,6 +73,22 @@ def log_prob(torch: Any, put: Any, n: int, batch: int) -> Call:
     return step
 
 
+def spectral_energy(jax: Any, put: Any, n: int, batch: int) -> Call:
+    """The stress of an elastic solid, whose energy is a function of its principal stretches."""
+    strains = put(definite(batch, n) / (2 * n) + np.eye(n))
+
+    def energy(strains: Any) -> Any:
+        logarithms = jax.numpy.log(jax.numpy.linalg.eigvalsh(strains))
+        return (logarithms**2).sum() + (logarithms.sum(-1) ** 2).sum()
+
+    return partial(finished, jax.jit(jax.grad(energy)), strains)
+
+
+def finished(function: Callable[[Any], Any], a: Any) -> Any:
+    """On the CPU, JAX's calls that are not waited for could overlap."""
+    return function(a).block_until_ready()
+
+
 # Each takes the library's module and definite matrices. Its result does not depend on signs.
 CALLS: dict[str, Callable[[Any, Any], Any]] = {
     "cholesky": lambda xp, a: xp.linalg.cholesky(a),
@@ -89,13 +106,20 @@ TORCH_CALLS = CALLS | {
     "lu_factor": lambda xp, a: xp.linalg.lu_factor(a)[0],
     "matrix_exp": lambda xp, a: xp.linalg.matrix_exp(a),
 }
+JAX_CALLS = CALLS | {
+    "matmul": TORCH_CALLS["matmul"],
+    "solve_triangular": lambda xp, a: sys.modules["jax.scipy.linalg"].solve_triangular(a, a),
+}
 
 
 def one_call(owner: str, name: str, n: int, batch: int, goal: float) -> Case:
     def prepare(xp: Any, put: Any, n: int, batch: int) -> Call:
         a = definite(batch, n) / (2 * n) + np.eye(n)
         is_lone = batch == 1 and name != "matmul"  # which is a batched operator only with a batch
-        return partial(TORCH_CALLS[name], xp, put(a[0] if is_lone else a))
+        a = put(a[0] if is_lone else a)
+        if owner == "jax":
+            return partial(finished, xp.jit(partial(JAX_CALLS[name], xp.numpy)), a)
+        return partial(TORCH_CALLS[name], xp, a)
 
     return Case(owner, name, "float64", n, batch, goal, prepare)
 
@@ -104,6 +128,7 @@ PROGRAMS = [
     Case("numpy", "tensor_fit", "float64", 7, 10_000, 2.5, tensor_fit),
     Case("torch", "nearest_rotation", "float32", 3, 100_000, 8, nearest_rotation),
     Case("torch", "log_prob", "float32", 8, 20_000, 2.5, log_prob),
+    Case("jax", "spectral_energy", "float32", 3, 100_000, 10, spectral_energy),
     *(one_call("numpy", name, 3, 1, 1) for name in ("cholesky", "solve", "inv", "eigh", "svd")),
     *(one_call("torch", name, 3, 1, 0.85) for name in ("cholesky", "solve", "eigh", "svd")),
     # These are left alone.
@@ -115,7 +140,7 @@ PROGRAMS = [
 ]
 SIZES = [
     one_call(owner, name, n, batch, 0.85)
-    for owner, names in (("numpy", CALLS), ("torch", TORCH_CALLS))
+    for owner, names in (("numpy", CALLS), ("torch", TORCH_CALLS), ("jax", JAX_CALLS))
     for name in names
     for batch in (1, 8, 1000)
     for n in (4, 16, 32, 64, 96)

@@ -11,14 +11,13 @@ from lapackwrap._integrations.accelerate.report import Call, Report
 
 # Each has a module here, which is a `switch.Adapter`.
 SWITCHES = {name: switch.Switch(name) for name in ("numpy", "torch", "jax")}
-DEFAULTS = ("numpy", "torch")
 
 
 class Acceleration:
     """What `accelerate` returns. Leaving it as a context manager undoes it."""
 
     def __init__(self, libraries: tuple[str, ...], force: bool) -> None:
-        self._switches = [SWITCHES[name] for name in dict.fromkeys(libraries or DEFAULTS)]
+        self._switches = [SWITCHES[name] for name in dict.fromkeys(libraries or SWITCHES)]
         self._request = switch.Request(force)
         self._at_start = self._counts()
         self._at_end: Counter[Call] | None = None
