@@ -33,8 +33,7 @@ def events(tmp_path, monkeypatch):
     adapter = types.ModuleType("adapter")
     vars(adapter).update(TESTED=((1, 0), (1, 10)), install=install, counts=Counter)
     monkeypatch.setitem(sys.modules, f"{package.__name__}.toy", adapter)
-    monkeypatch.setitem(package.SWITCHES, "toy", Switch("toy"))
-    monkeypatch.setattr(package, "DEFAULTS", ("toy",))
+    monkeypatch.setattr(package, "SWITCHES", {"toy": Switch("toy")})
     yield seen
     sys.modules.pop("toy", None)
 

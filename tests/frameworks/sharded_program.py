@@ -41,7 +41,7 @@ for kind in (AxisType.Auto, AxisType.Explicit):
         compiled = jax.jit(gradient).lower(a, B).compile()
         assert not re.search("all-gather|all-to-all|collective-permute", compiled.as_text())
         assert "f64[16," not in compiled.as_text()
-        of_mapped = jax.jit(jax.grad(lambda *x: mapped(*x).sum(), (0, 1)))
+        of_mapped = jax.jit(jax.grad(lambda *x, f=mapped: f(*x).sum(), (0, 1)))
         for gradients in (compiled(a, B), of_mapped(a, B)):
             for found, expected in zip(gradients, GRADIENTS, strict=True):
                 assert_allclose(found, expected)

@@ -159,7 +159,7 @@ def test_types_stay_within_those_that_jax_allows():
 def test_bad_calls_are_refused_while_tracing():
     with pytest.raises(LinAlgError, match="must be square"):
         jax.eval_shape(linalg.inv, np.ones((2, 3)))
-    with pytest.raises((TypeError, ValueError), match="rotation|ROTATION"):
+    with pytest.raises(ValueError, match="rotation"):
         jax.eval_shape(lambda a: linalg.polar(a, rotation=True), np.ones((3, 2)))
     with pytest.raises(TypeError, match="traced"):
         jax.eval_shape(linalg.fractional_matrix_power, np.eye(2), 0.5)

@@ -191,7 +191,7 @@ def test_failures_raise_wherever_there_are_values(tensor):
             function(a)
     with pytest.raises(ValueError, match="infs or NaNs"):
         linalg.solve_triangular(a, a / 0)
-    with pytest.raises(LinAlgError, match="Schur form|infs or NaNs"):
+    with pytest.raises(LinAlgError, match="infs or NaNs"):
         linalg.schur(a / 0)
     linalg.inv(a, errors="nan").sum().backward()
     assert host(a.grad.isnan()).tolist() == [[[False] * 2] * 2, [[True] * 2] * 2]

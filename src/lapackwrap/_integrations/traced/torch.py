@@ -128,7 +128,7 @@ class _Routine(torch.autograd.Function):  # type: ignore[misc]
                 x if x is None else forward_ad.unpack_dual(x).primal for x in context.saved_tensors
             ]
             results = derivatives.tangents_of(call, kept[:count], kept[count:], tangents)
-            zero = kept[0].new_zeros(())
+            zero = context.saved_tensors[0].detach().new_zeros(())
             return tuple(
                 None if dtype is torch.int32 else _as(zero.real if x is None else x, shape, dtype)
                 for x, (shape, dtype) in zip(call.computed(results), context.forms, strict=True)

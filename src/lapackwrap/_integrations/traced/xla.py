@@ -39,8 +39,8 @@ def custom_call(context: Any, operands: Sequence[Any], call: Call, given: Sequen
     """`given` tells which inputs `operands` are. With many devices they have the whole batch."""
     wanted = map(call.wants, call.result_names)
     has_value = [parameter is not None for parameter in call.parameters]
-    numbers = [call.flags, call.threads or 0, _bits([*given, *wanted]), _bits(has_value)]
-    numbers += [parameter or 0 for parameter in call.parameters]
+    masks = _bits([*given, *wanted]), _bits(has_value)
+    numbers = [call.flags, call.threads or 0, *masks, *(x or 0 for x in call.parameters)]
     attributes = None
     if has_many_devices(context):
         batch_rank = context.avals_in[0].ndim - call.signature.ranks[0]

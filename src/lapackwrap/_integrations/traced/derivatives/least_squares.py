@@ -26,7 +26,11 @@ from lapackwrap._integrations.traced.derivatives.vocabulary import (
 )
 from lapackwrap._options import Array
 
-_SVD = Call("gesdd", REDUCED)
+
+def _singular_values(a: Array, da: Array) -> tuple[Array, Array]:
+    call = Call("gesdd", REDUCED)
+    u, s, vh = run(call, a)
+    return s, gesdd(call.only("s"), a, u, s, vh, da)[1]
 
 
 @derivative("qr", needs="q r")
@@ -74,7 +78,7 @@ def lstsq(
         tilted = product(Adjoint(inverse), product(Adjoint(da), residual))
         dx = product(inverse, change + tilted - product(a, pulled)) + pulled
     if call.wants("s") and da is not ZERO:
-        ds = gesdd(_SVD.only("s"), a, *run(_SVD, a), da)[1]
+        ds = _singular_values(a, da)[1]
     return dx, (change * (2 * residual.conj())).real.sum(-2), ZERO, ds
 
 
@@ -82,8 +86,8 @@ def lstsq(
 def cond(call: Call, a: Array, value: Array, da: Array) -> Array:
     (norm,) = call.parameters
     if norm in (_flags.NORM_2, _flags.NORM_MINUS_2):
-        u, s, vh = run(_SVD, a)
-        relative = gesdd(_SVD.only("s"), a, u, s, vh, da)[1] / s
+        s, ds = _singular_values(a, da)
+        relative = ds / s
         return (relative[..., 0] - relative[..., -1]) * (value if norm == _flags.NORM_2 else -value)
     x = apply(Call("inv"), a)
     return (_relative_change(norm, a, da) - _relative_change(norm, x, product(x, da, x))) * value
