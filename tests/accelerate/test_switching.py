@@ -33,7 +33,8 @@ def events(tmp_path, monkeypatch):
     adapter = types.ModuleType("adapter")
     vars(adapter).update(TESTED=((1, 0), (1, 10)), install=install, counts=Counter)
     monkeypatch.setitem(sys.modules, f"{package.__name__}.toy", adapter)
-    monkeypatch.setattr(package, "SWITCHES", {"toy": Switch("toy")})
+    switches = {"toy": Switch("toy"), "numpy": package.SWITCHES["numpy"]}
+    monkeypatch.setattr(package, "SWITCHES", switches)
     yield seen
     sys.modules.pop("toy", None)
 
