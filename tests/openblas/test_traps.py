@@ -79,6 +79,18 @@ def test_subnormal_pivots(dtype, order):
     )
 
 
+@pytest.mark.parametrize("dtype", DTYPES)
+def test_a_solve_whose_terms_leave_the_range_at_either_end(dtype):
+    limits = np.finfo(dtype)
+    t, big = float(limits.tiny) / 1024, 2.0 ** (limits.maxexp - 40)
+    unit = 1j if np.dtype(dtype).kind == "c" else -1
+    # x[0] = 3 t / big underflows, but x[1] needs it. The product in row 3 overflows.
+    a = np.diag([big, t, 1 / big, big]).astype(dtype)
+    a[1, 0], a[3, 2] = big * unit, big
+    x = lapack.trsm(a, np.array([3 * t, 0, unit, 0], dtype), lower=True, **VENDOR).x
+    np.testing.assert_array_equal(x, [0, -3 * unit, big * unit, -big * unit])
+
+
 @pytest.mark.parametrize(("dtype", "big"), [("float32", 2.0**84), ("complex128", 1e200)])
 def test_a_generalised_problem_that_spans_the_range(dtype, big):
     a, b = np.diag([1, 1]).astype(dtype), np.diag([big, 1 / big]).astype(dtype)

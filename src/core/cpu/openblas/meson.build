@@ -55,6 +55,7 @@ core_sources += files(
   'blocks/block.c',
   'reflectors.c',
   'blocks/scaling.c',
+  'blocks/wide.c',
   'library/gate.c',
   'library/headroom.c',
   'library/library.c',

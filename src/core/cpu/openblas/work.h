@@ -4,6 +4,7 @@
 #include "cpu/openblas/blocks/arithmetic.h"
 #include "cpu/openblas/blocks/blas.h"
 #include "cpu/openblas/blocks/scaling.h"
+#include "cpu/openblas/blocks/wide.h"
 
 /* In place of an info: the driver is to start this single-precision matrix again in double. */
 enum { OB_NEEDS_DOUBLE = INT32_MIN + 1 };

@@ -1,7 +1,5 @@
 #include "blas.h"
 
-#include <complex.h>
-
 #include "arithmetic.h"
 
 typedef union typed_scalar {
@@ -131,27 +129,4 @@ void ob_solve(ob_triangle t, ob_block b) {
     else
         OB_CALL(b.dtype, OB_TRSM, from_left ? "L" : "R", uplo, a.trans, diag, OB_INT(b.rows),
                 OB_INT(b.cols), SCALAR(b.dtype, ob_one), OB_MATRIX(a.stored), OB_MATRIX(b));
-}
-
-static ob_wide get_wide(ob_block a, int64_t i, int64_t j) {
-    lw_scalar value = ob_get(a, i, j);
-    return CMPLXL(value.re, value.im);
-}
-
-void ob_solve_slowly(ob_triangle t, ob_block b, ob_wide *x) {
-    int64_t n = b.rows;
-    bool is_complex = lw_is_complex(b.dtype);
-    for (int64_t j = 0; j < b.cols; j++) {
-        for (int64_t done = 0; done < n; done++) {
-            int64_t i = t.is_upper ? n - 1 - done : done, first = t.is_upper ? i + 1 : 0;
-            ob_wide sum = get_wide(b, i, j);
-            for (int64_t k = first; k < first + done; k++) {
-                ob_wide entry = get_wide(t.entries, i, k);
-                sum -= is_complex ? entry * x[k] : creall(entry) * creall(x[k]);
-            }
-            ob_wide pivot = t.is_unit ? 1 : get_wide(t.entries, i, i);
-            x[i] = is_complex ? sum / pivot : creall(sum) / creall(pivot);
-            ob_set(b, i, j, (lw_scalar){(double)creall(x[i]), (double)cimagl(x[i])});
-        }
-    }
 }

@@ -37,7 +37,3 @@ static inline ob_triangle ob_adjoint_triangle(ob_triangle t) {
 
 /* b = t^-1 b. OpenBLAS multiplies by the diagonal's reciprocals, which must not overflow. */
 void ob_solve(ob_triangle t, ob_block b);
-
-/* The same by division, in a type with a wider range, using room for one column of that type. */
-typedef long double _Complex ob_wide;
-void ob_solve_slowly(ob_triangle t, ob_block b, ob_wide *column);
