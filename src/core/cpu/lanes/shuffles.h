@@ -44,6 +44,8 @@ LW_INLINE void store_parts(char *const *items, int64_t offset, real x) {
 LW_INLINE real interleave(real a, real b, bool upper) {
 #if defined(X86)
     return upper ? X86(unpackhi)(a, b) : X86(unpacklo)(a, b);
+#elif defined(NEON)
+    return upper ? NEON(vzip2q)(a, b) : NEON(vzip1q)(a, b);
 #else
     real mixed = a;
     EACH_LANE(lane) mixed[lane] = (lane % 2 ? b : a)[lane / 2 + upper * LANES / 2];

@@ -72,6 +72,8 @@ LW_INLINE bool any(mask m) {
     return _mm512_test_epi32_mask((__m512i)m, (__m512i)m) != 0;
 #elif defined(X86)
     return X86(movemask)((real)m) != 0;
+#elif defined(NEON)
+    return vmaxvq_u32((uint32x4_t)m) != 0;
 #else
     whole_number bits = 0;
     EACH_LANE(lane) bits |= m[lane];
@@ -128,6 +130,8 @@ LW_INLINE real fused_subtract(real a, real b, real c) { return X86(fnmadd)(a, b,
 LW_INLINE real square_root(real x) {
 #if defined(X86)
     return X86(sqrt)(x);
+#elif defined(NEON)
+    return NEON(vsqrtq)(x);
 #else
     EACH_LANE(lane) x[lane] = LW_MATH(sqrt)(x[lane]);
     return x;
