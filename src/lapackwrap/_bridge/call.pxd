@@ -3,6 +3,17 @@ from libc.stdint cimport uint32_t
 
 from lapackwrap._bindings cimport lw_array, lw_context, lw_parameter, lw_parameters
 
+# What threads share without a lock is kept only where the GIL guards it.
+cdef extern from *:
+    """
+    #ifdef Py_GIL_DISABLED
+    #define HAS_GIL 0
+    #else
+    #define HAS_GIL 1
+    #endif
+    """
+    const bint HAS_GIL
+
 # When a call returns `info`. A GPU cannot tell at once that nothing failed, and so gives it anyway.
 cdef enum:
     INFO_ALWAYS
@@ -66,8 +77,10 @@ cdef class Call:
     cdef int invoke(self, const lw_array **operands, uint32_t flags) except -1
 
     cdef inline bint is_reusable(self) noexcept:
-        """Whether it holds nothing of its operands or of its thread, as after a short call."""
-        return self.library is None and self.screen is None and self.context.cancel == NULL
+        """Whether it can be kept: it holds nothing of its operands or of its thread."""
+        return (
+            HAS_GIL and self.library is None and self.screen is None and self.context.cancel == NULL
+        )
 
 
 cdef void fill_all(list views, lw_array *arrays, const lw_array **pointers) noexcept

@@ -8,6 +8,7 @@ from libc.stdint cimport INT32_MAX, uint32_t
 from lapackwrap._arrays.view cimport View, view_description
 from lapackwrap._bindings cimport *
 from lapackwrap._bridge.call cimport (
+    HAS_GIL,
     INFO_ALWAYS,
     INFO_IF_FAILED,
     INFO_NEVER,
@@ -168,7 +169,7 @@ cdef class Routine(Driver):
         same few calls, so its answers are kept by the last size of the first input."""
         cdef int i, status, first = self.input_count
         cdef int ndim = inputs[0].ndim if inputs[0] else 0
-        if self.has_formulas or not 0 < ndim <= LW_MAX_DIMS:
+        if not HAS_GIL or self.has_formulas or not 0 < ndim <= LW_MAX_DIMS:
             return lw_private_describe_results(self.routine, inputs, results, flags, parameters)
         cdef Description *kept = &self.kept[<size_t>inputs[0].shape[ndim - 1] % KEPT_DESCRIPTIONS]
         if not describes(kept, inputs, first, flags):

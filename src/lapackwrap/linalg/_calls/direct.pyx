@@ -212,7 +212,8 @@ cdef class Direct:
         if call is None:
             call = new_call(self.routine, self.name, flags, self.skip, INFO_NEVER)
             call.promote = self.promote
-        self.idle, call.flags = None, flags
+        else:
+            self.idle, call.flags = None, flags
         call.context.threads = 0
         return call
 
