@@ -9,8 +9,17 @@ project(
 cc = meson.get_compiler('c')
 fs = import('fs')
 
+if cc.get_id() == 'clang'
+  # Rows of tables leave out their last zeros, and a mask is a vector in one build and a bool in another.
+  add_project_arguments(
+    cc.get_supported_arguments('-Wno-missing-field-initializers', '-Wno-bitwise-instead-of-logical'),
+    language: 'c',
+  )
+endif
+
 if get_option('python')
   add_languages('cython', native: false)
+  add_project_arguments('-Xfreethreading_compatible=True', language: 'cython')
   py = import('python').find_installation(pure: false)
   package_dir = py.get_install_dir() / 'lapackwrap'
 endif

@@ -3,6 +3,9 @@ subdir('include')
 
 core_include = include_directories('.', 'include')
 core_args = ['-D_GNU_SOURCE', '-fno-math-errno', '-ffp-contract=off']
+if host_machine.system() == 'darwin'
+  core_args += ['-D_DARWIN_C_SOURCE', '-D_XOPEN_SOURCE=700']
+endif
 # GCC would clear and copy structs with string instructions, which are slow to start.
 core_args += cc.get_supported_arguments('-mstringop-strategy=libcall')
 core_sources = files(

@@ -8,6 +8,7 @@ import threadpoolctl
 
 import lapackwrap
 from lapackwrap import lapack
+from lapackwrap._bridge import runtime
 
 from .processes import compile_c, isolated, our_openblas, run_python, thread_count
 from .systems import THREADED, solve, system
@@ -71,6 +72,19 @@ def test_the_mask_is_followed_as_it_changes(threads):
         os.sched_setaffinity(0, mask)
         assert planned_threads(threads=threads) == [len(mask)] * 2
         use_both_kinds_of_threads(threads=threads)
+
+
+@isolated
+def test_the_reason_that_the_report_gives():
+    keep_two_cpus()
+    for variable, count, reason in [
+        ("OMP_NUM_THREADS", "40", "the CPUs that this thread may use"),
+        ("OMP_NUM_THREADS", "1", "OMP_NUM_THREADS"),
+        ("LAPACKWRAP_NUM_THREADS", "1", "LAPACKWRAP_NUM_THREADS"),
+    ]:
+        os.environ[variable] = count
+        lapackwrap.set_num_threads(None)
+        assert runtime.thread_reason() == reason
 
 
 def test_a_main_thread_that_openmp_has_bound():
@@ -176,8 +190,9 @@ def test_the_least_quota_above_the_process_counts(tree, pretend, tmp_path):
             (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
             (tmp_path / name).write_text(f"{text}\n")
     source = f"""
-from openblas.test_cpus import planned_threads
+from openblas.test_cpus import planned_threads, runtime
 found = planned_threads() + planned_threads(threads=60)
 assert found == [{threads}] * 4, found
+assert ("quota" in runtime.thread_reason()) == {threads < 48}
 """
     run_python(source, LD_PRELOAD=pretend, PRETEND_ROOT=str(tmp_path))

@@ -7,6 +7,11 @@
 
 #include "error.h"
 
+#ifdef __APPLE__
+#pragma clang diagnostic ignored "-Wdeprecated-declarations" /* ucontext has no successor */
+#define MAP_STACK 0
+#endif
+
 #define GUARD_BYTES ((size_t)1 << 20) /* more than any one frame, which could step over it */
 
 typedef struct extent {
@@ -29,6 +34,10 @@ static bool has_key;
 
 /* Without /proc this fails for the main thread, which is then trusted. */
 __attribute__((cold, noinline)) static extent find_own_stack(void) {
+#ifdef __APPLE__
+    size_t bytes = pthread_get_stacksize_np(pthread_self());
+    return (extent){(uintptr_t)pthread_get_stackaddr_np(pthread_self()) - bytes, bytes};
+#else
     pthread_attr_t attributes;
     void *bottom = NULL;
     size_t bytes = SIZE_MAX;
@@ -37,6 +46,7 @@ __attribute__((cold, noinline)) static extent find_own_stack(void) {
         pthread_attr_destroy(&attributes);
     }
     return (extent){(uintptr_t)bottom, bytes};
+#endif
 }
 
 /* A coroutine's stack lies outside the thread's, and has no room that we know of. */

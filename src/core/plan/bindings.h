@@ -25,5 +25,8 @@ LW_API int lw_private_describe_results(const lw_routine *routine, const lw_array
 LW_API uint32_t lw_private_suspend_flushing(void);
 LW_API void lw_private_resume_flushing(uint32_t suspended);
 
+/* What sets the count of lw_get_num_threads, in words. */
+LW_API const char *lw_private_thread_reason(void);
+
 /* "baseline", "avx2", "avx512" or "neon". */
 LW_API const char *lw_private_instruction_set(void);

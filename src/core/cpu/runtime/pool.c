@@ -2,13 +2,13 @@
 
 #include <fenv.h>
 #include <pthread.h>
-#include <sched.h>
 #include <signal.h>
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <time.h>
 
 #include "base/call_stack.h"
+#include "cpus.h"
 
 /* Waking a thread takes about this long, so waiting as long before sleeping at most doubles the
  * waste, and back-to-back calls find the workers awake. */
@@ -23,7 +23,7 @@ static struct pool {
     void (*task)(void *, int);
     void *argument;
     fenv_t environment;
-    cpu_set_t cpus; /* the caller's; empty if the machine has too many to list */
+    lw_cpus cpus; /* the caller's; empty if the machine has too many to list */
     int next_thread;
     atomic_int vacancies, active;
 } pool = {.lock = PTHREAD_MUTEX_INITIALIZER,
@@ -43,8 +43,7 @@ static void spin_until(const atomic_int *counter, bool is_zero) {
 }
 
 static void *work(void *unused) {
-    cpu_set_t cpus;
-    CPU_ZERO(&cpus);
+    lw_cpus cpus = {0};
     for (;;) {
         spin_until(&pool.vacancies, false);
         pthread_mutex_lock(&pool.lock);
@@ -56,9 +55,9 @@ static void *work(void *unused) {
         pthread_mutex_unlock(&pool.lock);
 
         /* The thread that hired this one may have had other CPUs. */
-        if (!CPU_EQUAL(&cpus, &pool.cpus)) {
+        if (!lw_same_cpus(&cpus, &pool.cpus)) {
             cpus = pool.cpus;
-            sched_setaffinity(0, sizeof cpus, &cpus);
+            lw_set_cpus(&cpus);
         }
         /* A result must not depend on which thread computed it. */
         fesetenv(&pool.environment);
@@ -95,7 +94,9 @@ static void hire_workers(int wanted) {
     pthread_attr_setstacksize(&attributes, LW_WHOLE_STACK);
     for (pthread_t thread; pool.workers < wanted; pool.workers++) {
         if (pthread_create(&thread, &attributes, work, NULL) != 0) break;
+#ifdef __linux__
         pthread_setname_np(thread, "lapackwrap");
+#endif
         pthread_detach(thread);
     }
     pthread_attr_destroy(&attributes);
@@ -108,7 +109,7 @@ void lw_pool_run(int threads, void (*task)(void *, int), void *argument) {
         return;
     }
     hire_workers(threads - 1);
-    sched_getaffinity(0, sizeof pool.cpus, &pool.cpus);
+    lw_get_cpus(&pool.cpus);
     pthread_mutex_lock(&pool.lock);
     pool.task = task;
     pool.argument = argument;

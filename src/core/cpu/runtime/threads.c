@@ -1,5 +1,4 @@
 /* How many threads a call may use. */
-#include <sched.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -7,6 +6,8 @@
 #include "base/error.h"
 #include "batch.h"
 #include "cgroup.h"
+#include "cpus.h"
+#include "plan/bindings.h"
 #include "pool.h"
 
 /* Each is 0 until it is set or first needed. */
@@ -30,11 +31,14 @@ static int remembered(atomic_int *known, int (*find)(void)) {
 }
 
 /* Workers run on the calling thread's CPUs. Those can change at any time, so they are not kept. */
+static long usable_cpus(void) {
+    lw_cpus allowed;
+    return lw_get_cpus(&allowed) ? lw_count_cpus(&allowed) : sysconf(_SC_NPROCESSORS_ONLN);
+}
+
 static int within_usable_cpus(int threads) {
     if (threads == 1) return 1;
-    cpu_set_t allowed;
-    long cpus = sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed)
-                                                                    : sysconf(_SC_NPROCESSORS_ONLN);
+    long cpus = usable_cpus();
     return (int)lw_max(lw_min(lw_min(threads, cpus), remembered(&quota, lw_cgroup_cpus)), 1);
 }
 
@@ -46,6 +50,15 @@ static int default_limit(void) {
 int32_t lw_get_num_threads(void) {
     int limit = chosen_limit;
     return limit ? limit : default_limit();
+}
+
+const char *lw_private_thread_reason(void) {
+    if (chosen_limit) return "set_num_threads";
+    int threads = default_limit();
+    if (threads == number_in("LAPACKWRAP_NUM_THREADS")) return "LAPACKWRAP_NUM_THREADS";
+    if (threads == usable_cpus()) return "the CPUs that this thread may use";
+    if (threads == remembered(&quota, lw_cgroup_cpus)) return "the cgroup's CPU quota";
+    return threads == LW_MAX_THREADS ? "the size of the pool" : "OMP_NUM_THREADS";
 }
 
 int lw_set_num_threads(int32_t threads) {

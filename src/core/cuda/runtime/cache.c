@@ -11,6 +11,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "environment.h"
+
 #define LARGEST_FILE (256 << 20)
 
 typedef unsigned __int128 digest;
@@ -35,7 +37,7 @@ bool lw_cache_directory(char *path, size_t capacity) {
                                             {"XDG_CACHE_HOME", "/lapackwrap"},
                                             {"HOME", "/.cache/lapackwrap"}};
     for (size_t i = 0; i < sizeof places / sizeof *places; i++) {
-        const char *root = secure_getenv(places[i][0]);
+        const char *root = lw_trusted_variable(places[i][0]);
         if (root && *root)
             return (size_t)snprintf(path, capacity, "%s%s", root, places[i][1]) < capacity;
     }

@@ -1,5 +1,11 @@
 #include "fingerprint.h"
 
+#ifndef __ELF__
+/* NVRTC exists for no such system. */
+lw_fingerprint lw_fingerprint_of(const void *address) {
+    return (void)address, (lw_fingerprint){""};
+}
+#else
 #include <link.h>
 #include <stdbool.h>
 #include <stdint.h>
@@ -67,3 +73,4 @@ lw_fingerprint lw_fingerprint_of(const void *address) {
         sprintf(end, "%jd.%ld", (intmax_t)file.st_mtim.tv_sec, file.st_mtim.tv_nsec);
     return print;
 }
+#endif

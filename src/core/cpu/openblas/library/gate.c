@@ -17,7 +17,7 @@ static waiter *first, *last;
 static int seats_taken;
 static int most_threads = 1;   /* after a fork OpenBLAS restarts all the workers it ever had */
 static int threads_to_restore; /* the count that a program sharing the library had set, or 0 */
-static cpu_set_t workers_cpus; /* empty unless every worker is known to have these */
+static lw_cpus workers_cpus;   /* empty unless every worker is known to have these */
 
 /* The next four run with the lock held. */
 static void take_seats(int seats) {
@@ -55,8 +55,8 @@ static void set_threads(int threads) {
 
 /* A worker inherits the CPUs of the thread that starts it, which may be fewer than this one's. */
 static void lend_cpus_to_workers(void) {
-    cpu_set_t own;
-    if (sched_getaffinity(0, sizeof own, &own) != 0 || CPU_EQUAL(&own, &workers_cpus)) return;
+    lw_cpus own;
+    if (!lw_get_cpus(&own) || lw_same_cpus(&own, &workers_cpus)) return;
     set_threads(most_threads);
     ob_move_workers(&own);
     workers_cpus = own;
@@ -110,7 +110,7 @@ static _Thread_local int fork_depth;
 
 static void before_fork(void) {
     if (fork_depth++ == 0) ob_close_gate();
-    CPU_ZERO(&workers_cpus); /* the workers end, in the parent too */
+    workers_cpus = (lw_cpus){0}; /* the workers end, in the parent too */
 }
 
 static void after_fork_in_parent(void) {

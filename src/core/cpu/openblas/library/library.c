@@ -15,6 +15,13 @@
 #include "gate.h"
 #include "headroom.h"
 
+#ifdef __APPLE__
+#include <crt_externs.h>
+#include <libgen.h>
+#define environ (*_NSGetEnviron())
+#define RTLD_DEEPBIND 0 /* there a library binds to its own symbols anyway */
+#endif
+
 /* Without their type letters. */
 static const struct {
     const char *real, *complex;
@@ -56,8 +63,8 @@ static struct {
     complex_dot *cdot[2], *zdot[2]; /* plain and conjugating */
     int (*get_threads)(void);
     void (*set_threads)(int);
-    int (*set_affinity)(int, size_t, const cpu_set_t *); /* null if the workers are not ours */
-    int (*omp_in_parallel)(void); /* null if OpenBLAS cannot see one either */
+    int (*set_affinity)(int, size_t, const lw_cpus *); /* null if the workers are not ours */
+    int (*omp_in_parallel)(void);                      /* null if OpenBLAS cannot see one either */
 } library;
 
 const char ob_omitted;
@@ -100,7 +107,7 @@ bool ob_is_in_openmp_team(void) { return library.omp_in_parallel && library.omp_
 int ob_get_threads(void) { return library.get_threads(); }
 void ob_set_threads(int threads) { library.set_threads(threads); }
 
-void ob_move_workers(const cpu_set_t *cpus) {
+void ob_move_workers(const lw_cpus *cpus) {
     for (int worker = 0; library.set_affinity && worker < ob_get_threads() - 1; worker++)
         library.set_affinity(worker, sizeof *cpus, cpus);
 }
@@ -115,7 +122,11 @@ static void find_library(char *path, size_t size) {
                      ? dlopen(self.dli_fname, RTLD_LAZY | RTLD_NOLOAD)
                      : NULL;
     if (core) {
+#ifdef __APPLE__
+        dirname_r(self.dli_fname, folder);
+#else
         dlinfo(core, RTLD_DI_ORIGIN, folder);
+#endif
         dlclose(core);
     }
     snprintf(path, size, "%s%s" OB_LIBRARY, folder, *folder ? "/" : "");
@@ -149,13 +160,10 @@ static void *open_library(void) {
     if (OB_IS_BUNDLED && dlsym(RTLD_DEFAULT, SYMBOL("dgemm_"))) mode |= RTLD_DEEPBIND;
 
     /* Seeing one CPU, it starts no workers until a call asks for them. */
-    cpu_set_t allowed, current;
-    CPU_ZERO(&current);
-    CPU_SET(sched_getcpu(), &current);
-    bool is_pinned = OB_IS_BUNDLED && sched_getaffinity(0, sizeof allowed, &allowed) == 0 &&
-                     sched_setaffinity(0, sizeof current, &current) == 0;
+    lw_cpus allowed;
+    bool is_pinned = OB_IS_BUNDLED && lw_get_cpus(&allowed) && lw_stay_on_this_cpu();
     void *handle = open_with_short_spin(path, mode);
-    if (is_pinned) sched_setaffinity(0, sizeof allowed, &allowed);
+    if (is_pinned) lw_set_cpus(&allowed);
     return handle;
 }
 

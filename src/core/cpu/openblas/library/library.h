@@ -1,8 +1,7 @@
 /* Loading OpenBLAS and calling its Fortran interface. */
 #pragma once
 
-#include <sched.h>
-
+#include "cpu/runtime/cpus.h"
 #include "plan/problem.h"
 
 #if OB_INTEGER_BITS == 64
@@ -66,7 +65,7 @@ int ob_get_threads(void);
 void ob_set_threads(int threads);
 
 /* Confines the workers of the current count to these CPUs, unless the library is a shared one. */
-void ob_move_workers(const cpu_set_t *cpus);
+void ob_move_workers(const lw_cpus *cpus);
 
 /* Calls the routine of this dtype. `info` is appended to LAPACK's arguments and returned. */
 #define OB_CALL(dtype, routine, ...)                                                               \
