@@ -52,9 +52,10 @@ def test_nothing_asks_an_index_for_our_name():
 
 
 @pytest.mark.parametrize("file", ["docs/gpu.md", "src/core/cuda/runtime/library.c"])
-def test_the_remedy_installs_the_libraries_of_the_cuda_extra(file):
+@pytest.mark.parametrize("extra", ["cuda12", "cuda13"])
+def test_the_remedy_installs_the_libraries_of_the_cuda_extra(file, extra):
     extras = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"][
         "optional-dependencies"
     ]
-    (toolkit,) = (each for each in extras["cuda"] if each.startswith("cuda-toolkit"))
+    (toolkit,) = (each for each in extras[extra] if each.startswith("cuda-toolkit"))
     assert toolkit in (ROOT / file).read_text()

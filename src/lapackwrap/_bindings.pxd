@@ -105,6 +105,7 @@ cdef extern from "plan/routine.h" nogil:
                                     lw_array *results, uint32_t flags,
                                     const lw_parameters *parameters)
     const char *lw_private_instruction_set()
+    const char *lw_private_thread_reason()
 
 
 cdef extern from "base/subnormals.h" nogil:
@@ -114,6 +115,7 @@ cdef extern from "base/subnormals.h" nogil:
 
 cdef extern from "cuda/bindings.h" nogil:
     int lw_private_cuda_add_directory(const char *directory)
+    bint lw_private_cuda_finds_compiler()
     void lw_private_cuda_describe(char *text, size_t capacity)
     int lw_private_cuda_device_of(const void *pointer, int32_t *index)
     int lw_private_cuda_allocate(lw_context *context, size_t size, void **memory)

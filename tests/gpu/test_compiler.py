@@ -104,8 +104,8 @@ def test_a_missing_driver_is_named_and_the_cpu_still_works(run):
 
 def test_an_old_driver_is_refused(run):
     run("""
-        variable("version").value = 12080
-        with pytest.raises(ImportError, match="stops at CUDA 12.8.*install version 580"): call()
+        variable("version").value = 11080
+        with pytest.raises(ImportError, match="stops at CUDA 11.8.*install version 580"): call()
     """)
 
 
@@ -134,6 +134,103 @@ def test_a_workspace_is_given_back_and_one_too_large_is_a_memory_error(run):
         lapack.det(OnDevice("f8", 500, 500), out=out, path="kernel")
         assert variable("launches").value == 1
         assert variable("allocations_held").value == variable("contexts_pushed").value == 0
+    """)
+
+
+# ---- CUDA 12 or 13 ----
+
+
+def idle_compiler(site, major, minor):
+    """Where NVIDIA's wheel of that version would be."""
+    folder = site / "nvidia" / {12: "cuda_nvrtc", 13: "cu13"}[major] / "lib"
+    folder.mkdir(parents=True)
+    flags = [f"-DMAJOR={major}", f"-DMINOR={minor}", "-DPATCH=0"]
+    return build_library(HERE / "idle_compiler.c", folder / f"libnvrtc.so.{major}", *flags)
+
+
+@pytest.mark.parametrize(
+    ("driver", "minor", "loaded", "chosen"),
+    [
+        (13000, 8, [], 13),
+        (12040, 8, [], 12),
+        (13000, 8, ["libnvrtc.so.12"], 12),
+        (13000, 8, ["libcublas.so.12"], 12),
+        (13000, 8, ["libcublas.so.12", "libcublas.so.13"], 13),
+        (13000, 6, ["libnvrtc.so.12"], 13),
+    ],
+)
+@pytest.mark.sampled
+def test_the_choice_of_toolkit(run, tmp_path, driver, minor, loaded, chosen):
+    compilers = {12: idle_compiler(tmp_path, 12, minor), 13: idle_compiler(tmp_path, 13, 2)}
+    paths = [
+        str(compilers[12] if "nvrtc" in name else build_library(os.devnull, tmp_path / name))
+        for name in loaded
+    ]
+    run(f"""
+        variable("version").value = {driver}
+        sys.path.insert(0, "{tmp_path}")
+        frameworks = list(map(ctypes.CDLL, {paths}))
+        call()
+        compiler = ctypes.CDLL("libnvrtc.so.{chosen}", os.RTLD_NOLOAD)
+        assert ctypes.c_int.in_dll(compiler, "compilations").value == 1
+    """)
+
+
+@pytest.mark.parametrize(
+    ("major", "minor", "architecture", "message"),
+    [(12, 6, 90, "NVRTC 12.6 is too old"), (13, 2, 70, "has no sm_70")],
+)
+def test_a_compiler_that_cannot_serve(run, tmp_path, major, minor, architecture, message):
+    run(f"""
+        variable("version").value = {1000 * major}
+        variable("architecture").value = {architecture}
+        compiler = ctypes.CDLL("{idle_compiler(tmp_path, major, minor)}")
+        with pytest.raises(ImportError, match="{message}.*>=12.8.1,<13"): call()
+    """)
+
+
+@pytest.mark.parametrize("architecture", [120, 90])
+def test_cuda_12_does_not_optimize_for_the_card_on_which_it_errs(run, tmp_path, architecture):
+    run(f"""
+        variable("architecture").value = {architecture}
+        compiler = ctypes.CDLL("{idle_compiler(tmp_path, 12, 9)}")
+        call()
+        options = (ctypes.c_char * 4096).in_dll(compiler, "last_options").value
+        assert (b"--ptxas-options=-O0" in options) == {architecture == 120}
+    """)
+
+
+def test_pathfinder_finds_a_compiler_of_conda(run, tmp_path):
+    pytest.importorskip("cuda.pathfinder")
+    if Path("/usr/local/cuda/lib64/libnvrtc.so.12").exists():
+        pytest.skip("the system's CUDA 12 comes first")
+    (tmp_path / "lib").symlink_to(idle_compiler(tmp_path, 12, 8).parent)
+    code = """
+        import site
+        from cuda import pathfinder
+        site.getsitepackages = list  # hides the wheels
+        sys.path[:] = [entry for entry in sys.path if not os.path.isdir(entry + "/nvidia")]
+        variable("version").value = 12080
+        call()
+        assert ctypes.c_int.in_dll(ctypes.CDLL("libnvrtc.so.12"), "compilations").value == 1
+    """
+    run(code, CONDA_PREFIX=str(tmp_path))
+
+
+needs_cuda_12 = pytest.mark.skipif(
+    not any(Path(entry, "nvidia/cusolver/lib/libcusolver.so.11").exists() for entry in sys.path),
+    reason="needs the wheels of CUDA 12",
+)
+
+
+@needs_cuda_12
+def test_cuda_12_has_every_function(run):
+    run(r"""
+        import re
+        from lapackwrap import _info
+        variable("version").value = 12080
+        found = re.findall(r"^\w+: (?:12.\d, )?/.*/nvidia/(\w+)/lib/", _info.report(), re.M)
+        assert found == ["cuda_nvrtc", "cublas", "cusparse", "cusolver"]
     """)
 
 
@@ -241,6 +338,22 @@ def test_kernels_for_medium_orders_compile_and_fit(run, cache, architecture, sha
         assert variable("launches").value == {launches}
     """)
     assert len(identities(cache)) == kernels
+
+
+@needs_cuda_12
+@pytest.mark.parametrize(
+    ("architecture", "shared_kib", "calls"),
+    [(70, 96, [*FAMILIES.values(), *MEDIUM]), (120, 99, [FAMILIES["solve in rows"]])],
+    ids=["sm_70", "sm_120"],
+)
+def test_cuda_12_compiles_the_kernels(run, cache, architecture, shared_kib, calls):
+    run(f"""
+        variable("version").value = 12080
+        variable("architecture").value = {architecture}
+        variable("shared_bytes").value = {shared_kib} << 10
+        {"; ".join(calls)}
+    """)
+    assert len(identities(cache)) >= len(calls)
 
 
 @needs_nvrtc

@@ -1,9 +1,9 @@
 """Our prototypes against NVIDIA's own headers, which needs no GPU."""
 
-import importlib.util
 import os
 import shutil
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -13,18 +13,23 @@ import lapackwrap
 HERE = Path(__file__).parent
 CORE = HERE.parents[1] / "src" / "core"
 
+# Where each toolkit's wheels keep them.
+FOLDERS = {
+    "cuda_12": ["cuda_runtime", "cuda_nvcc", "cuda_nvrtc", "cublas", "cusparse", "cusolver"],
+    "cuda_13": ["cu13"],
+}
 
-@pytest.fixture
-def compile_against_headers(tmp_path):
-    wheels = importlib.util.find_spec("nvidia")
-    folders = (
-        [Path(root, "cu13", "include") for root in wheels.submodule_search_locations]
-        if wheels
-        else []
-    )
-    headers = [folder for folder in folders if (folder / "crt" / "host_config.h").exists()]
-    if not headers or not (headers[0] / "cusolverDn.h").exists():
-        pytest.skip("needs the headers of cuda-toolkit[crt,cudart,cusolver,nvrtc]")
+
+@pytest.fixture(params=FOLDERS)
+def compile_against_headers(request, tmp_path):
+    headers = [
+        Path(entry, "nvidia", name, "include")
+        for entry in sys.path
+        for name in FOLDERS[request.param]
+    ]
+    for needed in ("crt/host_config.h", "cusolverDn.h"):
+        if not any((folder / needed).exists() for folder in headers):
+            pytest.skip("needs the headers of cuda-toolkit[crt,cudart,cusolver,nvcc,nvrtc]")
     # cuda_fp16.h includes this header of another wheel, and uses none of it in C.
     (tmp_path / "nv").mkdir()
     (tmp_path / "nv" / "target").touch()
@@ -36,8 +41,7 @@ def compile_against_headers(tmp_path):
             "-fsyntax-only",
             "-w",
             *includes,
-            "-isystem",
-            headers[0],
+            *(f"-isystem{folder}" for folder in headers),
         ]
         return subprocess.run([*command, HERE / "prototypes.c"], capture_output=True, text=True)
 

@@ -66,7 +66,8 @@ def test_the_flags_name_the_header_and_the_library():
 
 def test_the_report():
     report = python("-m", "lapackwrap")
-    for fact in (lapackwrap.__version__, "OpenBLAS: ", "Instruction set: ", "Threads: ", "CUDA"):
+    versions = [lapackwrap.__version__, sys.version.split()[0], f"numpy {np.__version__}"]
+    for fact in (*versions, "OpenBLAS: 0.3", "Instruction set: ", "Threads: ", "CUDA", "cuBLAS: "):
         assert fact in report
 
 

@@ -3,23 +3,34 @@
 #include <limits.h>
 #include <stdio.h>
 
+#include "cuda/nvidia/library/nvidia.h"
 #include "cuda/runtime/cache.h"
 #include "engines.h"
 
 #define NAME "cuda"
 
-static void describe(FILE *text) {
-    int count, version = 0, minor = 0;
-    if (lw_cuda_device_count("CUDA", &count)) {
+static void describe_library(FILE *text, lw_library *library) {
+    if (lw_load_library(library, library->title)) {
         fprintf(text, "%s\n", lw_last_error());
         return;
     }
-    lw_driver.cuDriverGetVersion(&version);
-    fprintf(text, "CUDA driver: %d.%d\n", version / 1000, version % 1000 / 10);
-    if (lw_load_library(&lw_nvrtc_library, "NVRTC") || lw_nvrtc.nvrtcVersion(&version, &minor))
+    int major, minor;
+    fprintf(text, "%s: ", library->title);
+    if (library == &lw_nvrtc_library && !lw_nvrtc.nvrtcVersion(&major, &minor))
+        fprintf(text, "%d.%d, ", major, minor);
+    fprintf(text, "%s\n", lw_library_path(library));
+}
+
+static void describe(FILE *text) {
+    int count = 0, version = 0;
+    if (lw_cuda_device_count("CUDA", &count))
         fprintf(text, "%s\n", lw_last_error());
-    else
-        fprintf(text, "NVRTC: %d.%d (%s)\n", version, minor, lw_library_path(&lw_nvrtc_library));
+    else if (!lw_driver.cuDriverGetVersion(&version))
+        fprintf(text, "CUDA driver: %d.%d\n", version / 1000, version % 1000 / 10);
+    describe_library(text, &lw_nvrtc_library);
+    describe_library(text, &lw_cublas_library);
+    describe_library(text, &lw_cusparse_library);
+    describe_library(text, &lw_cusolver_library);
     char cache[PATH_MAX];
     fprintf(text, "Kernel cache: %s\n", lw_cache_directory(cache, sizeof cache) ? cache : "none");
     for (int index = 0; index < count; index++) {

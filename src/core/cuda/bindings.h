@@ -5,11 +5,14 @@
 
 #include "lapackwrap.h"
 
-/* Adds a folder that holds the libraries of NVIDIA's wheels. Loads nothing. The one beside this
- * package in site-packages is searched without being added. */
+/* Adds the folder `nvidia` of NVIDIA's wheels, or one that holds the libraries themselves. Loads
+ * nothing. The wheels beside this package are searched without being added. */
 LW_API int lw_private_cuda_add_directory(const char *directory);
 
-/* Lines of text on the driver, the compiler and the devices, or on why there are none. */
+/* 1 if NVRTC can be opened, else 0. Does not start CUDA. */
+LW_API int lw_private_cuda_finds_compiler(void);
+
+/* Lines of text on the driver, the libraries and the devices, or on why there are none. */
 LW_API void lw_private_cuda_describe(char *text, size_t capacity);
 
 LW_API int lw_private_cuda_device_count(int32_t *count);

@@ -11,6 +11,10 @@ def add_cuda_directory(directory: bytes) -> None:
     check_status(lw_private_cuda_add_directory(directory))
 
 
+def finds_compiler() -> bool:
+    return lw_private_cuda_finds_compiler()
+
+
 def describe_cuda() -> str:
     cdef char text[8192]
     with nogil:

@@ -2,11 +2,12 @@
 
 import os
 import sys
+from contextlib import suppress
 from functools import cache
 from operator import index
 from typing import Any
 
-from lapackwrap._arrays.cuda import Queue, add_cuda_directory
+from lapackwrap._arrays.cuda import Queue, add_cuda_directory, finds_compiler
 
 DEFAULT_STREAM = 0
 # DLPack and the CUDA array interface forbid 0, and spell the same stream this way.
@@ -15,11 +16,19 @@ LEGACY_STREAM = 1
 
 @cache
 def find_cuda() -> None:
-    """Tells the core where NVIDIA's wheels are, before it loads any of their libraries."""
+    """Tells the core where NVIDIA's libraries are, before it loads any of them."""
     for entry in sys.path:
-        directory = os.path.join(entry, "nvidia", "cu13", "lib")
+        directory = os.path.join(entry, "nvidia")
         if os.path.isabs(directory) and os.path.isdir(directory):
             add_cuda_directory(os.fsencode(directory))
+    # pathfinder knows more places, such as conda's, but cannot be told which CUDA the driver or
+    # the user's framework needs. If it fails too, the core's error names the remedy.
+    if not finds_compiler():
+        with suppress(ImportError, RuntimeError):
+            from cuda import pathfinder
+
+            found = pathfinder.load_nvidia_dynamic_lib("nvrtc").abs_path
+            add_cuda_directory(os.fsencode(os.path.dirname(found or "")))
 
 
 def handle_of(stream: Any) -> int:

@@ -20,6 +20,10 @@ def get_num_threads() -> int:
     return lw_get_num_threads()
 
 
+def thread_reason() -> str:
+    return lw_private_thread_reason().decode()
+
+
 def set_num_threads(threads: object) -> None:
     check_status(lw_set_num_threads(min(index(threads), INT32_MAX)))
 

@@ -8,7 +8,7 @@
 #include "base/error.h"
 #include "fingerprint.h"
 
-#define MAX_OPTIONS (LW_MAX_CONSTANTS + 4)
+#define MAX_OPTIONS (LW_MAX_CONSTANTS + 5)
 #define OPTION_BYTES 64
 
 typedef struct command {
@@ -20,12 +20,16 @@ typedef struct command {
 #define ADD_OPTION(command, ...)                                                                   \
     snprintf((command)->options[(command)->count++], OPTION_BYTES, __VA_ARGS__)
 
-static void spell_command(const lw_program *program, int architecture, command *command) {
+static void spell_command(const lw_program *program, int architecture, int version,
+                          command *command) {
     command->count = 0;
     /* A real architecture gives machine code, which an older driver accepts, unlike newer PTX. */
     ADD_OPTION(command, "--gpu-architecture=sm_%d", architecture);
     ADD_OPTION(command, "--std=c++17");
-    ADD_OPTION(command, "--no-cache"); /* the driver's would only double ours */
+    /* The driver's cache would only double ours. */
+    if (version >= 12090) ADD_OPTION(command, "--no-cache");
+    /* NVIDIA's bug 5288270: optimized, an LU with many registers can come out wrong. */
+    if (architecture == 120 && version < 13000) ADD_OPTION(command, "--ptxas-options=-O0");
     ADD_OPTION(command, "--device-as-default-execution-space");
     for (int i = 0; i < LW_MAX_CONSTANTS && program->constants[i].name; i++)
         ADD_OPTION(command, "-D%s=%" PRId64, program->constants[i].name,
@@ -71,9 +75,17 @@ int lw_cuda_compile(const char *routine, const lw_program *program, int architec
     int major = 0, minor = 0, status = lw_load_library(&lw_nvrtc_library, routine);
     if (status) return status;
     lw_nvrtc.nvrtcVersion(&major, &minor);
+    int version = 1000 * major + 10 * minor;
+    if (version < LW_OLDEST_NVRTC)
+        return lw_fail(LW_ERROR_LIBRARY, routine, "NVRTC %d.%d is too old; %s", major, minor,
+                       lw_toolkit_remedy(12));
+    if (major > 12 && architecture < 75)
+        return lw_fail(LW_ERROR_LIBRARY, routine,
+                       "NVRTC %d has no sm_%d, so CUDA 12 must take its place; %s", major,
+                       architecture, lw_toolkit_remedy(12));
 
     command command;
-    spell_command(program, architecture, &command);
+    spell_command(program, architecture, version, &command);
     /* The version omits the patch level, at which miscompilations are mended. */
     lw_fingerprint compiler = lw_fingerprint_of((const void *)lw_nvrtc.nvrtcCompileProgram);
     char key[sizeof command + sizeof compiler + 128];

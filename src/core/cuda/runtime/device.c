@@ -5,8 +5,6 @@
 #include "base/arena.h"
 #include "base/error.h"
 
-#define OLDEST_DRIVER 13000
-
 /* What the pool holds on to between calls. Mapping memory afresh takes longer than most calls. */
 #define POOL_KEEPS_BYTES ((uint64_t)1 << 30)
 
@@ -41,7 +39,7 @@ int lw_cuda_device_count(const char *routine, int *count) {
     int version = 0, status = lw_load_library(&lw_driver_library, routine);
     if (status) return status;
     lw_driver.cuDriverGetVersion(&version);
-    if (version < OLDEST_DRIVER)
+    if (version < LW_OLDEST_DRIVER)
         return lw_fail(LW_ERROR_LIBRARY, routine, "the NVIDIA driver stops at CUDA %d.%d; %s",
                        version / 1000, version % 1000 / 10, lw_driver_library.remedy);
     lw_cu_result result = lw_driver.cuInit(0);

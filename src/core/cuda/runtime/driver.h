@@ -4,6 +4,9 @@
 
 #include "library.h"
 
+/* As 1000 major + 10 minor. */
+enum { LW_OLDEST_DRIVER = 12000, LW_OLDEST_NVRTC = 12080 };
+
 typedef unsigned lw_cu_result; /* 0 is success */
 typedef unsigned long long lw_cu_pointer;
 typedef struct CUctx_st *lw_cu_context;

@@ -15,7 +15,7 @@ typedef struct lw_symbol {
 typedef struct lw_library lw_library;
 struct lw_library {
     const char *title;  /* for messages: "cuBLAS" */
-    const char *soname; /* its major version is what keeps CUDA 12's copies out */
+    const char *soname; /* in CUDA 13; library.c knows those of CUDA 12 */
     const char *remedy; /* what to do if it is missing; null for installing NVIDIA's wheels */
     /* Sonames of the libraries it needs, opened first and in order; ends with null. May be null. */
     const char *const *needs;
@@ -27,6 +27,9 @@ struct lw_library {
 /* Binds the library's symbols, or fails with LW_ERROR_LIBRARY and tries again next time. Prefers a
  * copy that is already loaded, then NVIDIA's wheels, then the system's. Cheap once it succeeded. */
 int lw_load_library(lw_library *library, const char *routine);
+
+/* How to install the libraries of CUDA 12 or 13. */
+const char *lw_toolkit_remedy(int major);
 
 /* The file that a loaded library came from. */
 const char *lw_library_path(const lw_library *library);
