@@ -1,0 +1,1 @@
+"""What tools/wheels is made of."""
