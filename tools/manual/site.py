@@ -16,7 +16,7 @@ from . import reference
 
 # A page of docs/ that is not named here ends the guide.
 NAVIGATION = {
-    "Start": ["docs/tutorial.md", "docs/jobs.md", "docs/accelerate.md"],
+    "Start": ["docs/install.md", "docs/tutorial.md", "docs/jobs.md", "docs/accelerate.md"],
     "For users of": [
         f"docs/{name}.md" for name in ("numpy", "frameworks", "ecosystem", "cython", "c", "device")
     ],

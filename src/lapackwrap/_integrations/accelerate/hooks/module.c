@@ -10,6 +10,15 @@ static PyMethodDef functions[] = {
     {NULL, NULL, 0, NULL},
 };
 
-static PyModuleDef module = {PyModuleDef_HEAD_INIT, .m_name = "_hooks", .m_methods = functions};
+/* The counts are atomic, and switch.py holds a lock while it sets or removes hooks. */
+static PyModuleDef_Slot slots[] = {
+#ifdef Py_GIL_DISABLED
+    {Py_mod_gil, Py_MOD_GIL_NOT_USED},
+#endif
+    {0, NULL},
+};
+
+static PyModuleDef module = {PyModuleDef_HEAD_INIT, .m_name = "_hooks", .m_methods = functions,
+                             .m_slots = slots};
 
 PyMODINIT_FUNC PyInit__hooks(void) { return PyModuleDef_Init(&module); }
