@@ -343,7 +343,10 @@ def test_kernels_for_medium_orders_compile_and_fit(run, cache, architecture, sha
 @needs_cuda_12
 @pytest.mark.parametrize(
     ("architecture", "shared_kib", "calls"),
-    [(70, 96, [*FAMILIES.values(), *MEDIUM]), (120, 99, [FAMILIES["solve in rows"]])],
+    [
+        (70, 96, [*(call[:-1] + ', path="kernel")' for call in FAMILIES.values()), *MEDIUM]),
+        (120, 99, [FAMILIES["solve in rows"]]),
+    ],
     ids=["sm_70", "sm_120"],
 )
 def test_cuda_12_compiles_the_kernels(run, cache, architecture, shared_kib, calls):

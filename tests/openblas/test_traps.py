@@ -87,7 +87,7 @@ def test_a_solve_whose_terms_leave_the_range_at_either_end(dtype):
     # x[0] = 3 t / big underflows, but x[1] needs it. The product in row 3 overflows.
     a = np.diag([big, t, 1 / big, big]).astype(dtype)
     a[1, 0], a[3, 2] = big * unit, big
-    x = lapack.trsm(a, np.array([3 * t, 0, unit, 0], dtype), lower=True, **VENDOR).x
+    x = blas.trsm(a, np.array([3 * t, 0, unit, 0], dtype), lower=True, **VENDOR)
     np.testing.assert_array_equal(x, [0, -3 * unit, big * unit, -big * unit])
 
 

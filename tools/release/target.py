@@ -43,9 +43,10 @@ def write_libraries(zig: Path, architecture: str, folder: Path) -> None:
         folder.mkdir(parents=True, exist_ok=True)
         for library in [*Path(cache).rglob("lib*.so.?"), *Path(cache).rglob("libc_nonshared.a")]:
             shutil.copy(library, folder / (library.name.partition(".so")[0] + ".stub"))
-    for name in ("m", "pthread", "dl"):
-        (folder / f"lib{name}.so").write_text(f"INPUT(lib{name}.stub)")
-    (folder / "libc.so").write_text("GROUP(libc.stub libc_nonshared.a.stub AS_NEEDED(libld.stub))")
+    # The archive comes first, since only its pthread_atfork forgets a library that is unloaded.
+    for name in ("m", "pthread", "dl", "c"):
+        script = f"GROUP(libc_nonshared.a.stub lib{name}.stub AS_NEEDED(libld.stub))"
+        (folder / f"lib{name}.so").write_text(script)
 
 
 def cross_file(architecture: str, python: Path, tools: Path, libraries: Path) -> str:
