@@ -33,7 +33,9 @@ def test_numpys_suite(force, tmp_path):
     (tmp_path / "pytest.ini").write_text("[pytest]\nmarkers = slow\n")
     command = [sys.executable, "-c", RUN_PYTEST.format(force=force), "-q", "-c", "pytest.ini"]
     command += ["--noconftest", "--assert=plain", "--tb=short"]
-    command += ["-k", f"not ({' or '.join(UNRELATED)})", "--pyargs", *NUMPY_MODULES]
+    # The stacks take most of the time, and their sizes are taken whether forced or not.
+    skipped = UNRELATED if force else [*UNRELATED, "generalized"]
+    command += ["-k", f"not ({' or '.join(skipped)})", "--pyargs", *NUMPY_MODULES]
     environment = os.environ | {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}
     done = subprocess.run(command, cwd=tmp_path, env=environment, capture_output=True, text=True)
     assert done.returncode == 0, done.stdout + done.stderr
@@ -41,7 +43,7 @@ def test_numpys_suite(force, tmp_path):
 
 
 TORCH_NAMES = """
-    bmm matmul cholesky_solve svd qr lu lu_solve logdet pinverse matrix_exp
+    bmm matmul cholesky_solve svd lu lu_solve logdet pinverse matrix_exp
     linalg.cholesky linalg.cholesky_ex linalg.cond linalg.det linalg.slogdet linalg.eigh
     linalg.eigvalsh linalg.inv linalg.inv_ex linalg.lu_factor linalg.lu_factor_ex linalg.lu_solve
     linalg.matrix_power linalg.matrix_rank linalg.pinv linalg.qr linalg.solve linalg.solve_ex

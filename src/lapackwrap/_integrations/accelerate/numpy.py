@@ -7,7 +7,7 @@ from types import ModuleType
 from lapackwrap._integrations.accelerate import _hooks
 from lapackwrap._integrations.accelerate.report import Call, count_rows
 
-TESTED = ((2, 1), (2, 4))
+TESTED = ((2, 1), (2, 6))
 
 
 def install(library: ModuleType, force: bool) -> Callable[[], None]:
