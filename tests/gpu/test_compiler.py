@@ -302,10 +302,13 @@ FAMILIES = {
 @needs_nvrtc
 @pytest.mark.parametrize(
     ("architecture", "shared_kib", "families"),
-    [(90, 227, FAMILIES), (75, 64, ["solve in rows"]), (120, 99, ["solve in rows"])],
+    [
+        pytest.param(90, 227, FAMILIES, marks=pytest.mark.wide),
+        (75, 64, ["solve in rows"]),
+        pytest.param(120, 99, ["solve in rows"], marks=pytest.mark.wide),
+    ],
     ids=["sm_90", "sm_75", "sm_120"],
 )
-@pytest.mark.sampled
 def test_each_family_compiles(run, cache, architecture, shared_kib, families):
     run(f"""
         variable("architecture").value = {architecture}
@@ -328,7 +331,7 @@ MEDIUM = {
 @needs_nvrtc
 @pytest.mark.parametrize(("architecture", "shared_kib"), [(75, 64), (90, 227)])
 @pytest.mark.parametrize("code", MEDIUM, ids=lambda code: code.partition("(")[0])
-@pytest.mark.sampled
+@pytest.mark.wide
 def test_kernels_for_medium_orders_compile_and_fit(run, cache, architecture, shared_kib, code):
     kernels, launches = MEDIUM[code]
     run(f"""

@@ -81,6 +81,7 @@ def every_routine(turn):
     return PRELUDE + "".join(source(trial, f"user_{trial.name}") for trial in trials)
 
 
+@pytest.mark.wide
 def test_nvrtc_compiles_every_routine_without_a_warning():
     cubin, log = compile_cubin(every_routine(0))
     assert not log
