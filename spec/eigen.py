@@ -70,6 +70,34 @@ stevd = Routine(
     """,
 )
 
+# The `min` keeps a wild range from taking memory before it is refused.
+SOME = "min(iu - il + 1, n)"
+
+syevx = Routine(
+    place=70,
+    inputs=[HERMITIAN],
+    parameters=[Parameter(name, INTEGER, is_required=True) for name in ("il", "iu")],
+    options=[LOWER, VECTORS],
+    results=[Array("w", SOME, "D", Trait.REAL), Array("v", f"n, {SOME}", "U", when="vectors")],
+    returns="Eigenpairs",
+    aliases=["heevx"],
+    is_composed=True,
+    primitive="SYEVD",
+    lower="subset",
+    doc="""Pairs `il` to `iu` of those of `syevd`, counted from 1.
+
+    >>> w, v, info = lapack.syevx([[2.0, 1.0], [1.0, 2.0]], 2, 2)
+    >>> w, v.round(3).tolist()
+    (array([3.]), [[0.707], [0.707]])
+    """,
+)
+
+# These two serve `linalg`.
+sygvx = replace(syevx, place=0, inputs=sygvd.inputs, primitive="SYGVD")
+stevx = replace(
+    syevx, place=0, inputs=DIAGONALS, options=[VECTORS], primitive="STEVD", is_real_only=True
+)
+
 sytrd = Routine(
     place=40,
     inputs=[HERMITIAN],

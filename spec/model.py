@@ -122,6 +122,7 @@ class Routine:
     doc: str = ""
 
     # Whether it is lw_compose_<name> of src/core/compose, and so needs none of what follows.
+    # With `lower` too, it is composed on a GPU alone.
     is_composed: bool = False
 
     # An lw_primitive_id without the prefix, if it is not the routine's own name.
@@ -131,6 +132,7 @@ class Routine:
     # The function of plan/lower.c, without "lw_lower_", that maps the options onto the primitive.
     lower: str | None = None
     takes_half: bool = False
+    takes_bytes: bool = False  # int8 and uint8 factors, whose sums are int32
     is_real_only: bool = False
     skips_planner: bool = False  # for one small matrix, as cpu/fast/unplanned.h does
 

@@ -101,7 +101,11 @@ gemm = Routine(
     sizes={"n": "k", "nrhs": "n"},
     lower="gemm",
     takes_half=True,
+    takes_bytes=True,
     doc="""`alpha op(a) op(b) + beta c`.
+
+    Factors of int8 or uint8 give exact sums, which wrap in int32. `c` is then int32 too, and
+    `alpha` and `beta` are whole numbers.
 
     >>> c = np.ones((2, 2))
     >>> blas.gemm([[1.0], [2.0]], [[3.0, 4.0]], c, beta=1, out=c).tolist()

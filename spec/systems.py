@@ -1,7 +1,17 @@
-"""Cholesky, triangular and tridiagonal systems."""
+"""Cholesky, triangular, tridiagonal and band systems."""
 
-from spec.common import HERMITIAN, IN_DOUBLE, LOWER, PIVOT, RHS, SOLUTION, TRANS, UNIT_DIAGONAL
-from spec.model import Array, Routine, Trait
+from spec.common import (
+    HERMITIAN,
+    IN_DOUBLE,
+    INTEGER,
+    LOWER,
+    PIVOT,
+    RHS,
+    SOLUTION,
+    TRANS,
+    UNIT_DIAGONAL,
+)
+from spec.model import Array, Parameter, Routine, Trait
 
 potrf = Routine(
     place=22,
@@ -75,6 +85,40 @@ gtsv = Routine(
     doc="""Solve a tridiagonal system, given its lower, main and upper diagonals.
 
     >>> lapack.gtsv([1.0, 1.0], [2.0, 2.0, 2.0], [1.0, 1.0], [4.0, 8.0, 8.0]).x
+    array([1., 2., 3.])
+    """,
+)
+
+gbsv = Routine(
+    place=68,
+    inputs=[Array("ab", "kl + ku + 1, n", "A"), RHS],
+    parameters=[Parameter(name, INTEGER, is_required=True) for name in ("kl", "ku")],
+    results=[SOLUTION],
+    returns="Solution",
+    lower="gbsv",
+    doc="""Solve a system with `kl` diagonals below the main one and `ku` above it.
+
+    `ab[ku + i - j, j]` is `a[i, j]`, so a row of `ab` is a diagonal. Unlike LAPACK's it has no rows
+    to spare. Its corners, which lie outside the matrix, are not read.
+
+    >>> lapack.gbsv([[2.0, 2.0, 2.0], [1.0, 1.0, 0.0]], [2.0, 5.0, 8.0], 1, 0).x
+    array([1., 2., 3.])
+    """,
+)
+
+pbsv = Routine(
+    place=69,
+    inputs=[Array("ab", "diagonals, n", "A"), RHS],
+    options=[LOWER],
+    results=[SOLUTION],
+    returns="Solution",
+    lower="pbsv",
+    doc="""Solve a positive definite band system, given the diagonals of one triangle.
+
+    They are stored as for `gbsv`, so the main one is the first row of a lower band and the last of
+    an upper one.
+
+    >>> lapack.pbsv([[4.0, 5.0, 5.0], [2.0, 2.0, 0.0]], [8.0, 18.0, 19.0]).x
     array([1., 2., 3.])
     """,
 )

@@ -17,6 +17,8 @@ WITHOUT_DERIVATIVE = (
     "qr-t-mode=complete",
     "qr-t-mode=r-piv",
 )
+# These have no rule, and raise too.
+WITHOUT_DERIVATIVE += ("solve_banded", "solveh_banded", "eigh_tridiagonal", "eigh-b", "eigh-h-sub")
 # These count.
 INTEGRAL = ("matrix_rank", "rank-cutoffs", "vector_norm-t-axis=-1-ord=0-", "matrix_power-a-n=0")
 

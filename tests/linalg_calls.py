@@ -34,6 +34,9 @@ CASES = [
     simple("det", "a"),
     simple("eig", "a"),
     simple("eigh", "h", UPLO="U"),
+    simple("eigh", "h", subset_by_index=(1, 2)),
+    simple("eigh_tridiagonal", "de"),
+    simple("eigh_tridiagonal", "de", eigvals_only=True, select="i", select_range=(0, 1)),
     simple("eigvals", "a"),
     simple("eigvalsh", "h"),
     simple("expm", "i"),
@@ -63,6 +66,7 @@ CASES = [
     simple("solve", "ab"),
     simple("solve", "av"),
     simple("solve_triangular", "hb", trans="C"),
+    simple("solveh_banded", "nb", lower=True),
     simple("sqrtm", "h"),
     simple("svd", "t"),
     simple("svd", "w", full_matrices=False),
@@ -72,6 +76,8 @@ CASES = [
     Case("schur-function", "a", lambda a, **common: linalg.schur(a, sort=far_right, **common)),
     Case("cho_factor", "h", lambda a, **common: linalg.cho_factor(a, **common)[0]),
     Case("cho_solve", "hb", lambda c, b, **common: linalg.cho_solve((c, True), b, **common)),
+    Case("eigh-b", "ih", lambda a, b, **common: linalg.eigh(a, b=b, **common)),
+    Case("solve_banded", "nb", lambda *x, **common: linalg.solve_banded((2, 0), *x, **common)),
     Case("lu_solve", "hpb", lambda a, p, b, **common: linalg.lu_solve((a, p), b, 1, **common)),
     Case("pinv-cutoffs", "tr", lambda a, r, **common: linalg.pinv(a, r, **common)),
     Case("rank-cutoffs", "tr", lambda a, r, **common: linalg.matrix_rank(a, rtol=r, **common)),
@@ -126,6 +132,9 @@ def operands(case, rng, batch, dtype="float64"):
         "i": lambda: gram() - 3 * np.eye(N, dtype=dtype),  # indefinite
         "t": lambda: random(rng, (*batch, N + 2, N), dtype),  # tall
         "w": lambda: random(rng, (*batch, N, N + 2), dtype),  # wide
+        "n": lambda: random(rng, (*batch, 3, N), dtype) + np.array([[12], [0], [0]], dtype),  # band
+        "d": lambda: random(rng, (*batch, N), np.finfo(dtype).dtype),
+        "e": lambda: random(rng, (*batch, N - 1), np.finfo(dtype).dtype),
         "b": lambda: random(rng, (*batch, N, 2), dtype),
         "c": lambda: random(rng, (*batch, N + 2, 2), dtype),
         "s": lambda: random(rng, (*batch, 3), dtype),  # in space

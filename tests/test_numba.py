@@ -33,6 +33,8 @@ GROUPS = {
         lapack.posv(a, b),
         lapack.trtrs(a, b, lower=False, trans="T", unit_diagonal=True),
         lapack.gtsv(v[1:], a[:, 0], v[:-1], b),
+        lapack.gbsv(a[..., :3, :], b, 1, ku=1),
+        lapack.pbsv(a[..., :1, :] ** 2, b, lower=False),
     ),
     "orthogonal": lambda a, b, v: (
         lapack.geqrf(b),
@@ -48,6 +50,7 @@ GROUPS = {
     "spectra": lambda a, b, v: (
         lapack.heevd(a, vectors=False),
         lapack.sygvd(a, a[::-1]),
+        lapack.syevx(a, 2, 3),
         lapack.stevd(v.real, v.real[1:]),
         lapack.sytrd(a),
         lapack.orgtr(a, v[1:]),

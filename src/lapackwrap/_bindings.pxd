@@ -9,6 +9,7 @@ cdef extern from "lapackwrap.h" nogil:
         LW_ERROR_TYPE, LW_ERROR_COPY, LW_ERROR_UNSUPPORTED, LW_ERROR_MEMORY
         LW_ERROR_LIBRARY, LW_ERROR_DEVICE
         LW_FLOAT32, LW_FLOAT64, LW_COMPLEX64, LW_COMPLEX128, LW_INT32, LW_FLOAT16, LW_BFLOAT16
+        LW_INT8, LW_UINT8
         LW_CPU, LW_CUDA
         LW_ARRAY_READONLY, LW_ARRAY_CONJUGATED
         LW_PATH_VENDOR, LW_PATH_KERNEL, LW_NO_COPY, LW_PLAN_ONLY
@@ -68,7 +69,7 @@ cdef extern from "plan/routine.h" nogil:
         LW_IS_OPTIONAL
         LW_TYPE_INT32, LW_TYPE_REAL
         LW_KIND_SCALAR, LW_KIND_REAL
-        LW_TAKES_HALF, LW_SKIPS_PLANNER
+        LW_TAKES_HALF, LW_TAKES_BYTES, LW_SKIPS_PLANNER
         LW_SYRK, LW_GEMM
 
     ctypedef struct lw_parameters:
@@ -94,6 +95,8 @@ cdef extern from "plan/routine.h" nogil:
         const lw_parameter *parameters
         lw_parameters defaults
 
+    bint lw_is_byte(int dtype)
+    bint lw_is_integer(int dtype)
     bint lw_is_half(int dtype)
     int lw_real_dtype(int dtype)
 

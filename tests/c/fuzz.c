@@ -51,6 +51,7 @@ static uint32_t choose_flags(const signature *routine) {
 }
 
 static int32_t choose_dtype(const signature *routine) {
+    if ((routine->traits & TAKES_BYTES) && one_in(3)) return LW_INT32; /* of the sums */
     if ((routine->traits & TAKES_HALF) && one_in(3)) return LW_FLOAT16 + random_below(2);
     return LW_FLOAT32 + random_below(routine->traits & REAL_ONLY ? 2 : 4);
 }
@@ -61,7 +62,7 @@ static void choose_sizes(const attempt *a, int sizes[128]) {
     int m = choose_size(), n = choose_size(), p = min(m, n), longer = max(m, n);
     if (a->routine->traits & TALL) m = longer, n = p;
     if (a->routine->traits & WIDE) m = p, n = longer;
-    if (a->routine->traits & NOT_EMPTY) n += n == 0;
+    if (a->routine->traits & NOT_EMPTY) m += m == 0, n += n == 0;
     sizes['m'] = m;
     sizes['n'] = n;
     sizes['r'] = choose_size();
@@ -93,6 +94,7 @@ static void choose_shapes(attempt *a) {
                                   : spec->traits & REAL    ? real_dtype(dtype)
                                   : spec->traits & COMPLEX ? complex_dtype(dtype)
                                                            : dtype);
+        if (dtype == LW_INT32 && i < 2) array->dtype = LW_INT8 + random_below(2);
         bool broadcasts = !is_result(a, i) && !(a->routine->traits & NO_BROADCAST) && one_in(4);
         for (int axis = broadcasts ? random_below(batch_rank + 1) : 0; axis < batch_rank; axis++)
             array->shape[array->ndim++] = broadcasts && one_in(2) ? 1 : batch[axis];
@@ -109,7 +111,7 @@ static void alter(attempt *a) {
     lw_array *array = &a->arrays[random_below(a->count)];
     a->health = ALTERED;
     switch (random_below(5)) {
-    case 0: array->dtype = LW_FLOAT32 + random_below(7); break;
+    case 0: array->dtype = LW_FLOAT32 + random_below(LW_UINT8); break;
     case 1: array->ndim = random_below(array->ndim + 1); break;
     case 2: array->shape[random_below(array->ndim)] = random_below(4); break;
     case 3: a->flags ^= 1u << random_below(FLAG_BITS); break;
@@ -198,7 +200,7 @@ static bool damage_array(lw_array *array, bool is_written) {
     bool has_elements = element_count(array) > 0, has_axes = array->ndim > 0;
     switch (random_below(11)) {
     case 0: array->ndim = one_in(2) ? -1 - random_below(9) : LW_MAX_DIMS + 1; return true;
-    case 1: array->dtype = one_in(2) ? -random_below(9) : LW_BFLOAT16 + 1; return true;
+    case 1: array->dtype = one_in(2) ? -random_below(9) : LW_UINT8 + 1; return true;
     case 2: array->reserved[random_below(3)] = 1u << random_below(32); return true;
     case 3: array->flags |= 4u << random_below(30); return true;
     case 4: *(one_in(2) ? &array->device : &array->device_index) = 1; return true;

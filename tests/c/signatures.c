@@ -46,6 +46,21 @@ static int orghr(lw_context *context, array factors, array tau, array q, array i
     return lw_orghr(context, factors, tau, 1, -1, q, info, flags);
 }
 
+static int64_t from_end(array a, int back) {
+    return a && a->ndim >= back ? a->shape[a->ndim - back] : 1;
+}
+
+static int gbsv(lw_context *context, array ab, array b, array x, array info, uint32_t flags) {
+    int64_t rows = from_end(ab, 2), kl = rows > 0 ? random_below(99) % rows : 0;
+    return lw_gbsv(context, ab, b, kl, rows > 0 ? rows - 1 - kl : 0, x, info, flags);
+}
+
+static int syevx(lw_context *context, array a, array w, array v, array info, uint32_t flags) {
+    int64_t n = from_end(a, 1), count = from_end(w, 1);
+    int64_t before = 0 < count && count < n ? random_below(99) % (n - count + 1) : 0;
+    return lw_syevx(context, a, before + 1, before + count, w, v, info, flags);
+}
+
 static int gemv(lw_context *context, array a, array x, array y, array out, uint32_t flags) {
     return lw_gemv(context, a, x, y, any_scalar(), any_beta(y), out, flags);
 }
@@ -105,6 +120,8 @@ const signature signatures[] = {
     {DIRECT(posv), LW_UPPER, 0, {IN(nn, 0), IN(nr, 0), OVER(2, nr, 0), INFO}},
     {DIRECT(trtrs), TRIANGULAR, 0, {IN(nn, 0), IN(nr, 0), OVER(2, nr, 0), INFO}},
     {DIRECT(gtsv), LW_NO_PIVOT, 0, {IN(e, 0), IN(n, 0), IN(e, 0), IN(nr, 0), OVER(4, nr, 0), INFO}},
+    {ADAPTED(gbsv), 0, NOT_EMPTY, {IN(mn, 0), IN(nr, 0), OVER(2, nr, 0), INFO}},
+    {DIRECT(pbsv), LW_UPPER, NOT_EMPTY, {IN(mn, 0), IN(nr, 0), OVER(2, nr, 0), INFO}},
     {DIRECT(geqrf), 0, 0, {IN(mn, 0), OVER(1, mn, 0), OUT(p, 0), INFO}},
     {DIRECT(gelqf), 0, 0, {IN(mn, 0), OVER(1, mn, 0), OUT(p, 0), INFO}},
     {DIRECT(geqp3), 0, 0,
@@ -121,6 +138,7 @@ const signature signatures[] = {
         OUT(, INTEGER | OPTIONAL), INFO}},
     {DIRECT(syevd), LW_UPPER, 0, {IN(nn, 0), OUT(n, REAL), OVER(1, nn, OPTIONAL), INFO}},
     {DIRECT(sygvd), LW_UPPER, 0, {IN(nn, 0), IN(nn, 0), OUT(n, REAL), OVER(1, nn, OPTIONAL), INFO}},
+    {ADAPTED(syevx), LW_UPPER, NOT_EMPTY, {IN(nn, 0), OUT(p, REAL), OUT(np, OPTIONAL), INFO}},
     {DIRECT(stevd), 0, REAL_ONLY, {IN(n, 0), IN(e, 0), OUT(n, 0), OUT(nn, OPTIONAL), INFO}},
     {DIRECT(sytrd), LW_UPPER, 0,
         {IN(nn, 0), OVER(1, nn, 0), OUT(n, REAL), OUT(e, REAL), OUT(e, 0), INFO}},
@@ -151,12 +169,13 @@ const signature signatures[] = {
     {DIRECT(dot), LW_CONJ, TAKES_HALF, {IN(n, 0), IN(n, 0), OUT(, 0)}},
     {ADAPTED(gemv), TRANS, TAKES_HALF, {IN(mn, OP_A), IN(n, 0), IN(m, OPTIONAL), OVER(3, m, 0)}},
     {ADAPTED(ger), LW_CONJ, TAKES_HALF, {IN(m, 0), IN(n, 0), IN(mn, OPTIONAL), OVER(3, mn, 0)}},
-    {ADAPTED(gemm), TRANS | LW_TRANS_B | LW_CONJ_TRANS_B, TAKES_HALF,
+    {ADAPTED(gemm), TRANS | LW_TRANS_B | LW_CONJ_TRANS_B, TAKES_HALF | TAKES_BYTES,
         {IN(mn, OP_A), IN(nr, OP_B), IN(mr, OPTIONAL), OVER(3, mr, 0)}},
     {ADAPTED(syrk), TRANS, 0, {IN(mn, OP_A), IN(mm, OPTIONAL), OVER(2, mm, 0)}},
     {ADAPTED(herk), TRANS, 0, {IN(mn, OP_A), IN(mm, OPTIONAL), OVER(2, mm, 0)}},
     {ADAPTED(trsm), TRIANGULAR | LW_RIGHT, 0, {IN(nn, 0), IN(nr, SIDE), OVER(2, nr, SIDE)}},
-    {ADAPTED(dot_general), 0, TAKES_HALF | NO_BROADCAST, {IN(mn, 0), IN(nr, 0), OUT(mr, 0)}},
+    {ADAPTED(dot_general), 0, TAKES_HALF | TAKES_BYTES | NO_BROADCAST,
+        {IN(mn, 0), IN(nr, 0), OUT(mr, 0)}},
 };
 /* clang-format on */
 

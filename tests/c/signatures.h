@@ -29,7 +29,8 @@ enum signature_trait {
     TALL = 1 << 2,
     WIDE = 1 << 3,
     NO_BROADCAST = 1 << 4,
-    NOT_EMPTY = 1 << 5
+    NOT_EMPTY = 1 << 5,
+    TAKES_BYTES = 1 << 6
 };
 
 typedef struct signature {

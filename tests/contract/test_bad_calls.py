@@ -18,7 +18,7 @@ CASES = [
     for device in DEVICES
 ]
 # No other operand of those calls has to agree with these.
-FREE_AXES = {("syrk", "a", 2), ("herk", "a", 2), ("ormlq", "factors", 1)}
+FREE_AXES = {("syrk", "a", 2), ("herk", "a", 2), ("ormlq", "factors", 1), ("pbsv", "ab", 1)}
 FREE_AXES |= {(name, "a", axis) for name in ("cond", "matrix_rank") for axis in (1, 2)}
 
 

@@ -42,7 +42,7 @@ def poison(case, name, values, rng):
     for i, value in zip(victims(case), rng.permutation(values), strict=False):
         readable = np.argwhere(np.isfinite(marked[i]))
         at = (i, *readable[rng.integers(len(readable))])
-        off_diagonal = len(at) == 3 and at[1] != at[2]
+        off_diagonal = len(at) == 3 and at[1] != at[2] and name != "ab"
         is_imaginary = np.iscomplexobj(marked) and off_diagonal and rng.random() < 0.5
         (inputs[name].imag if is_imaginary else inputs[name].real)[at] = value
     return inputs

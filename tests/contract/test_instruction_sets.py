@@ -12,7 +12,7 @@ import pytest
 from devices import CPU
 from table.design import on, samples
 
-from . import test_failures, test_many_columns, test_row_products, test_unguarded
+from . import test_bytes, test_failures, test_many_columns, test_row_products, test_unguarded
 
 NEEDED_FLAGS = {
     "baseline": set(),
@@ -46,6 +46,9 @@ def run_slice():
     for case in test_many_columns.cases(lambda routine: routine.name == "gesv"):
         print(case, flush=True)
         test_many_columns.test_columns(case)
+    for sizes in test_bytes.SIZES:
+        print("bytes", sizes, flush=True)
+        test_bytes.test_sizes_signs_and_layouts(CPU, sizes, "auto", np.random.default_rng(0))
 
 
 @pytest.mark.parametrize("name", NEEDED_FLAGS)

@@ -14,7 +14,7 @@ from table.layouts import LAYOUTS, same_bits
 # On a GPU nearly every example would compile a kernel, so these run on the CPU.
 every_routine = pytest.mark.parametrize("routine", ROUTINES.values(), ids=str)
 TAKE_ANY_MATRIX = ["getrf", "geqrf", "gelqf", "geqp3", "gehrd", "gesdd", "gesvd", "gelsd"]
-TAKE_ANY_MATRIX += ["syevd", "sytrd", "stevd"]
+TAKE_ANY_MATRIX += ["syevd", "syevx", "sytrd", "stevd"]
 
 
 @st.composite

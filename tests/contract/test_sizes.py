@@ -127,7 +127,7 @@ def planned_path(case, inputs):
     arrays = {
         name: None
         if a is None
-        else xp.empty((case.batch, *(sizes[size] for size in a.shape[1:])), a.dtype)
+        else xp.empty((case.batch, *(sizes.get(size, size) for size in a.shape[1:])), a.dtype)
         for name, a in inputs.items()
     }
     return case.plan(arrays).path

@@ -28,6 +28,8 @@ CASES = {
     "posv": ("nn nr", {}, UPPER),
     "trtrs": ("nn nr", {}, ({"unit_diagonal": True}, "LW_UNIT_DIAGONAL")),
     "gtsv": ("e n e nr", {}, None),
+    "gbsv": ("mn nr", {"kl": 3, "ku": 1}, None),
+    "pbsv": ("band nr", {}, None),
     "geqrf": ("mn", {}, None),
     "gelqf": ("mn", {}, None),
     "geqp3": ("mn fixed", {}, None),
@@ -40,6 +42,7 @@ CASES = {
     "gelsd": ("mn mr", {"rcond": 0.9}, None),
     "syevd": ("nn", {}, UPPER),
     "sygvd": ("nn nn", {}, UPPER),
+    "syevx": ("nn", {"il": 2, "iu": 3}, UPPER),
     "stevd": ("n e", {}, None),
     "sytrd": ("nn", {}, UPPER),
     "orgtr": ("nn e", {}, UPPER),
@@ -86,6 +89,9 @@ def make_inputs(words, batch, dtype, rng):
         factorization, _, letters = word.rpartition(":")
         if word == "fixed":
             yield np.broadcast_to(np.int32([0, 0, 1, 0]), (*batch, 4))
+            continue
+        if word == "band":
+            yield np.broadcast_to(np.array([[4, 5, 6, 7], [1, 2, 1, 0]], dtype), (*batch, 2, 4))
             continue
         if word == "tolerances":
             yield np.full(batch, 0.5, np.finfo(dtype).dtype)

@@ -292,6 +292,8 @@ FAMILIES = {
     "exponential": 'lapack.expm(OnDevice("c8", 9, 8, 8))',
     "block": 'lapack.gels(OnDevice("f4", 9, 90, 80), OnDevice("f4", 9, 90, 2))',
     "tridiagonal": 'lapack.gtsv(*(OnDevice("f8", 9, n) for n in (39, 40, 39)), OnDevice("f8", 40))',
+    "band": 'lapack.gbsv(OnDevice("c8", 9, 5, 40), OnDevice("c8", 40), 2, 2)',
+    "long band": 'lapack.pbsv(OnDevice("f8", 9, 3, 10**5), OnDevice("f8", 10**5), lower=False)',
     "vectors over the matrix": 'lapack.gesdd(OnDevice("f4", 9, 12, 12))',
     "single in double": 'lapack.gelsd(OnDevice("c8", 9, 5, 2), OnDevice("c8", 9, 5, 1))',
     "paired results": 'lapack.geev(OnDevice("f4", 9, 2, 2))',
@@ -325,6 +327,8 @@ MEDIUM = {
     'lapack.inv(OnDevice("f8", 99, 200, 200))': (1, 1),
     'lapack.syevd(OnDevice("f4", 10**5, 16, 16), vectors=False)': (2, 2),
     'lapack.gesdd(OnDevice("c8", 99, 200, 200))': (3, 7),
+    'lapack.syevx(OnDevice("f4", 99, 2, 2), 1, 1)': (2, 3),
+    'blas.gemm(OnDevice("i1", 99, 5, 7), OnDevice("u1", 7, 3))': (1, 1),
 }
 
 

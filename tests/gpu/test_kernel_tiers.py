@@ -28,7 +28,8 @@ DESIGNS = {
 }
 # A routine for each primitive that has a kernel.
 PRIMITIVES = """getrf getrs gesv getri inv det slogdet potrf potrs posv trtrs gtsv geqrf geqp3 orgqr
-ormqr gels gelsd syevd sygvd stevd sytrd gehrd orghr gesdd gemm syrk geev gees trsen""".split()
+ormqr gels gelsd syevd sygvd stevd sytrd gehrd orghr gesdd gemm syrk geev gees trsen
+gbsv pbsv""".split()
 
 
 @contextlib.contextmanager

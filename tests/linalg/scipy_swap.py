@@ -6,7 +6,7 @@ import scipy.linalg
 
 from lapackwrap import linalg
 
-scipy_qr = scipy.linalg.qr
+scipy_qr, scipy_eigh = scipy.linalg.qr, scipy.linalg.eigh
 
 
 @functools.wraps(scipy_qr)
@@ -17,7 +17,18 @@ def qr(a, overwrite_a=False, lwork=None, mode="full", pivoting=False, check_fini
     return scipy_qr(a, overwrite_a, lwork, mode, pivoting, check_finite)
 
 
+@functools.wraps(scipy_eigh)
+def eigh(a, b=None, *, lower=True, eigvals_only=False, subset_by_index=None, **others):
+    """Ours has NumPy's signature too, and lacks SciPy's other problems and its drivers."""
+    shared = {"b": b, "subset_by_index": subset_by_index}
+    if others.get("type", 1) != 1 or others.get("driver") or others.get("subset_by_value"):
+        return scipy_eigh(a, lower=lower, eigvals_only=eigvals_only, **shared, **others)
+    return (linalg.eigvalsh if eigvals_only else linalg.eigh)(a, "L" if lower else "U", **shared)
+
+
 def pytest_configure():
-    scipy.linalg.qr = qr
+    scipy.linalg.qr, scipy.linalg.eigh = qr, eigh
+    for name in ("eigh_tridiagonal", "solve_banded", "solveh_banded"):
+        setattr(scipy.linalg, name, getattr(linalg, name))
     for name in ("cho_factor", "cho_solve", "lu", "lu_factor", "lu_solve"):
         setattr(scipy.linalg, name, getattr(linalg, name))

@@ -1,4 +1,4 @@
-"""SciPy's own installed tests of LU, Cholesky and pivoted QR, run against our functions."""
+"""SciPy's own installed tests of the functions that we share, run against ours."""
 
 import os
 import re
@@ -10,10 +10,13 @@ import pytest
 
 HERE = Path(__file__).parent
 MODULES = ["test_decomp_lu", "test_decomp_cholesky", "test_decomp::TestQR", "test_batch"]
+MODULES += ["test_basic", "test_decomp::TestEigh", "test_decomp::TestEigTridiagonal"]
 RELATED = [
     "TestLU or TestChoFactor or cho_factor or test_cho_solve or test_ldl_cholesky or test_lu",
     "TestQR and (pivoting or shape_dtype or empty) and not (left or right)",
     "TestBatch and test_qr and not test_qr_",
+    "TestSolveBanded or TestSolveHBanded or TestEigh or TestEigTridiagonal",
+    "TestBatch and (test_eigh or test_solve_banded or test_solveh_banded)",
 ]
 # The tests that may fail, and why, by its name in docs/differences.md.
 DIFFERENCES = {
@@ -21,6 +24,8 @@ DIFFERENCES = {
     "TestLUFactor::test_hrectangular": "Last digits",  # of an entry that should be zero
     "TestLUFactor::test_hrectangular_complex": "Last digits",
     "TestBatch::test_ldl_cholesky": "Triangles",
+    "TestBatch::test_solve_banded": "Band widths",
+    "TestEigh::test_eigh_of_sparse": "Refused",
 }
 
 

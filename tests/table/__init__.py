@@ -10,7 +10,18 @@ Any surface can be checked against it:
 `case.run(inputs)` makes the call through `lapackwrap.lapack` or `lapackwrap.blas`.
 """
 
-from . import composed, eigen, functions, general_eigen, least_squares, lu, products, qr, systems
+from . import (
+    banded,
+    composed,
+    eigen,
+    functions,
+    general_eigen,
+    least_squares,
+    lu,
+    products,
+    qr,
+    systems,
+)
 from .case import Case
 from .routine import DTYPES, Routine
 
@@ -21,6 +32,7 @@ ROUTINES = {
     for family in (
         lu,
         systems,
+        banded,
         qr,
         least_squares,
         eigen,

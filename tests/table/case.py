@@ -91,6 +91,7 @@ class Case:
         batch_shape = (self.batch,) if batch_shape is None else batch_shape
         sizes = {"m": self.m, "n": self.n, "r": self.nrhs}
         sizes |= {"p": min(self.m, self.n), "e": max(self.n - 1, 0)}
+        sizes |= self.routine.lengths(self.settings, self.n)
         shapes = self.routine.results(self.settings) | (
             {"info": ""} if self.routine.has_info else {}
         )

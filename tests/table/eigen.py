@@ -16,18 +16,22 @@ from .bound import column_norms, norm
 from .routine import ANY_RANK, YES_NO, Routine
 
 
-def check_eigenvalues(w, reference, bound):
+def check_eigenvalues(w, reference, bound, part=slice(None)):
     assert (np.diff(w) >= 0).all(), "w does not ascend"
     largest = np.abs(reference).max(axis=1, keepdims=True, initial=0)
-    bound.small("w", w - reference, largest + bound.floor)
+    bound.small("w", w - reference[:, part], largest + bound.floor)
 
 
-def check_eigenpairs(a, w, v, bound):
+def eigenvalues_of(a):
     unit, scale = in_double(a)
     # NumPy's iteration can lose digits to underflow, which a definite matrix does not bring.
     offset = 2 * norm(unit)[:, None]
     reference = np.linalg.eigvalsh(unit + offset[:, None] * eye_like(unit)) - offset
-    check_eigenvalues(w, reference * scale[:, None], bound)
+    return reference * scale[:, None]
+
+
+def check_eigenpairs(a, w, v, bound):
+    check_eigenvalues(w, eigenvalues_of(a), bound)
     if v is not None:
         bound.orthonormal("v", v)
         bound.signed("v", v)
@@ -65,6 +69,33 @@ class Syevd(Eigensolver):
 
     def check(self, given, got, bound):
         check_eigenpairs(hermitian(given.a, given.lower), got.w, got.v, bound)
+
+
+class Syevx(Syevd):
+    # Where the range starts and ends in the spectrum.
+    options = Syevd.options | {"_part": ((0.3, 0.7), (0, 0), (0.97, 1), (0, 1))}
+    in_place = {}
+
+    def keywords(self, o, n):
+        il, iu = (1 + int(share * (n - 1)) for share in o._part)
+        return {"il": il, "iu": iu} if n else {"il": 1, "iu": 0}
+
+    def lengths(self, o, n):
+        il, iu = self.keywords(o, n).values()
+        return {"k": iu - il + 1}
+
+    def results(self, o):
+        return {"w": "k", "v": "nk" if o.vectors else None}
+
+    def check(self, given, got, bound):
+        a = hermitian(given.a, given.lower)
+        il, iu = self.keywords(given, a.shape[-1]).values()
+        check_eigenvalues(got.w, eigenvalues_of(a), bound, slice(il - 1, iu))
+        if given.vectors:
+            bound.orthonormal("v", got.v)
+            bound.signed("v", got.v)
+            residual = norm(a @ got.v - got.v * got.w[:, None, :])
+            bound.small("a v - w v", residual, norm(a) + bound.floor * bound.size)
 
 
 class Sygvd(Syevd):
@@ -148,4 +179,4 @@ class Orgtr(Routine):
         bound.small("q", norm(q - shifted_reflector_product(factors, tau)))
 
 
-ROUTINES = [Syevd(), Sygvd(), Stevd(), Sytrd(), Orgtr()]
+ROUTINES = [Syevd(), Syevx(), Sygvd(), Stevd(), Sytrd(), Orgtr()]

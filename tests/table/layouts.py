@@ -23,6 +23,8 @@ def steps_of(layout, shape, batch_axes):
 
 def guard_value(dtype):
     """NaN spoils whatever reads it, and no index is as negative as this."""
+    if dtype.itemsize == 1:
+        return 99
     return -(2**30) if dtype.kind == "i" else np.nan
 
 

@@ -65,6 +65,10 @@ class Routine:
         """Arguments that depend on the size."""
         return {}
 
+    def lengths(self, o, n):
+        """More letters for the shapes of its results."""
+        return {}
+
     def expected_info(self, got):
         return 0
 

@@ -7,11 +7,13 @@ from pathlib import Path
 
 from . import (
     arithmetic,
+    banded,
     calls,
     eigen,
     fused,
     general,
     gradients,
+    integers,
     large,
     medium,
     mkl,
@@ -40,6 +42,8 @@ MODULES = (
     large,
     calls,
     one_matrix,
+    banded,
+    integers,
     fused,
     mkl,
     eigen,

@@ -1,8 +1,11 @@
 """Times one job for us and for each peer."""
 
 import contextlib
+import functools
 from collections.abc import Iterator, Mapping
 from typing import Any
+
+import lapackwrap
 
 from .libraries import Function, Library, home, library, wanted_peers
 from .records import US, Record, Settings
@@ -30,6 +33,16 @@ def our_turn(record: Record) -> Iterator[None]:
     except Exception as error:
         record.seconds.pop(US, None)
         record.fault = describe(error)
+
+
+def time_our_call(
+    record: Record, call: functools.partial[Any], check: Function, settings: Settings
+) -> None:
+    """`check` gets the results, and raises if they are wrong."""
+    with our_turn(record):
+        record.path = lapackwrap.explain(call.func, *call.args, **call.keywords).path
+        record.seconds[US] = time_call(call, home(record.job.device), settings)
+        check(call())
 
 
 def bind(peer: Library, function: Function, inputs: list[Any]) -> Call:

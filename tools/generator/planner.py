@@ -111,19 +111,21 @@ def _room(routine: Routine) -> str:
 
 def _method(routine: Routine) -> tuple[str, str]:
     """A definition that the row needs, and its field that says how the routine is computed."""
+    primitive = f".primitive = LW_{routine.primitive or routine.name.upper()}"
     if not routine.is_composed:
-        return "", f".primitive = LW_{routine.primitive or routine.name.upper()}"
+        return "", primitive
     operands = ", ".join(f"operands[{i}]" for i in range(len(routine.operands)))
     return (
         f"static void compose_{routine.name}(lw_composition *c, const lw_array *const *operands) "
         f"{{\n    lw_compose_{routine.name}(c, {operands});\n}}",
-        f".compose = compose_{routine.name}",
+        f".compose = compose_{routine.name}" + (f", {primitive}" if routine.lower else ""),
     )
 
 
 def row(routine: Routine) -> str:
     traits = {
         "LW_TAKES_HALF": routine.takes_half,
+        "LW_TAKES_BYTES": routine.takes_bytes,
         "LW_REAL_ONLY": routine.is_real_only,
         "LW_SKIPS_PLANNER": routine.skips_planner,
     }

@@ -21,7 +21,7 @@ const char *lw_dtype_name(int dtype) {
     static const char *const names[] = {
         [LW_FLOAT32] = "float32",       [LW_FLOAT64] = "float64", [LW_COMPLEX64] = "complex64",
         [LW_COMPLEX128] = "complex128", [LW_INT32] = "int32",     [LW_FLOAT16] = "float16",
-        [LW_BFLOAT16] = "bfloat16"};
+        [LW_BFLOAT16] = "bfloat16",     [LW_INT8] = "int8",       [LW_UINT8] = "uint8"};
     return lw_itemsize(dtype) ? names[dtype] : "an unknown dtype";
 }
 

@@ -16,6 +16,9 @@ static inline bool lw_is_complex(int dtype) {
 
 static inline bool lw_is_half(int dtype) { return dtype == LW_FLOAT16 || dtype == LW_BFLOAT16; }
 
+static inline bool lw_is_byte(int dtype) { return dtype == LW_INT8 || dtype == LW_UINT8; }
+static inline bool lw_is_integer(int dtype) { return dtype == LW_INT32 || lw_is_byte(dtype); }
+
 static inline lw_dtype lw_real_dtype(int dtype) {
     return dtype == LW_COMPLEX64 ? LW_FLOAT32 : dtype == LW_COMPLEX128 ? LW_FLOAT64 : dtype;
 }

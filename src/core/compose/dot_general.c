@@ -35,12 +35,17 @@ static int check_operands(const lw_context *context, const lw_array *const *arra
 
     const lw_array *out = arrays[LW_PRODUCT];
     int dtype = arrays[LW_FIRST]->dtype;
-    if (dtype == LW_INT32 || arrays[LW_SECOND]->dtype != dtype ||
-        !(out->dtype == dtype || (lw_is_half(dtype) && out->dtype == LW_FLOAT32)))
-        return lw_fail(LW_ERROR_TYPE, NAME,
-                       "a, b and out must share a floating-point type, but are %s, %s and %s",
-                       lw_dtype_name(dtype), lw_dtype_name(arrays[LW_SECOND]->dtype),
-                       lw_dtype_name(out->dtype));
+    bool are_bytes =
+        lw_is_byte(dtype) && lw_is_byte(arrays[LW_SECOND]->dtype) && out->dtype == LW_INT32;
+    bool are_floats = !lw_is_integer(dtype) && arrays[LW_SECOND]->dtype == dtype &&
+                      (out->dtype == dtype || (lw_is_half(dtype) && out->dtype == LW_FLOAT32));
+    if (!are_bytes && !are_floats)
+        return lw_fail(
+            LW_ERROR_TYPE, NAME,
+            "a, b and out must share a floating-point type, or be two 8-bit integers and "
+            "int32, but are %s, %s and %s",
+            lw_dtype_name(dtype), lw_dtype_name(arrays[LW_SECOND]->dtype),
+            lw_dtype_name(out->dtype));
     if ((error = lw_check_writable(NAME, "out", out))) return error;
     for (int i = LW_FIRST; i <= LW_SECOND; i++)
         if (out->data && arrays[i]->data && lw_arrays_overlap(out, arrays[i]))
@@ -216,6 +221,7 @@ static void copy_on_cpu(const lw_array *from, const lw_array *to, int axis, cons
         return;
     }
     switch (lw_itemsize(from->dtype)) {
+    case 1: gather(target, source, count, stride, 1); break;
     case 2: gather(target, source, count, stride, 2); break;
     case 4: gather(target, source, count, stride, 4); break;
     case 8: gather(target, source, count, stride, 8); break;

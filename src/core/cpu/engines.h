@@ -20,6 +20,9 @@ int lw_run_joined_columns(lw_context *context, const lw_problem *problem);
  * false, having done nothing, if the operands do not allow it. */
 bool lw_try_row_product(lw_context *context, const lw_problem *problem, int *status);
 
+/* A product of 8-bit integers, of any size. */
+int lw_run_bytes(lw_context *context, const lw_problem *problem);
+
 /* The problem is not degenerate. */
 int lw_run_openblas(lw_context *context, const lw_problem *problem);
 

@@ -12,4 +12,5 @@ core_sources += files(
 )
 
 subdir('lanes')
+subdir('bytes')
 subdir('openblas')

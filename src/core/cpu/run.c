@@ -105,17 +105,29 @@ static int run_kernel_path(lw_context *context, const lw_problem *problem) {
                                                  : lw_run_one_lane(context, problem, LW_KERNEL);
 }
 
+/* Whatever its length, a band suits the kernels if it is narrow. */
+static bool is_wide_band(const lw_context *context, const lw_problem *problem) {
+    if (!lw_has_trait(problem, LW_HAS_WIDTH)) return false;
+    bool has_lanes = entries(problem) <= MAX_KERNEL_ENTRIES && fills_lanes(context, problem);
+    int64_t limit = lw_one_lane_limit(problem->primitive, problem->dtype);
+    return problem->sizes.k > (has_lanes ? lw_max(limit, lanes_order(context, problem)) : limit);
+}
+
 int lw_cpu_run(lw_context *context, const lw_problem *problem) {
+    if (problem->dtype == LW_INT32) return lw_run_bytes(context, problem);
     if (lw_is_degenerate(problem)) return lw_run_one_lane(context, problem, LW_KERNEL);
     if (lw_has_trait(problem, LW_IS_STEP))
         return fills_lanes(context, problem) && entries(problem) <= LW_CPU_STEP_ENTRIES
                    ? lw_run_lanes(context, problem)
                    : lw_run_one_lane(context, problem, LW_KERNEL);
+    if (!(problem->flags & LW_PATH_KERNEL) && is_wide_band(context, problem))
+        return lw_run_openblas(context, problem);
     if (!(problem->flags & LW_PATH_VENDOR) && entries(problem) <= MAX_KERNEL_ENTRIES &&
         lw_can_join_columns(problem))
         return lw_run_joined_columns(context, problem);
-    if (problem->flags & LW_PATH_KERNEL) return run_kernel_path(context, problem);
     if (problem->flags & LW_PATH_VENDOR) return lw_run_openblas(context, problem);
+    if ((problem->flags & LW_PATH_KERNEL) || lw_has_trait(problem, LW_HAS_WIDTH))
+        return run_kernel_path(context, problem);
 
     int status;
     if (suits_row_product(context, problem) && lw_try_row_product(context, problem, &status))

@@ -76,6 +76,8 @@ static const lw_cpu_threshold lw_cpu_thresholds[LW_PRIMITIVE_COUNT] = {
     [LW_GEES]    = {{128, 128, 128,  96}, 96},
     [LW_TRSEN]   = {{ 96,  96,  96,  96}, 48},
     [LW_GTSV]    = {{160, 160, 160, 160},  8}, /* for lengths up to the squares of these */
+    [LW_GBSV]    = {{128,  80,  96,  56}, 28}, /* these two count the diagonals stored */
+    [LW_PBSV]    = {{ 60,  56,  60,  56}, 22},
     [LW_GEMM]    = {{ 24,  24,  40,  16},  8},
     [LW_SYRK]    = {{ 48,  24,  32,  16}, 12},
 };

@@ -20,6 +20,9 @@ int lw_cuda_run_medium(const lw_cuda_call *call, const lw_problem *problem);
 bool lw_is_short_product(const lw_cuda_device *device, const lw_problem *problem, int64_t count);
 int lw_cuda_run_short_product(const lw_cuda_call *call, const lw_problem *problem);
 
+/* A product of 8-bit integers, on either path. */
+int lw_cuda_run_bytes(const lw_cuda_call *call, const lw_problem *problem);
+
 /* NVIDIA's libraries, or the host for the general eigenproblems. The problem is not degenerate. */
 int lw_cuda_run_vendor(const lw_cuda_call *call, const lw_problem *problem);
 

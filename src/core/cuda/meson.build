@@ -8,6 +8,7 @@ core_sources += files(
   'medium/run.c',
   'medium/spectra/launch.c',
   'medium/systems/launch.c',
+  'nvidia/bytes.c',
   'nvidia/cholesky.c',
   'nvidia/general.c',
   'nvidia/graded.c',
@@ -44,6 +45,7 @@ core_dependencies += dependency('dl')
 
 # The algorithms for any team of GPU threads.
 team_sources = files(
+  '../kernels/band.h',
   '../kernels/cholesky.h',
   '../kernels/eigen.h',
   '../kernels/kernels.h',
@@ -111,6 +113,7 @@ gpu_sources = team_sources + files(
   'large/arguments.h',
   'large/bisection.cu',
   'large/block.cuh',
+  'large/bytes.cu',
   'large/judgement.cu',
   'large/lu.cu',
   'large/panel.cuh',

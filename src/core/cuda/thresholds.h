@@ -122,6 +122,7 @@ typedef enum lw_gpu_family {
 static const uint8_t lw_gpu_families[LW_PRIMITIVE_COUNT] = {
     [LW_POTRF] = LW_GPU_CHOLESKY, [LW_GESV] = LW_GPU_SOLVE, [LW_INV] = LW_GPU_INVERSE,
     [LW_GEMM] = LW_GPU_PRODUCT, [LW_GTSV] = LW_GPU_TRIDIAGONAL,
+    [LW_GBSV] = LW_GPU_TRIDIAGONAL, [LW_PBSV] = LW_GPU_TRIDIAGONAL,
     [LW_GEQRF] = LW_GPU_QR, [LW_GEQP3] = LW_GPU_QR, [LW_ORGQR] = LW_GPU_QR, [LW_ORMQR] = LW_GPU_QR,
     [LW_QR] = LW_GPU_QR, [LW_GELS] = LW_GPU_QR, [LW_SYTRD] = LW_GPU_QR, [LW_GEHRD] = LW_GPU_QR,
     [LW_ORGHR] = LW_GPU_QR,
@@ -259,6 +260,9 @@ static const uint8_t lw_gpu_product_orders[2][4] = {{68, 68, 48, 48}, {40, 36, 3
 /* The most terms in the sums of a product, and rows of a tridiagonal system for each system. */
 #define LW_GPU_LONGEST_SUM 256
 #define LW_GPU_TRIDIAGONAL_ROWS 512
+
+/* A band that is stored in more diagonals than this has a thread for every two. Not measured. */
+#define LW_GPU_LONE_DIAGONALS 4
 
 /* cuBLAS wins on products with no side under so many, unless they reach only so far into its next
  * tile. */

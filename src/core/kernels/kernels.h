@@ -55,6 +55,7 @@
 #include "cholesky.h"
 #include "lu.h"
 #include "tridiagonal.h"
+#include "band.h"
 #include "common/householder.h"
 #include "qr.h"
 #include "reductions.h"

@@ -69,6 +69,40 @@ int lw_lower_trtrs(lw_problem *problem) {
     return lw_lower_trsm(problem);
 }
 
+/* ---- Bands ---- */
+
+/* Turns diagonals in rows into `count` columns, from diagonal `first` on or back. Those that lie
+ * wholly outside the matrix are so left out. */
+static void take_diagonals(lw_view *ab, int64_t first, int64_t count, bool goes_back) {
+    if (ab->data) ab->data += first * ab->row_stride;
+    ab->rows = count;
+    ab->row_stride = count == 1 ? 0 : goes_back ? -ab->row_stride : ab->row_stride;
+    lw_transpose(ab);
+}
+
+int lw_lower_gbsv(lw_problem *problem) {
+    int64_t *widths = problem->parameters.integers, kl = widths[LW_KL], ku = widths[LW_KU];
+    if (kl < 0 || ku < 0)
+        return lw_fail(LW_ERROR_ARGUMENT, problem->name,
+                       "kl and ku must be 0 or more, but are %" PRId64 " and %" PRId64, kl, ku);
+    int64_t most = lw_max(problem->sizes.n - 1, 0);
+    int64_t below = widths[LW_KL] = lw_min(kl, most), above = widths[LW_KU] = lw_min(ku, most);
+    take_diagonals(&problem->views[0], ku + below, below + above + 1, true);
+    problem->sizes.k = 2 * below + above + 1;
+    return 0;
+}
+
+int lw_lower_pbsv(lw_problem *problem) {
+    lw_view *ab = &problem->views[0];
+    if (ab->rows == 0)
+        return lw_fail(LW_ERROR_SHAPE, problem->name, "ab has 0 rows, and so no main diagonal");
+    bool is_upper = problem->flags & LW_UPPER;
+    problem->sizes.k = lw_min(ab->rows, lw_max(problem->sizes.n, 1));
+    take_diagonals(ab, is_upper ? ab->rows - 1 : 0, problem->sizes.k, is_upper);
+    if (is_upper) lw_conjugate(ab), problem->options |= LW_OPTION_UPPER;
+    return 0;
+}
+
 /* ---- QR, least squares and the SVD ---- */
 
 int lw_lower_geqp3(lw_problem *problem) {
@@ -144,6 +178,18 @@ int lw_lower_gesvd(lw_problem *problem) {
 int lw_lower_eigen(lw_problem *problem) {
     problem->sizes.k = lw_result(problem, LW_SLOT_U) ? problem->sizes.n : 0;
     return lw_lower_hermitian(problem);
+}
+
+int lw_lower_subset(lw_problem *problem) {
+    int64_t n = problem->sizes.n, *range = problem->parameters.integers;
+    int64_t il = range[LW_IL], iu = range[LW_IU];
+    if (il < 1 || il > lw_max(n, 1) || iu < lw_min(il, n) || iu > n)
+        return lw_fail(LW_ERROR_ARGUMENT, problem->name,
+                       "1 <= il <= iu <= n must hold, but they are %" PRId64 ", %" PRId64
+                       " and %" PRId64,
+                       il, iu, n);
+    if (iu - il + 1 < n) problem->options |= LW_OPTION_SUBSET;
+    return lw_lower_eigen(problem);
 }
 
 int lw_lower_geev(lw_problem *problem) {
@@ -238,6 +284,14 @@ static int lower_scalars(lw_problem *problem, lw_slot addend, bool must_be_real)
 }
 
 int lw_lower_gemm(lw_problem *problem) {
+    for (int i = LW_ALPHA; problem->dtype == LW_INT32 && i <= LW_BETA; i++) {
+        double x = problem->parameters.scalars[i].re;
+        if (!(x >= INT32_MIN && x <= INT32_MAX && x == (int32_t)x))
+            return lw_fail(LW_ERROR_TYPE, problem->name,
+                           "%s is %g, but a product of 8-bit integers is int32; scale the result "
+                           "instead, or convert a factor",
+                           i == LW_ALPHA ? "alpha" : "beta", x);
+    }
     return lower_scalars(problem, LW_SLOT_C, !lw_is_complex(problem->dtype));
 }
 

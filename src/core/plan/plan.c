@@ -148,6 +148,7 @@ static int make_problem(const lw_call *call, lw_problem *problem) {
     problem->name = routine->name;
     problem->primitive = routine->primitive;
     problem->dtype = lw_is_half(call->dtype) ? LW_FLOAT32 : call->dtype;
+    if (lw_is_byte(call->dtype)) problem->dtype = LW_INT32;
     if (call->flags & LW_IN_DOUBLE) problem->dtype = lw_double_dtype(call->dtype);
     problem->sizes = call->sizes;
     problem->flags = call->flags;
@@ -185,10 +186,10 @@ int lw_plan_and_run(const lw_routine *routine, lw_context *context, const lw_arr
     if ((error = lw_bind_inputs(&call)) || (error = lw_bind_results(&call)) ||
         (error = check_memory(&call, context)))
         return error;
-    if (routine->compose) return lw_compose(context, &call);
+    if (routine->compose && !routine->lower) return lw_compose(context, &call);
     if ((error = make_problem(&call, &problem))) return error;
-    return context->device == LW_CUDA ? lw_cuda_run(context, &problem)
-                                      : lw_cpu_run(context, &problem);
+    if (context->device != LW_CUDA) return lw_cpu_run(context, &problem);
+    return routine->compose ? lw_compose(context, &call) : lw_cuda_run(context, &problem);
 }
 
 int64_t lw_shared_factor_run(const lw_problem *problem) {
@@ -203,7 +204,8 @@ double lw_item_work(const lw_problem *problem) {
     double nrhs = (double)problem->sizes.nrhs, work = 0;
     for (int i = 0; i < problem->view_count; i++)
         work += (double)problem->views[i].rows * (double)problem->views[i].cols;
-    if (lw_has_trait(problem, LW_TAKES_BANDS)) return 3 * work;
+    double k = (double)problem->sizes.k;
+    if (lw_has_trait(problem, LW_TAKES_BANDS)) return 3 * work + n * k * (k / 4 + nrhs);
     double side = lw_has_trait(problem, LW_MIRRORS) || m < n ? m : n;
     work += m * n * (lw_primitives[problem->primitive].cubic_work * side + nrhs);
     return lw_is_complex(problem->dtype) ? 4 * work : work;

@@ -56,6 +56,7 @@ static inline bool lw_slot_is_panel(int slot) { return slot == LW_SLOT_B || slot
     FACTOR(GETRF, getrf) BOTH(GETRS, getrs) BOTH(GESV, gesv) FACTOR(GETRI, getri)             \
     FACTOR(INV, inv) FACTOR(DET, det) FACTOR(SLOGDET, slogdet) FACTOR(POTRF, potrf)           \
     BOTH(POTRS, potrs) BOTH(POSV, posv) BOTH(TRSM, trsm) BOTH(GTSV, gtsv)                     \
+    BOTH(GBSV, gbsv) BOTH(PBSV, pbsv)                                                         \
     FACTOR(GEQRF, geqrf) FACTOR(GEQP3, geqp3) FACTOR(ORGQR, orgqr) BOTH(ORMQR, ormqr)         \
     FACTOR(QR, qr) BOTH(GELS, gels) BOTH(GELSD, gelsd) FACTOR(SYEVD, syevd)                   \
     FACTOR(SYGVD, sygvd) FACTOR(SYTRD, sytrd) FACTOR(GEHRD, gehrd) FACTOR(ORGHR, orghr)       \
@@ -93,6 +94,7 @@ typedef enum lw_trait {
     LW_IS_STEP = 1 << 8,       /* of steps.h, whose kernels take any size */
     LW_ITERATES = 1 << 9,      /* it reduces A, and then iterates on what is left */
     LW_HAS_PAIRS = 1 << 10,    /* its complex results are paired if the problem is real */
+    LW_HAS_WIDTH = 1 << 11,    /* its band is stored in k diagonals */
 } lw_trait;
 
 /* A is m x n, so m == n where it is square, and there are nrhs columns in B and C. k counts the
@@ -171,6 +173,10 @@ static const lw_primitive lw_primitives[LW_PRIMITIVE_COUNT] = {
     /* V (below the diagonal), A (the diagonal), U (above it), B -> B */
     [LW_GTSV] = {0, {A_(n), S_(U, n), S_(V, n), S_(WORK, n), S_(PIV, n), RHS_(nr)},
                  LW_TAKES_BANDS | LW_ELIMINATES},
+    /* A (see kernels/band.h), B -> B */
+    [LW_GBSV] = {0, {A_(nk), S_(B, nr), S_(E, r), S_(SCALE, 2), S_(WORK, d), S_(REALS, n), S_(PIV, n)},
+                 LW_TAKES_BANDS | LW_HAS_WIDTH},
+    [LW_PBSV] = {0, {A_(nk), RHS_(nr), S_(WORK, n)}, LW_TAKES_BANDS | LW_HAS_WIDTH},
     /* A -> A, TAU */
     [LW_GEQRF] = {0.67f, {A_(mn), S_(TAU, p)}},
     /* A, PIV -> A, PIV, TAU */

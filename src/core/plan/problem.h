@@ -118,6 +118,16 @@ static inline bool lw_is_general_product(const lw_problem *problem) {
     return lw_has_trait(problem, LW_MULTIPLIES) && lw_has_panels(problem);
 }
 
+/* The engines compute every eigenpair. Counted from 0, this is the first that is stored. */
+static inline int64_t lw_first_wanted(const lw_problem *problem) {
+    return problem->options & LW_OPTION_SUBSET ? problem->parameters.integers[LW_IL] - 1 : 0;
+}
+
+/* Whether a view is a result that takes only those from its slot. */
+static inline bool lw_takes_subset(const lw_problem *problem, const lw_view *view) {
+    return (problem->options & LW_OPTION_SUBSET) && view->is_result && view->slot != LW_SLOT_INFO;
+}
+
 /* With an empty A only the kernels know the answers (a determinant of 1, an identity Q), so they
  * serve every path. */
 static inline bool lw_is_degenerate(const lw_problem *problem) {

@@ -24,7 +24,7 @@ typedef enum lw_operand_type {
     LW_TYPE_REAL,
     LW_TYPE_COMPLEX,
     LW_TYPE_INT32,
-    LW_TYPE_SUM /* the same, or float32 in place of half precision */
+    LW_TYPE_SUM /* the same, or float32 in place of half precision; int32 for bytes */
 } lw_operand_type;
 
 typedef struct lw_operand {
@@ -49,7 +49,8 @@ typedef struct lw_parameter {
 enum lw_routine_trait {
     LW_TAKES_HALF = 1 << 0,
     LW_REAL_ONLY = 1 << 1,
-    LW_SKIPS_PLANNER = 1 << 2 /* see cpu/fast/unplanned.h */
+    LW_SKIPS_PLANNER = 1 << 2, /* see cpu/fast/unplanned.h */
+    LW_TAKES_BYTES = 1 << 3
 };
 
 typedef struct lw_composition lw_composition;
@@ -67,7 +68,7 @@ struct lw_routine {
     lw_sizes (*find_sizes)(int64_t *lengths, const lw_parameters *parameters, uint32_t flags);
     /* Turns the remaining flags into options and views, and checks what shapes cannot say. */
     int (*lower)(lw_problem *problem);
-    /* In place of a primitive: see compose/composition.h. */
+    /* In place of a primitive: see compose/composition.h. With `lower` too, only on a GPU. */
     void (*compose)(lw_composition *c, const lw_array *const *operands);
 };
 
@@ -76,6 +77,7 @@ static inline lw_dtype lw_operand_dtype(const lw_operand *operand, lw_dtype dtyp
            : operand->type == LW_TYPE_INT32   ? LW_INT32
            : operand->type == LW_TYPE_REAL    ? lw_real_dtype(dtype)
            : operand->type == LW_TYPE_COMPLEX ? lw_complex_dtype(dtype)
+           : lw_is_byte(dtype)                ? LW_INT32
                                               : dtype;
 }
 

@@ -37,6 +37,7 @@ static int bind_dtype(lw_call *call) {
     const lw_routine *routine = call->routine;
     call->dtype = call->arrays[0]->dtype;
     if (call->dtype == LW_INT32 ||
+        (lw_is_byte(call->dtype) && !(routine->traits & LW_TAKES_BYTES)) ||
         (lw_is_half(call->dtype) && !(routine->traits & LW_TAKES_HALF)) ||
         (lw_is_complex(call->dtype) && (routine->traits & LW_REAL_ONLY)))
         return lw_fail(LW_ERROR_TYPE, routine->name, "%s cannot be %s", routine->operands[0].name,
@@ -76,7 +77,8 @@ static int check_type_and_core(const lw_call *call, int i) {
     lw_dtype dtype = lw_operand_dtype(operand, call->dtype);
     bool is_wide_sum =
         lw_is_half(dtype) && operand->type == LW_TYPE_SUM && array->dtype == LW_FLOAT32;
-    if (array->dtype != (int32_t)dtype && !is_wide_sum)
+    bool are_bytes = lw_is_byte(dtype) && lw_is_byte(array->dtype);
+    if (array->dtype != (int32_t)dtype && !is_wide_sum && !are_bytes)
         return lw_fail(LW_ERROR_TYPE, call->routine->name, "%s is %s, but must be %s when %s is %s",
                        operand->name, lw_dtype_name(array->dtype), lw_dtype_name(dtype),
                        first->name, lw_dtype_name(call->dtype));

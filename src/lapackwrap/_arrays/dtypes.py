@@ -8,6 +8,7 @@ import numpy as np
 HALF = ("float16", "bfloat16")
 FULL = ("float32", "float64", "complex64", "complex128")
 EXACT = ("bool", *(f"{kind}{bits}" for kind in ("int", "uint") for bits in (8, 16, 32, 64)))
+WITHIN_INT32 = ("bool", "int8", "uint8", "int16", "uint16", "int32")
 
 
 def common_dtype(

@@ -7,7 +7,9 @@ from lapackwrap._bindings cimport (
     LW_FLOAT16,
     LW_FLOAT32,
     LW_FLOAT64,
+    LW_INT8,
     LW_INT32,
+    LW_UINT8,
     lw_array,
 )
 
@@ -54,4 +56,6 @@ cdef inline int code_of_typenum(int typenum) noexcept:
         return LW_COMPLEX64
     if typenum == cnp.NPY_INT32:
         return LW_INT32
+    if typenum == cnp.NPY_INT8 or typenum == cnp.NPY_UINT8:
+        return LW_INT8 if typenum == cnp.NPY_INT8 else LW_UINT8
     return LW_FLOAT16 if typenum == cnp.NPY_FLOAT16 else 0

@@ -15,6 +15,7 @@ from lapackwrap._bindings cimport (
     LW_CUDA,
     LW_MAX_DIMS,
     lw_array,
+    lw_is_integer,
     lw_itemsize,
     lw_real_dtype,
 )
@@ -32,9 +33,10 @@ CPU = HOST
 
 # Both are indexed by lw_dtype. NumPy has no bfloat16 until ml_dtypes is imported.
 cdef tuple NAMES = (
-    None, "float32", "float64", "complex64", "complex128", "int32", "float16", "bfloat16"
+    None, "float32", "float64", "complex64", "complex128", "int32", "float16", "bfloat16",
+    "int8", "uint8",
 )
-cdef tuple DTYPES = tuple([np.dtype(name) for name in NAMES[:LW_BFLOAT16]])
+cdef tuple DTYPES = tuple([None if name == "bfloat16" else np.dtype(name) for name in NAMES])
 cdef dict CODES = {name: code for code, name in enumerate(NAMES)}
 
 
@@ -219,7 +221,8 @@ def are_plain_matrices(one: object, other: object) -> bool:
 cdef inline bint is_plain_matrix(object array) noexcept:
     if not cnp.PyArray_CheckExact(array) or cnp.PyArray_NDIM(<cnp.ndarray>array) < 2:
         return False
-    return code_of_typenum(cnp.PyArray_TYPE(<cnp.ndarray>array)) not in (0, LW_INT32)
+    cdef int code = code_of_typenum(cnp.PyArray_TYPE(<cnp.ndarray>array))
+    return code != 0 and not lw_is_integer(code)
 
 
 def view_of(array: cnp.ndarray) -> View:
@@ -241,6 +244,7 @@ cdef View view_description(const lw_array *array):
 @cython.boundscheck(False)
 @cython.wraparound(False)
 cdef cnp.ndarray new_ndarray(int ndim, const int64_t *shape, int code):
-    cdef cnp.dtype dtype = <cnp.dtype>(DTYPES[code] if code < LW_BFLOAT16 else np.dtype("bfloat16"))
+    cdef cnp.dtype dtype = <cnp.dtype>(np.dtype(NAMES[code]) if code == LW_BFLOAT16
+                                       else DTYPES[code])
     Py_INCREF(dtype)  # NumPy steals a reference
     return new_from_dtype(cnp.ndarray, dtype, ndim, <cnp.npy_intp *>shape, NULL, NULL, 0, NULL)

@@ -28,6 +28,7 @@ cdef class Signature:
     cdef readonly tuple overwrites  # for each operand, the input that it may be, or -1
     cdef readonly int input_count, result_count  # info counts as a result
     cdef readonly bint has_info, is_product, takes_half
+    cdef bint takes_bytes
     cdef str result_dtype  # if the caller chose it
     cdef readonly unsigned integers, optional  # a bit per operand
     cdef readonly unsigned reals  # likewise, for those that take the real type of the others

@@ -145,6 +145,7 @@ cdef class Routine(Driver):
         self.name = name
         self.names = self.ranks = self.overwrites = ()
         self.takes_half = self.routine.traits & LW_TAKES_HALF
+        self.takes_bytes = self.routine.traits & LW_TAKES_BYTES
         self.is_product = self.routine.primitive in (LW_GEMM, LW_SYRK)
         self.can_be_brief = self.is_product or self.routine.traits & LW_SKIPS_PLANNER
         self.parameters, self.defaults = self.routine.parameters, self.routine.defaults

@@ -214,7 +214,8 @@ cdef View view_input(Call call, int i, object library, object array):
 cdef int convert_inputs(Call call, list libraries, list views) except -1:
     cdef Signature signature = call.signature
     cdef View view, distinct, copy
-    cdef str dtype, common = common_dtype(call, views)
+    cdef bint is_exact = is_byte_product(call, views)
+    cdef str dtype, common = "int32" if is_exact else common_dtype(call, views)
     cdef int i
     for i in range(len(views)):
         view = views[i]
@@ -225,6 +226,8 @@ cdef int convert_inputs(Call call, list libraries, list views) except -1:
             dtype = dtypes.real_dtype(call.name, signature.names[i], view.dtype, common)
         if i == ADDEND and is_wide_sum(call, views):
             dtype = "float32"
+        if is_exact and i < ADDEND:
+            dtype = view.dtype
         if view.dtype == dtype and view.defect is None:
             continue
         name = signature.names[i]
@@ -247,7 +250,7 @@ cdef int convert_inputs(Call call, list libraries, list views) except -1:
 cdef str common_dtype(Call call, list views):
     cdef Signature signature = call.signature
     cdef View view, first = views[0]
-    cdef bint is_settled = first.code != 0 and first.code != LW_INT32 and not lw_is_half(first.code)
+    cdef bint is_settled = first.code and not (lw_is_integer(first.code) or lw_is_half(first.code))
     cdef unsigned unpromoted = signature.integers | signature.reals
     cdef int i
     for i in range(1, len(views)):
@@ -275,6 +278,17 @@ cdef str common_dtype(Call call, list views):
     if signature.result_dtype is not None:
         return dtypes.operand_dtype(call.name, common, signature.result_dtype)
     return common
+
+
+cdef bint is_byte_product(Call call, list views) except -1:
+    """Whether the factors are 8-bit integers, and nothing else asks for more than int32."""
+    if not call.signature.takes_bytes or call.dtype or call.has_complex_scalar:
+        return False
+    cdef View a = views[0], b = views[1], addend = views[ADDEND] if len(views) > ADDEND else None
+    if not (lw_is_byte(a.code) and lw_is_byte(b.code)):
+        return False
+    fits = addend is None or addend.dtype in dtypes.WITHIN_INT32
+    return fits and call.signature.result_dtype in (None, "int32")
 
 
 cdef bint is_wide_sum(Call call, list views) except -1:

@@ -53,14 +53,15 @@ cdef class DotGeneral(Driver):
         self.names = ("a", "b", "out")
         self.overwrites = (-1, -1, -1)
         self.input_count, self.result_count = 2, 1
-        self.is_product = self.takes_half = True
+        self.is_product = self.takes_half = self.takes_bytes = True
         self.numbers = contraction.parse(dimension_numbers)
         self.result_dtype = dtype
 
     cdef list describe(self, Call call, list inputs):
         cdef View a = inputs[0]
         shape = contraction.result_shape(self.numbers, a, inputs[1])
-        return [View(None, 0, self.result_dtype or a.dtype, a.device, shape, None)]
+        dtype = "int32" if lw_is_byte(a.code) else self.result_dtype or a.dtype
+        return [View(None, 0, dtype, a.device, shape, None)]
 
     cdef int execute(self, Call call, list operands) except -1:
         if self.result_dtype not in (None, operands[2].dtype):

@@ -22,7 +22,8 @@ def dot_general(
 
     `dimension_numbers` is `((a_contracted, b_contracted), (a_batch, b_batch))`. The result has the
     shape (batch axes..., other axes of a..., other axes of b...). `dtype` is its type, by default
-    that of the operands; "float32" keeps the sums of half-precision operands unrounded.
+    that of the operands; "float32" keeps the sums of half-precision operands unrounded. Operands of
+    int8 or uint8 give exact sums, which wrap in int32.
 
     >>> blas.dot_general(np.ones((5, 2, 3)), np.ones((3, 5, 4)), (([2], [0]), ([0], [1]))).shape
     (5, 2, 4)

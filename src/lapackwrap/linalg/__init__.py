@@ -29,6 +29,7 @@ from lapackwrap.linalg._arithmetic.norms import matrix_norm, norm, vector_norm
 from lapackwrap.linalg._arithmetic.pivoted import lu
 from lapackwrap.linalg._arithmetic.tensors import tensordot, tensorinv, tensorsolve
 from lapackwrap.linalg._arithmetic.vectors import cross, outer, vecdot
+from lapackwrap.linalg._banded import eigh_tridiagonal, solve_banded, solveh_banded
 from lapackwrap.linalg._condition import cond
 from lapackwrap.linalg._eigen import eig, eigh, eigvals, eigvalsh
 from lapackwrap.linalg._factors import cho_factor, cho_solve, lu_factor, lu_solve, solve_triangular
@@ -51,6 +52,7 @@ __all__ = [
     "diagonal",
     "eig",
     "eigh",
+    "eigh_tridiagonal",
     "eigvals",
     "eigvalsh",
     "expm",
@@ -76,7 +78,9 @@ __all__ = [
     "schur",
     "slogdet",
     "solve",
+    "solve_banded",
     "solve_triangular",
+    "solveh_banded",
     "sqrtm",
     "svd",
     "svdvals",

@@ -8,6 +8,7 @@ py.install_sources(
   '_arithmetic/pivoted.py',
   '_arithmetic/tensors.py',
   '_arithmetic/vectors.py',
+  '_banded.py',
   '_calls/__init__.py',
   '_calls/call.py',
   '_calls/direct.pyi',

@@ -44,6 +44,23 @@ static void multiply_lone_pivots(lw_strided pivots, int sign, int64_t exponent, 
     *(scalar *)value = finish_determinant(det, logarithm_of_size);
 }
 
+static bool balance_lone_band(lw_strided a, int64_t below, int64_t above, void *factors,
+                              void *work) {
+    widths w = make_widths(below, above);
+    return may_need_balance(measure_rows(as_matrix(a), w)) &&
+           balance_band(as_matrix(a), w, true, factors, work);
+}
+
+static int find_lone_singular_band_pivot(lw_strided factors, int64_t below, int64_t above,
+                                         const void *distances, void *work) {
+    return (int)find_singular_band_pivot(as_matrix(factors), make_widths(below, above), distances,
+                                         work);
+}
+
+static int find_lone_indefinite_minor(lw_strided factor, int64_t width, void *diagonal) {
+    return (int)find_indefinite_minor(as_matrix(factor), width, true, diagonal);
+}
+
 static bool is_lone_graded(lw_strided a, bool is_hermitian) {
     return is_hermitian ? has_graded_diagonal(as_matrix(a)) : has_graded_lines(as_matrix(a));
 }
@@ -113,6 +130,9 @@ const lw_kernels LW_BUILT(kernels) = {
     .find_lost_pivot = find_lone_lost_pivot,
     .balance_rows = balance_lone_rows,
     .multiply_pivots = multiply_lone_pivots,
+    .balance_band = balance_lone_band,
+    .find_singular_band_pivot = find_lone_singular_band_pivot,
+    .find_indefinite_minor = find_lone_indefinite_minor,
     .is_graded = is_lone_graded,
     .diagonalize = diagonalize_lone,
 #endif

@@ -29,6 +29,13 @@ void lw_move_operand(const lane_job *job, const lw_tile *tile, span items, const
     if (view->rows == 0 || view->cols == 0) return;
     char *pointers[MAX_TILE_ITEMS];
     locate(tile->problem, view, items, tile->groups * job->kernels->lanes, pointers);
+    lw_tile later;
+    if (lw_takes_subset(tile->problem, view)) {
+        int64_t cells = lw_first_wanted(tile->problem) << lw_is_complex(view->dtype);
+        later = *tile;
+        later.cells = (char *)tile->cells + cells * job->cell_bytes;
+        tile = &later;
+    }
     (view->is_result ? job->kernels->unpack : job->kernels->pack)(tile, view, pointers);
 }
 

@@ -105,6 +105,10 @@ typedef struct lw_kernels {
     bool (*balance_rows)(lw_strided a, void *factors);
     void (*multiply_pivots)(lw_strided pivots, int sign, int64_t exponent, void *value,
                             void *logarithm);
+    bool (*balance_band)(lw_strided a, int64_t below, int64_t above, void *factors, void *work);
+    int (*find_singular_band_pivot)(lw_strided factors, int64_t below, int64_t above,
+                                    const void *distances, void *work);
+    int (*find_indefinite_minor)(lw_strided factor, int64_t width, void *diagonal);
     bool (*is_graded)(lw_strided a, bool is_hermitian);
     int (*diagonalize)(lw_strided a, void *values, lw_strided u, void *work);
     lw_row_product *multiply_rows, *multiply_columns; /* the second only if real */

@@ -23,6 +23,7 @@ static bool open_port(const lane_job *job, const lw_view *view, span items, lw_p
     bool is_regular =
         !(items.count & (lanes - 1)) && (!inner || items.first % length + items.count <= length);
     if (!is_regular || view->rows == 0 || view->cols == 0 || view->conjugated ||
+        lw_takes_subset(problem, view) ||
         (lw_is_converted(problem, view) && view->slot != LW_SLOT_PIV))
         return false;
 

@@ -122,7 +122,7 @@ static void store_results(const ob_work *work) {
             for (int64_t i = 0; i < result.rows; i++)
                 *(int32_t *)ob_at(result, i, 0) = (int32_t)work->pivots[i] + view->bias;
         else
-            ob_copy(result, work->slots[view->slot]);
+            ob_copy(result, ob_wanted(work, work->slots[view->slot]));
     }
 }
 

@@ -27,6 +27,34 @@ void ob_multiply_pivots(const ob_work *work, int sign, int64_t exponent) {
                           lw_has_slot(work->problem, LW_SLOT_D) ? work->d.data : NULL);
 }
 
+void ob_take_band_review(ob_work *work, lw_arena *arena) {
+    ob_take_review(work, arena);
+    work->spare_reals = ob_take(arena, work->real_dtype, work->n, 1);
+}
+
+bool ob_balance_band(const ob_work *work, ob_block a, int64_t below, int64_t above) {
+    return lw_kernels_for(work->dtype, true)
+        ->balance_band(as_strided(a), below, above, work->e.data, work->review_space);
+}
+
+int ob_find_singular_band_pivot(const ob_work *work, ob_block lu, int64_t below, int64_t above) {
+    /* The kernels' integers are as wide as their reals. */
+    void *distances = work->spare_reals.data;
+    for (int64_t k = 0; k < work->n; k++) {
+        if (ob_is_single(work->dtype))
+            ((int32_t *)distances)[k] = (int32_t)(work->pivots[k] - 1 - k);
+        else
+            ((int64_t *)distances)[k] = work->pivots[k] - 1 - k;
+    }
+    return lw_kernels_for(work->dtype, true)
+        ->find_singular_band_pivot(as_strided(lu), below, above, distances, work->review_space);
+}
+
+int ob_find_indefinite_minor(const ob_work *work, ob_block l, int64_t width) {
+    return lw_kernels_for(work->dtype, true)
+        ->find_indefinite_minor(as_strided(l), width, work->tau.data);
+}
+
 bool ob_is_graded(ob_block a, bool is_hermitian) {
     return lw_kernels_for(a.dtype, true)->is_graded(as_strided(a), is_hermitian);
 }

@@ -16,6 +16,13 @@ bool ob_balance_rows(const ob_work *work);
  * logarithm. */
 void ob_multiply_pivots(const ob_work *work, int sign, int64_t exponent);
 
+/* Three judgements of a band, which is given as a square matrix. The first leaves its
+ * factors in E. The last finds the matrix's diagonal in TAU, and needs no other room. */
+void ob_take_band_review(ob_work *work, lw_arena *arena);
+bool ob_balance_band(const ob_work *work, ob_block a, int64_t below, int64_t above);
+int ob_find_singular_band_pivot(const ob_work *work, ob_block lu, int64_t below, int64_t above);
+int ob_find_indefinite_minor(const ob_work *work, ob_block l, int64_t width);
+
 /* For a tall matrix, or a Hermitian one stored whole. */
 bool ob_is_graded(ob_block a, bool is_hermitian);
 

@@ -39,6 +39,8 @@ core_sources += files(
   'engine.c',
   'judgement.c',
   'work.c',
+  'adapters/band.c',
+  'adapters/few_pairs.c',
   'adapters/general.c',
   'adapters/graded.c',
   'adapters/hessenberg.c',

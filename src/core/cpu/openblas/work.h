@@ -65,6 +65,14 @@ static inline bool ob_has_option(const ob_work *work, uint32_t option) {
     return work->problem->options & option;
 }
 
+/* The part of slot D or U that a result takes. */
+static inline ob_block ob_wanted(const ob_work *work, ob_block slot) {
+    if (!ob_has_option(work, LW_OPTION_SUBSET) || slot.cols == 0) return slot;
+    int64_t first = lw_first_wanted(work->problem),
+            count = lw_result(work->problem, LW_SLOT_D)->rows;
+    return slot.cols == 1 ? ob_part(slot, first, 0, count, 1) : ob_columns(slot, first, count);
+}
+
 /* ---- Carving ---- */
 
 typedef enum ob_order { OB_BY_COLUMNS = 1, OB_BY_ROWS = 2, OB_EITHER_WAY = 3 } ob_order;

@@ -67,6 +67,8 @@ static lw_gpu_step choose_step(const lw_problem *problem) {
         (sizes.nrhs > LW_GPU_NARROW_PANEL || problem->options || lw_shared_factor_run(problem) > 1))
         family = LW_GPU_ELIMINATION;
     lw_gpu_step step = look_up(family, problem);
+    if (lw_has_trait(problem, LW_HAS_WIDTH) && sizes.k > LW_GPU_LONE_DIAGONALS)
+        step.team = lw_power_of_two_above(lw_min(lw_ceil_div(sizes.k, 2), WARP));
     /* Many right-hand sides give a small matrix work for more threads. */
     if (family != LW_GPU_PRODUCT && sizes.nrhs > 2 * LW_GPU_NARROW_PANEL) {
         step.tier = LW_TIER_SHARED;
@@ -177,8 +179,8 @@ static bool fit_on_chip(const lw_cuda_device *device, const lw_problem *problem,
 
 static void move_off_chip(const lw_problem *problem, lw_design *design) {
     lw_sizes sizes = problem->sizes;
-    int64_t longest =
-        lw_max(lw_has_trait(problem, LW_TAKES_BANDS) ? 0 : lw_max(sizes.m, sizes.n), WARP);
+    int64_t longest = lw_max(
+        lw_has_trait(problem, LW_TAKES_BANDS) ? sizes.k / 2 : lw_max(sizes.m, sizes.n), WARP);
     design->tier = LW_TIER_GLOBAL;
     design->group = 1;
     design->outside = -1;

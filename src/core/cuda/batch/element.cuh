@@ -21,6 +21,14 @@ template <> struct stored<LW_INT32> {
     using part = int;
     static constexpr bool is_complex = false;
 };
+template <> struct stored<LW_INT8> {
+    using part = signed char;
+    static constexpr bool is_complex = false;
+};
+template <> struct stored<LW_UINT8> {
+    using part = unsigned char;
+    static constexpr bool is_complex = false;
+};
 
 template <int dtype> constexpr bool is_half = dtype == LW_FLOAT16 || dtype == LW_BFLOAT16;
 

@@ -18,7 +18,8 @@ enum {
     LW_PRODUCT_TILE = 32,
     LW_TILE_BITS = 10,   /* a block moves a tile of up to 1024 entries, no wider than it is tall */
     LW_PEAK_BIAS = 8192, /* keeps exponents positive, even those measured under another scaling */
-    LW_INT64 = LW_BFLOAT16 + 1 /* the dtype of cuSOLVER's pivots */
+    LW_BYTE_PACKET = 16,
+    LW_INT64 = LW_UINT8 + 1 /* the dtype of cuSOLVER's pivots */
 };
 
 /* The matrices of a chunk, in an operand or in the workspace. Strides are in bytes. Matrix f is
@@ -265,3 +266,16 @@ typedef struct lw_tridiagonal {
     bool pivots;
     uint32_t stretches; /* of LW_STRETCH_ROWS rows, each for one block */
 } lw_tridiagonal;
+
+typedef struct lw_byte_packing {
+    lw_stack from, to;
+    int64_t count;
+} lw_byte_packing;
+
+/* result = alpha a b + beta addend. */
+typedef struct lw_byte_product {
+    lw_stack a, b, addend, result;
+    lw_stack packed; /* if it has rows, cuBLAS's product of the packed factors */
+    int64_t count;
+    uint32_t alpha, beta;
+} lw_byte_product;

@@ -18,6 +18,8 @@ lw_queue lw_queue_host_visit;
 #define lw_queue_gees lw_queue_host_visit
 #define lw_queue_trsen lw_queue_host_visit
 #define lw_queue_gehrd NULL
+#define lw_queue_gbsv NULL
+#define lw_queue_pbsv NULL
 
 /* Takes an LW_GESV problem whose A is the entries, and whose rcond is the tolerance. */
 lw_queue lw_queue_csrlsvqr;

@@ -4,7 +4,7 @@
 #include "kernels/functions/codes.h"
 
 enum {
-    LW_OPTION_UPPER = 1 << 0,          /* trsm: the matrix is upper triangular */
+    LW_OPTION_UPPER = 1 << 0,          /* trsm, pbsv: the upper triangle is given */
     LW_OPTION_UNIT = 1 << 1,           /* trsm: its diagonal is taken as ones */
     LW_OPTION_CHECK_DIAGONAL = 1 << 2, /* trsm: a zero on it is a failure */
     LW_OPTION_NO_PIVOT = 1 << 3,
@@ -15,6 +15,7 @@ enum {
     LW_OPTION_ADDEND = 1 << 8,       /* gemm, syrk: beta times an input is added */
     LW_OPTION_FIXED_COLUMNS = 1 << 9, /* geqp3: PIV is loaded */
     LW_OPTION_SORT = 1 << 20,         /* gees, trsen: data decides which entries are read */
+    LW_OPTION_SUBSET = 1 << 19,       /* syevd, sygvd, stevd: only pairs il to iu are stored */
     /* For steps.h. */
     LW_OPTION_WEIGHTED = 1 << 10,      /* D is loaded */
     LW_OPTION_RANKED = 1 << 11,        /* PIV is */
@@ -29,6 +30,8 @@ enum { LW_MAX_SCALARS = 2, LW_MAX_REALS = 1, LW_MAX_INTEGERS = 2 };
 enum { LW_ALPHA, LW_BETA }; /* the scalars of gemm, syrk and trsm */
 enum { LW_RCOND };          /* the real of gelsd */
 enum { LW_ILO, LW_IHI };    /* the integers of gehrd and orghr */
+enum { LW_KL, LW_KU };      /* of gbsv */
+enum { LW_IL, LW_IU };      /* of a subset */
 enum { LW_REGION };         /* the integer of gees */
 
 /* The eigenvalues that a sorted Schur form puts first. */
@@ -54,7 +57,7 @@ enum { LW_INFO_SUSPECT = -3 };
 #define LW_SUSPECT_RATIO(is_single) ((is_single) ? 0x1p-14 : 0x1p-30)
 
 /* Rows are alike if the exponents of their largest entries differ by no more than this. */
-enum { LW_LIKE_ROWS = 3 };
+enum { LW_LIKE_ROWS = 3, LW_LIKE_BAND_ROWS = 8 };
 
 /* Least squares looks out for a row that is this many times as long as another. */
 enum { LW_HEAVY_ROW = 1 << 10 };

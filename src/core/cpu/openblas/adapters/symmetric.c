@@ -6,6 +6,7 @@
 #include "cpu/openblas/adapters.h"
 #include "cpu/openblas/judgement.h"
 #include "cpu/openblas/reflectors.h"
+#include "few_pairs.h"
 #include "graded.h"
 #include "triangular.h"
 
@@ -72,6 +73,7 @@ static void carve_stevd(ob_work *work, lw_arena *arena) {
         work->integer_space_length = 3 + 5 * work->n;
         if (work->real_space_length > OB_INT_MAX) arena->used = LW_TOO_MANY_BYTES;
     }
+    ob_measure_few_pairs(work, arena);
     ob_take_space(work, arena);
 }
 
@@ -127,24 +129,30 @@ static int solve_by_rotations(ob_work *work, bool has_vectors) {
  * graded matrix, but take ten times as long at this order. Squares keep its values best. */
 enum { MOST_ROTATED_ORDER = 256 };
 
-/* Leaves the eigenvalues in D and the vectors in U. */
-static int solve_tridiagonal(ob_work *work, bool is_graded) {
+static int find_all_pairs(ob_work *work, bool is_graded) {
     int info = 0;
     bool rotates = is_graded && work->n <= MOST_ROTATED_ORDER;
     if (work->k > 0 && (rotates || !solve_by_halves(work))) info = solve_by_rotations(work, true);
     if (info == 0 && (work->k == 0 || is_graded) && !solve_by_squares(work))
         info = solve_by_rotations(work, false);
+    return info;
+}
+
+/* Leaves the wanted eigenvalues in D and their vectors in U. */
+static int solve_tridiagonal(ob_work *work, bool is_graded) {
+    bool is_solved = !is_graded && ob_finds_few_pairs(work, work->spare_reals, real_vectors(work));
+    int info = is_solved ? 0 : find_all_pairs(work, is_graded);
     if (work->is_complex) {
-        ob_clear(work->u);
-        ob_copy(ob_component(work->u, 0), work->spare);
+        ob_clear(ob_wanted(work, work->u));
+        ob_copy(ob_component(ob_wanted(work, work->u), 0), ob_wanted(work, work->spare));
     }
     return info;
 }
 
 static int finish(ob_work *work, int info) {
     if (info != 0) return info;
-    ob_shift(work->d, -work->shift);
-    work->arithmetic->fix_signs(work->u, (ob_block){0}, work->n);
+    ob_shift(ob_wanted(work, work->d), -work->shift);
+    work->arithmetic->fix_signs(ob_wanted(work, work->u), (ob_block){0}, work->n);
     return 0;
 }
 
@@ -173,7 +181,8 @@ static int solve_dense(ob_work *work) {
     clear_padding(work);
     info = solve_tridiagonal(work, false);
     if (info != 0 || work->k == 0) return info;
-    ob_apply_q(work, ob_from(work->a, 1, 0), work->tau, false, ob_from(work->u, 1, 0));
+    ob_apply_q(work, ob_from(work->a, 1, 0), work->tau, false,
+               ob_from(ob_wanted(work, work->u), 1, 0));
     return 0;
 }
 
@@ -198,9 +207,9 @@ static int balancing_shift(const ob_work *work) {
 }
 
 /* These vectors have any length, and the signs are chosen from squares. */
-static void fix_signs_at_any_scale(const ob_work *work) {
-    for (int64_t j = 0; j < work->k; j++) {
-        ob_block vector = ob_columns(work->u, j, 1);
+static void fix_signs_at_any_scale(const ob_work *work, ob_block vectors) {
+    for (int64_t j = 0; j < vectors.cols; j++) {
+        ob_block vector = ob_columns(vectors, j, 1);
         int shift = ob_find_shift(vector, ob_narrow_range(work->dtype));
         if (shift == OB_NOT_FINITE) continue;
         ob_shift(vector, shift);
@@ -227,10 +236,11 @@ static int factor_sygvd(ob_work *work) {
 
     int info = solve_dense(work);
     if (info != 0) return info;
-    ob_shift(work->d, b_shift - a_shift - work->shift);
-    if (work->k > 0) ob_solve(ob_adjoint_triangle((ob_triangle){.entries = work->v}), work->u);
-    fix_signs_at_any_scale(work);
-    ob_shift(work->u, b_shift / 2);
+    ob_block vectors = ob_wanted(work, work->u);
+    ob_shift(ob_wanted(work, work->d), b_shift - a_shift - work->shift);
+    if (work->k > 0) ob_solve(ob_adjoint_triangle((ob_triangle){.entries = work->v}), vectors);
+    fix_signs_at_any_scale(work, vectors);
+    ob_shift(vectors, b_shift / 2);
     return 0;
 }
 

@@ -42,9 +42,11 @@ bool lw_suits_operand(lw_stack a, lw_stack c) { return form_of(seen_from(c, a)).
 typedef union typed_scalar {
     float single[2];
     double twice[2];
+    int32_t whole;
 } typed_scalar;
 
 static typed_scalar scalar_for(const lw_chunk *chunk, lw_stack c, lw_scalar x) {
+    if (chunk->dtype == LW_INT32) return (typed_scalar){.whole = (int32_t)x.re};
     if (c.conjugated) x.im = -x.im;
     if (lw_real_dtype(chunk->dtype) == LW_FLOAT64) return (typed_scalar){.twice = {x.re, x.im}};
     return (typed_scalar){.single = {(float)x.re, (float)x.im}};
@@ -61,11 +63,12 @@ void lw_multiply(lw_chunk *chunk, lw_scalar alpha, lw_stack a, lw_stack b, lw_sc
     lw_stack left = seen_from(c, swaps ? b : a), right = seen_from(c, swaps ? a : b);
     c = seen_from(c, c);
     form l = form_of(left), r = form_of(right), product = form_of(c);
-    bool is_double = lw_real_dtype(chunk->dtype) == LW_FLOAT64;
+    lw_enum arithmetic = chunk->dtype == LW_INT32                    ? LW_CUBLAS_COMPUTE_32I
+                         : lw_real_dtype(chunk->dtype) == LW_FLOAT64 ? LW_CUBLAS_COMPUTE_64F
+                                                                     : LW_CUBLAS_COMPUTE_32F;
     lw_check_blas(chunk, lw_cublas.gemm(chunk->handles->blas, l.op, r.op, c.rows, c.cols, left.cols,
                                         &typed_alpha, STEPPED(left, l), STEPPED(right, r),
-                                        &typed_beta, STEPPED(c, product), chunk->count,
-                                        is_double ? LW_CUBLAS_COMPUTE_64F : LW_CUBLAS_COMPUTE_32F,
+                                        &typed_beta, STEPPED(c, product), chunk->count, arithmetic,
                                         LW_CUBLAS_GEMM_DEFAULT));
 }
 

@@ -54,6 +54,7 @@ lw_enum lw_nvidia_dtype(int dtype) {
         [LW_FLOAT32] = LW_CUDA_R_32F,   [LW_FLOAT64] = LW_CUDA_R_64F,
         [LW_COMPLEX64] = LW_CUDA_C_32F, [LW_COMPLEX128] = LW_CUDA_C_64F,
         [LW_FLOAT16] = LW_CUDA_R_16F,   [LW_BFLOAT16] = LW_CUDA_R_16BF,
+        [LW_INT8] = LW_CUDA_R_8I,       [LW_INT32] = LW_CUDA_R_32I,
     };
     return theirs[dtype];
 }

@@ -22,8 +22,10 @@ typedef unsigned lw_enum; /* any enumeration of theirs that has no negative valu
     C(CUDA_R_32F, 0)                                                                               \
     C(CUDA_R_64F, 1)                                                                               \
     C(CUDA_R_16F, 2)                                                                               \
+    C(CUDA_R_8I, 3)                                                                                \
     C(CUDA_C_32F, 4)                                                                               \
     C(CUDA_C_64F, 5)                                                                               \
+    C(CUDA_R_32I, 10)                                                                              \
     C(CUDA_R_16BF, 14)                                                                             \
     C(CUBLAS_STATUS_ALLOC_FAILED, 3)                                                               \
     C(CUBLAS_OP_N, 0)                                                                              \
@@ -37,6 +39,7 @@ typedef unsigned lw_enum; /* any enumeration of theirs that has no negative valu
     C(CUBLAS_DIAG_UNIT, 1)                                                                         \
     C(CUBLAS_COMPUTE_32F, 68)                                                                      \
     C(CUBLAS_COMPUTE_64F, 70)                                                                      \
+    C(CUBLAS_COMPUTE_32I, 72)                                                                      \
     C(CUBLAS_GEMM_DEFAULT, -1)                                                                     \
     C(CUBLAS_MATH_DISALLOW_REDUCED_PRECISION_REDUCTION, 16)                                        \
     C(CUSOLVER_STATUS_ALLOC_FAILED, 2)                                                             \

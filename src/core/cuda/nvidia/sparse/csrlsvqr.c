@@ -23,7 +23,7 @@ static const struct {
 static int check_form(const lw_array *const *arrays, int i) {
     const lw_array *array = arrays[i];
     int dtype = operands[i].is_integer ? LW_INT32 : arrays[DATA]->dtype;
-    if (i == DATA && (dtype == LW_INT32 || lw_is_half(dtype)))
+    if (i == DATA && (lw_is_integer(dtype) || lw_is_half(dtype)))
         return lw_fail(LW_ERROR_TYPE, ROUTINE,
                        "data is %s, not real or complex of single or double precision",
                        lw_dtype_name(dtype));
