@@ -2,11 +2,22 @@
 
 from dataclasses import replace
 
-from spec import composed, eigen, functions, lu, orthogonal, products, steps, systems
+from spec import (
+    composed,
+    condition,
+    eigen,
+    functions,
+    lu,
+    orthogonal,
+    products,
+    steps,
+    symmetric,
+    systems,
+)
 from spec.model import Routine
 
 FAMILIES = {
-    "lapack": [lu, systems, orthogonal, eigen, functions, composed],
+    "lapack": [lu, systems, symmetric, condition, orthogonal, eigen, functions, composed],
     "blas": [products],
     "": [steps],
 }

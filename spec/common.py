@@ -27,6 +27,7 @@ TRANS_A = Choice("trans_a", TRANS.flags)
 TRANS_B = Choice("trans_b", {"N": None, "T": "TRANS_B", "C": "CONJ_TRANS_B"})
 SIDE = Choice("side", {"L": None, "R": "RIGHT"})
 POLAR_SIDE = Choice("side", {"R": None, "L": "LEFT"})
+NORM = Choice("norm", {"1": None, "I": "TRANS"})
 SORT = Choice(
     "sort", {None: None, "lhp": "SORT_LHP", "rhp": "SORT_RHP", "iuc": "SORT_IUC", "ouc": "SORT_OUC"}
 )

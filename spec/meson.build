@@ -11,6 +11,7 @@ descriptions = files(
   '__init__.py',
   'common.py',
   'composed.py',
+  'condition.py',
   'eigen.py',
   'functions.py',
   'lu.py',
@@ -18,6 +19,7 @@ descriptions = files(
   'orthogonal.py',
   'products.py',
   'steps.py',
+  'symmetric.py',
   'systems.py',
 )
 

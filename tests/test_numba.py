@@ -36,6 +36,15 @@ GROUPS = {
         lapack.gbsv(a[..., :3, :], b, 1, ku=1),
         lapack.pbsv(a[..., :1, :] ** 2, b, lower=False),
     ),
+    "symmetric": lambda a, b, v: (
+        lapack.hetrf(a, lower=False),
+        lapack.sytrs(a, lapack.sytrf(a).piv, b),
+        lapack.sysv(a, v),
+        lapack.pstrf(a, tol=2.0),
+        lapack.chud(a, b / 9, downdate=True),
+        lapack.gecon(a, 7, norm="I"),
+        lapack.pocon(a, np.abs(v[:3])),
+    ),
     "orthogonal": lambda a, b, v: (
         lapack.geqrf(b),
         lapack.gelqf(b),
@@ -97,6 +106,7 @@ def test_the_groups_use_every_dense_routine():
     [
         ("lu", "complex128"),
         ("triangles", "float32"),
+        ("symmetric", "complex64"),
         ("orthogonal", "float64"),
         ("spectra", "complex64"),
     ],

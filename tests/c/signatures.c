@@ -36,6 +36,11 @@ static int powm(lw_context *context, array a, array f, array info, uint32_t flag
     return lw_powm(context, a, (random_below(9) - 4) / 4.0, f, info, flags);
 }
 
+static int pstrf(lw_context *context, array a, array c, array piv, array rank, array info,
+                 uint32_t flags) {
+    return lw_pstrf(context, a, random_signed(), c, piv, rank, info, flags);
+}
+
 static int gehrd(lw_context *context, array a, array factors, array tau, array info,
                  uint32_t flags) {
     return lw_gehrd(context, a, 1, -1, factors, tau, info, flags);
@@ -118,6 +123,15 @@ const signature signatures[] = {
     {DIRECT(potrf), LW_UPPER, 0, {IN(nn, 0), OVER(1, nn, 0), INFO}},
     {DIRECT(potrs), LW_UPPER, 0, {IN(nn, 0), IN(nr, 0), OVER(2, nr, 0), INFO}},
     {DIRECT(posv), LW_UPPER, 0, {IN(nn, 0), IN(nr, 0), OVER(2, nr, 0), INFO}},
+    {DIRECT(sytrf), LW_UPPER | LW_SYMMETRIC, 0, {IN(nn, 0), OVER(1, nn, 0), OUT(n, INTEGER), INFO}},
+    {DIRECT(sytrs), LW_UPPER | LW_SYMMETRIC, 0,
+        {IN(nn, 0), IN(n, INTEGER), IN(nr, 0), OVER(3, nr, 0), INFO}},
+    {DIRECT(sysv), LW_UPPER | LW_SYMMETRIC, 0, {IN(nn, 0), IN(nr, 0), OVER(2, nr, 0), INFO}},
+    {ADAPTED(pstrf), LW_UPPER, 0,
+        {IN(nn, 0), OVER(1, nn, 0), OUT(n, INTEGER), OUT(, INTEGER), INFO}},
+    {DIRECT(chud), LW_UPPER | LW_DOWNDATE, 0, {IN(nn, 0), IN(nr, 0), OVER(1, nn, 0), INFO}},
+    {DIRECT(gecon), LW_TRANS, 0, {IN(nn, 0), IN(, REAL), OUT(, REAL), INFO}},
+    {DIRECT(pocon), LW_UPPER, 0, {IN(nn, 0), IN(, REAL), OUT(, REAL), INFO}},
     {DIRECT(trtrs), TRIANGULAR, 0, {IN(nn, 0), IN(nr, 0), OVER(2, nr, 0), INFO}},
     {DIRECT(gtsv), LW_NO_PIVOT, 0, {IN(e, 0), IN(n, 0), IN(e, 0), IN(nr, 0), OVER(4, nr, 0), INFO}},
     {ADAPTED(gbsv), 0, NOT_EMPTY, {IN(mn, 0), IN(nr, 0), OVER(2, nr, 0), INFO}},

@@ -19,6 +19,7 @@ CASES = [
 ]
 # No other operand of those calls has to agree with these.
 FREE_AXES = {("syrk", "a", 2), ("herk", "a", 2), ("ormlq", "factors", 1), ("pbsv", "ab", 1)}
+FREE_AXES |= {("chud", "x", 2)}
 FREE_AXES |= {(name, "a", axis) for name in ("cond", "matrix_rank") for axis in (1, 2)}
 
 
@@ -62,8 +63,9 @@ def test_inputs_of_the_wrong_size(case):
 def test_inputs_with_too_few_axes(case):
     calls = BadCalls(case)
     for name, array in present(calls.values).items():
-        message = calls.refuse(ValueError, inputs={name: np.ones((), array.dtype)})
-        assert mentions(message, name), message
+        if array.ndim > 1:
+            message = calls.refuse(ValueError, inputs={name: np.ones((), array.dtype)})
+            assert mentions(message, name), message
 
 
 @parametrize("case", CASES)
@@ -100,7 +102,7 @@ def test_read_only_results(case):
 @parametrize("case", CASES)
 def test_bad_options(case):
     calls = BadCalls(case)
-    words = {"path", "trans", "trans_a", "trans_b", "side", "sort"}
+    words = {"path", "trans", "trans_a", "trans_b", "side", "sort", "norm"}
     for name in words & {"path", *case.routine.options}:
         assert mentions(calls.refuse(ValueError, **{name: "sideways"}), name)
     assert mentions(calls.refuse(ValueError, threads=-1), "threads")

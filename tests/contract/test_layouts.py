@@ -100,7 +100,7 @@ def test_entries_that_are_not_named_are_not_read(case):
         case.verify(case.make(garbage=garbage))
 
 
-HERMITIAN = ("potrf", "posv", "syevd", "sygvd", "sytrd")
+HERMITIAN = ("potrf", "posv", "syevd", "sygvd", "sytrd", "sytrf", "sysv", "pstrf")
 
 
 @parametrize("case", (c for c in samples(lambda r: r.name in HERMITIAN) if "complex" in c.dtype))

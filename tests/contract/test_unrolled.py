@@ -12,7 +12,7 @@ from table.design import parametrize, spread
 from .test_failures import check_spoilt, spoil
 
 NAMES = ("potrs", "getrs", "getrf", "trsm", "trtrs", "det", "slogdet", "inv", "gemm", "syrk")
-NAMES += ("expm", "powm", "polar")
+NAMES += ("expm", "powm", "polar", "sytrf", "sytrs", "sysv", "chud")
 BATCH = 32
 
 

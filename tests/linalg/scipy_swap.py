@@ -6,7 +6,7 @@ import scipy.linalg
 
 from lapackwrap import linalg
 
-scipy_qr, scipy_eigh = scipy.linalg.qr, scipy.linalg.eigh
+scipy_qr, scipy_eigh, scipy_solve = scipy.linalg.qr, scipy.linalg.eigh, scipy.linalg.solve
 
 
 @functools.wraps(scipy_qr)
@@ -26,9 +26,15 @@ def eigh(a, b=None, *, lower=True, eigvals_only=False, subset_by_index=None, **o
     return (linalg.eigvalsh if eigvals_only else linalg.eigh)(a, "L" if lower else "U", **shared)
 
 
+@functools.wraps(scipy_solve)
+def solve(a, b, **options):
+    """Ours follows NumPy unless it is given one of SciPy's keywords."""
+    return linalg.solve(a, b, **{"assume_a": None} | options)
+
+
 def pytest_configure():
-    scipy.linalg.qr, scipy.linalg.eigh = qr, eigh
+    scipy.linalg.qr, scipy.linalg.eigh, scipy.linalg.solve = qr, eigh, solve
     for name in ("eigh_tridiagonal", "solve_banded", "solveh_banded"):
         setattr(scipy.linalg, name, getattr(linalg, name))
-    for name in ("cho_factor", "cho_solve", "lu", "lu_factor", "lu_solve"):
+    for name in ("cho_factor", "cho_solve", "ldl", "lu", "lu_factor", "lu_solve"):
         setattr(scipy.linalg, name, getattr(linalg, name))

@@ -16,6 +16,7 @@ CALLS = {
     "cho_solve": lambda f, a, b, **options: f((a, False), b, **options),
     "hessenberg": lambda f, a, b, **options: f(a, calc_q=True, **options),
     "lu": lambda f, a, b, **options: f(a, **options),
+    "ldl": lambda f, a, b, **options: f(a, lower=False, **options),
     "lu_factor": lambda f, a, b, **options: f(a, **options),
     "lu_solve": lambda f, a, b, **options: f((a, np.arange(a.shape[-1])), b, **options),
     "schur": lambda f, a, b, **options: f(a, **options),

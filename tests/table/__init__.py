@@ -20,6 +20,7 @@ from . import (
     lu,
     products,
     qr,
+    symmetric,
     systems,
 )
 from .case import Case
@@ -33,6 +34,7 @@ ROUTINES = {
         lu,
         systems,
         banded,
+        symmetric,
         qr,
         least_squares,
         eigen,

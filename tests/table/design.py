@@ -23,7 +23,7 @@ SAMPLE_SHAPES = {
     (GPU, "vendor"): [(6, 6), (36, 33)],
 }
 # The GPU has other kernels for these eliminations from about order 60.
-MEDIUM_SHAPES = dict.fromkeys(("potrf", "posv", "gesv", "inv"), ((61, 61), (133, 133)))
+MEDIUM_SHAPES = dict.fromkeys(("potrf", "posv", "gesv", "sysv", "inv"), ((61, 61), (133, 133)))
 # Whole groups of SIMD lanes, or of matrices in a warp, and a ragged tail.
 SAMPLE_BATCH = {CPU: 19, GPU: 37}
 

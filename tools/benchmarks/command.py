@@ -23,6 +23,7 @@ from . import (
     shapes,
     small,
     switch,
+    symmetric,
     warmup,
 )
 from .libraries import gpu_name
@@ -33,6 +34,7 @@ MODULES = (
     small,
     general,
     medium,
+    symmetric,
     parts,
     shapes,
     arithmetic,

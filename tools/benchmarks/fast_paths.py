@@ -32,6 +32,7 @@ USES = {
         Use("potrf posv gesv inv gtsv potrs getrs trsm getrf slogdet syrk", (3, 8), 2000),
         Use("potrf gesv inv det qr syevd gesdd gemm", (2, 4), 2000, takes_complex=True),
         Use("geev", (3,), 2000),
+        Use("sytrf sytrs chud", (4,), 2000),
     ],
     "unguarded": [Use("potrf posv gesv inv det slogdet", (3, 8), 2000)],
     "short_columns": [Use("gesv", (9, 16), 1000)],

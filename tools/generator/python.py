@@ -182,6 +182,7 @@ def aliases(module: str) -> str:
 
 def _form(routine: Routine) -> str:
     integers = [x.name_in_python for x in routine.inputs if Trait.INT32 in x.traits]
+    reals = [x.name_in_python for x in routine.inputs if Trait.REAL in x.traits]
     parameters = {p.name: p.kind.name for p in routine.parameters}
     options = [
         f'"{x.name}": {_table(x)}'
@@ -193,6 +194,7 @@ def _form(routine: Routine) -> str:
     fields = [
         f"inputs={_literal([array.name_in_python for array in routine.inputs])}",
         f"integer_inputs={_literal(integers)}",
+        f"real_inputs={_literal(reals)}",
         f"parameters={_literal(parameters)}",
         f"flags={{{', '.join(options)}}}",
     ]

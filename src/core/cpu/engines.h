@@ -8,7 +8,11 @@
 int lw_run_lanes(lw_context *context, const lw_problem *problem);
 int lw_run_one_lane(lw_context *context, const lw_problem *problem, lw_path path);
 
-/* The same with a right-hand side in each lane. */
+/* One matrix of another engine's batch, in so much of its scratch. Tells whether it failed. */
+size_t lw_lone_item_bytes(const lw_problem *problem);
+bool lw_compute_lone_item(const lw_problem *problem, void *scratch, int64_t item);
+
+/* Our kernels with a right-hand side in each lane. */
 int lw_run_columns(lw_context *context, const lw_problem *problem);
 
 /* A matrix that a run of the batch shares, each with one right-hand side, can take those as its

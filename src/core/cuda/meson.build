@@ -47,6 +47,7 @@ core_dependencies += dependency('dl')
 team_sources = files(
   '../kernels/band.h',
   '../kernels/cholesky.h',
+  '../kernels/condition.h',
   '../kernels/eigen.h',
   '../kernels/kernels.h',
   '../kernels/lu.h',
@@ -87,6 +88,10 @@ team_sources = files(
   '../kernels/schur/permutations.h',
   '../kernels/schur/points.h',
   '../kernels/schur/reorder.h',
+  '../kernels/symmetric/indefinite.h',
+  '../kernels/symmetric/lines.h',
+  '../kernels/symmetric/pairs.h',
+  '../kernels/symmetric/semidefinite.h',
   'team/algorithms.cuh',
   'team/estimates.cuh',
   'team/teams.cuh',

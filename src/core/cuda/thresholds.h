@@ -108,6 +108,7 @@ typedef enum lw_gpu_family {
     LW_GPU_INVERSE,
     LW_GPU_PRODUCT,
     LW_GPU_TRIDIAGONAL,
+    LW_GPU_SYMMETRIC, /* not tuned */
     LW_GPU_QR,
     LW_GPU_EIGEN,
     LW_GPU_SVD,
@@ -123,6 +124,8 @@ static const uint8_t lw_gpu_families[LW_PRIMITIVE_COUNT] = {
     [LW_POTRF] = LW_GPU_CHOLESKY, [LW_GESV] = LW_GPU_SOLVE, [LW_INV] = LW_GPU_INVERSE,
     [LW_GEMM] = LW_GPU_PRODUCT, [LW_GTSV] = LW_GPU_TRIDIAGONAL,
     [LW_GBSV] = LW_GPU_TRIDIAGONAL, [LW_PBSV] = LW_GPU_TRIDIAGONAL,
+    [LW_SYTRF] = LW_GPU_SYMMETRIC, [LW_SYTRS] = LW_GPU_SYMMETRIC, [LW_PSTRF] = LW_GPU_SYMMETRIC,
+    [LW_UNFOLD_LDL] = LW_GPU_MATRIX_STEP,
     [LW_GEQRF] = LW_GPU_QR, [LW_GEQP3] = LW_GPU_QR, [LW_ORGQR] = LW_GPU_QR, [LW_ORMQR] = LW_GPU_QR,
     [LW_QR] = LW_GPU_QR, [LW_GELS] = LW_GPU_QR, [LW_SYTRD] = LW_GPU_QR, [LW_GEHRD] = LW_GPU_QR,
     [LW_ORGHR] = LW_GPU_QR,
@@ -147,6 +150,7 @@ typedef struct lw_gpu_step {
 #define ROWS_(order, team) {order, LW_TIER_ROWS, team}
 #define TEAM_(order, team) {order, LW_TIER_SHARED, team}
 #define VECTOR_ {ONE_(3), TEAM_(6, 4), TEAM_(24, 32), TEAM_(0, 256)}
+#define SYMMETRIC_(order) {ONE_(order), TEAM_(12, 4), TEAM_(24, 8), TEAM_(48, 32), TEAM_(0, 128)}
 #define STEP_ {TEAM_(4, 4), TEAM_(8, 8), TEAM_(16, 16), TEAM_(32, 32), TEAM_(0, 128)}
 
 /* For float32, float64, complex64 and complex128. */
@@ -187,6 +191,7 @@ static const lw_gpu_step lw_gpu_steps[LW_GPU_FAMILY_COUNT][4][12] = {
         {TEAM_(0, 1)},
         {TEAM_(0, 1)},
     },
+    [LW_GPU_SYMMETRIC] = {SYMMETRIC_(6), SYMMETRIC_(6), SYMMETRIC_(4), SYMMETRIC_(4)},
     [LW_GPU_QR] = {
         {ONE_(10), TEAM_(12, 4), TEAM_(16, 8), TEAM_(20, 16), TEAM_(32, 32), TEAM_(0, 128)},
         {ONE_(8), TEAM_(10, 4), TEAM_(14, 8), TEAM_(20, 16), TEAM_(32, 32), TEAM_(0, 128)},
@@ -244,6 +249,7 @@ static const uint8_t lw_gpu_product_orders[2][4] = {{68, 68, 48, 48}, {40, 36, 3
 #undef ROWS_
 #undef TEAM_
 #undef VECTOR_
+#undef SYMMETRIC_
 #undef STEP_
 
 /* A function of a matrix takes one kernel up to this order. A larger exponential has cuBLAS queued

@@ -55,6 +55,42 @@ int lw_lower_hermitian(lw_problem *problem) {
     return 0;
 }
 
+/* Which triangle holds the factors decides their order of pivots, so that is left to the engines.
+ */
+int lw_lower_indefinite(lw_problem *problem) {
+    if (problem->flags & LW_UPPER) problem->options |= LW_OPTION_UPPER;
+    if ((problem->flags & LW_SYMMETRIC) && lw_is_complex(problem->dtype))
+        problem->options |= LW_OPTION_SYMMETRIC;
+    return 0;
+}
+
+int lw_lower_sysv(lw_problem *problem) {
+    lw_lower_indefinite(problem);
+    if (problem->options & LW_OPTION_UPPER)
+        (problem->options & LW_OPTION_SYMMETRIC ? lw_transpose : take_adjoint)(&problem->views[0]);
+    problem->options = (problem->options & ~LW_OPTION_UPPER) | LW_OPTION_MIRROR;
+    return 0;
+}
+
+int lw_lower_pstrf(lw_problem *problem) {
+    if (isnan(problem->parameters.reals[0]))
+        return lw_fail(LW_ERROR_ARGUMENT, problem->name, "tol is NaN");
+    return lw_lower_hermitian(problem);
+}
+
+int lw_lower_chud(lw_problem *problem) {
+    if (problem->flags & LW_DOWNDATE) problem->options |= LW_OPTION_DOWNDATE;
+    return lw_lower_hermitian(problem);
+}
+
+int lw_lower_condition(lw_problem *problem) {
+    /* Up to here the whole inverse takes no longer than the solves of an estimate. */
+    enum { EXACT_ORDER = 12 };
+    problem->sizes.k = problem->sizes.n <= EXACT_ORDER ? problem->sizes.n : 2;
+    if (problem->flags & LW_TRANS) problem->options |= LW_OPTION_TRANSPOSE;
+    return lw_lower_hermitian(problem);
+}
+
 int lw_lower_trsm(lw_problem *problem) {
     if (problem->views[0].part == LW_PART_UPPER) problem->options |= LW_OPTION_UPPER;
     if (problem->flags & LW_UNIT_DIAGONAL) problem->options |= LW_OPTION_UNIT;

@@ -56,12 +56,17 @@ static inline bool lw_slot_is_panel(int slot) { return slot == LW_SLOT_B || slot
     FACTOR(GETRF, getrf) BOTH(GETRS, getrs) BOTH(GESV, gesv) FACTOR(GETRI, getri)             \
     FACTOR(INV, inv) FACTOR(DET, det) FACTOR(SLOGDET, slogdet) FACTOR(POTRF, potrf)           \
     BOTH(POTRS, potrs) BOTH(POSV, posv) BOTH(TRSM, trsm) BOTH(GTSV, gtsv)                     \
-    BOTH(GBSV, gbsv) BOTH(PBSV, pbsv)                                                         \
     FACTOR(GEQRF, geqrf) FACTOR(GEQP3, geqp3) FACTOR(ORGQR, orgqr) BOTH(ORMQR, ormqr)         \
     FACTOR(QR, qr) BOTH(GELS, gels) BOTH(GELSD, gelsd) FACTOR(SYEVD, syevd)                   \
-    FACTOR(SYGVD, sygvd) FACTOR(SYTRD, sytrd) FACTOR(GEHRD, gehrd) FACTOR(ORGHR, orghr)       \
+    FACTOR(SYGVD, sygvd) FACTOR(SYTRD, sytrd) FACTOR(ORGHR, orghr)                            \
     FACTOR(SVD, svd) BOTH(GEMM, gemm) FACTOR(SYRK, syrk)                                      \
     FACTOR(GEEV, geev) FACTOR(GEES, gees) FACTOR(TRSEN, trsen)
+
+/* On a GPU the kernel takes every size of these. */
+#define LW_KERNELS_WITH_CPU_ADAPTERS(FACTOR, BOTH)                                            \
+    BOTH(GBSV, gbsv) BOTH(PBSV, pbsv) FACTOR(GEHRD, gehrd) FACTOR(SYTRF, sytrf)               \
+    BOTH(SYTRS, sytrs) FACTOR(PSTRF, pstrf) FACTOR(CHUD, chud) FACTOR(GECON, gecon)           \
+    FACTOR(POCON, pocon)
 
 #define LW_STEPS(FACTOR)                                                                      \
     FACTOR(MEASURE, measure) FACTOR(DIVIDE, divide) FACTOR(TRUNCATE, truncate)                \
@@ -70,11 +75,13 @@ static inline bool lw_slot_is_panel(int slot) { return slot == LW_SLOT_B || slot
     FACTOR(HERMITIAN_FUNCTION, hermitian_function) FACTOR(WEIGH_VECTORS, weigh_vectors)       \
     FACTOR(TAYLOR_GROUPS, taylor_groups) FACTOR(ADD_IDENTITY, add_identity)                   \
     FACTOR(SQUARE, square) FACTOR(ADMIT, admit) FACTOR(DELIVER, deliver)                      \
-    FACTOR(SCHUR_FUNCTION, schur_function)
+    FACTOR(SCHUR_FUNCTION, schur_function) FACTOR(UNFOLD_LDL, unfold_ldl)
 
-#define LW_STAGES_FOR_ANY_TYPE(FACTOR, BOTH) LW_KERNELS_WITH_ADAPTERS(FACTOR, BOTH) LW_STEPS(FACTOR)
+#define LW_STAGES_FOR_ANY_TYPE(FACTOR, BOTH)                                                  \
+    LW_KERNELS_WITH_ADAPTERS(FACTOR, BOTH) LW_KERNELS_WITH_CPU_ADAPTERS(FACTOR, BOTH) LW_STEPS(FACTOR)
 #define LW_STAGES(FACTOR, BOTH) LW_STAGES_FOR_ANY_TYPE(FACTOR, BOTH) FACTOR(STEVD, stevd)
-#define LW_ADAPTERS(EACH) LW_KERNELS_WITH_ADAPTERS(EACH, EACH) EACH(STEVD, stevd)
+#define LW_GPU_ADAPTERS(EACH) LW_KERNELS_WITH_ADAPTERS(EACH, EACH) EACH(STEVD, stevd)
+#define LW_ADAPTERS(EACH) LW_GPU_ADAPTERS(EACH) LW_KERNELS_WITH_CPU_ADAPTERS(EACH, EACH)
 
 #define LW_ID(id, name) LW_##id,
 typedef enum lw_primitive_id { LW_ADAPTERS(LW_ID) LW_STEPS(LW_ID) LW_PRIMITIVE_COUNT } lw_primitive_id;
@@ -168,6 +175,17 @@ static const lw_primitive lw_primitives[LW_PRIMITIVE_COUNT] = {
     /* lower A, B -> B */
     [LW_POTRS] = {0, {A_(nn), RHS_(nr)}},
     [LW_POSV] = {0.17f, {FACTORED_(nn), RHS_(nr)}},
+    /* either triangle of A -> A, PIV */
+    [LW_SYTRF] = {0.17f, {FACTORED_(nn), S_(PIV, n)}, LW_KEEPS_FACTORS},
+    /* that A, PIV, B -> B */
+    [LW_SYTRS] = {0, {A_(nn), S_(PIV, n), RHS_(nr), S_(C, 1r)}},
+    /* lower A -> A, PIV */
+    [LW_PSTRF] = {0.17f, {A_(nn), S_(PIV, n)}},
+    /* lower A, U -> A */
+    [LW_CHUD] = {0, {A_(nn), S_(U, nk)}},
+    /* A or lower A, D (the norm) -> E; k is n for the exact value, or else 2 */
+    [LW_GECON] = {0.5f, {A_(nn), S_(U, nk), S_(D, 1), S_(E, 1)}},
+    [LW_POCON] = {0.5f, {A_(nn), S_(U, nk), S_(D, 1), S_(E, 1)}},
     /* triangular A, B -> B, with A X = alpha B */
     [LW_TRSM] = {0, {A_(nn), RHS_(nr)}},
     /* V (below the diagonal), A (the diagonal), U (above it), B -> B */
@@ -226,6 +244,7 @@ static const lw_primitive lw_primitives[LW_PRIMITIVE_COUNT] = {
     [LW_CONDITION] = {0, {A_(1), S_(D, 1), S_(E, 1)}, LW_IS_STEP},
     [LW_CLEAR_REFLECTORS] = {0, {A_(nn), S_(U, nk)}, LW_IS_STEP},
     [LW_ORDER_BY_SIZE] = {0, {A_(1), S_(U, nk), S_(V, nk), S_(D, n)}, LW_IS_STEP},
+    [LW_UNFOLD_LDL] = {0, {A_(nn), S_(U, nn), S_(PIV, d)}, LW_IS_STEP},
 
     /* See kernels/functions/. The first three are whole functions: A -> U, and for POLAR also A. */
     [LW_EXPM] = {10, {A_(nn), S_(U, nn), S_(V, tn), S_(TAU, d)}, LW_IS_STEP},

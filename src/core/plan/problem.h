@@ -57,6 +57,11 @@ static inline bool lw_is_converted(const lw_problem *problem, const lw_view *vie
     return lw_real_dtype(view->dtype) != lw_real_dtype(problem->dtype);
 }
 
+/* Whether whoever loads this triangle is to fill in the other. */
+static inline bool lw_is_mirrored(const lw_problem *problem, const lw_view *view) {
+    return (problem->options & LW_OPTION_MIRROR) && view->part == LW_PART_LOWER;
+}
+
 static inline void lw_transpose(lw_view *view) {
     int64_t rows = view->rows, row_stride = view->row_stride;
     view->rows = view->cols;

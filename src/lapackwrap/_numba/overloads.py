@@ -21,7 +21,7 @@ from lapackwrap._numba.core_call import (
     resume_flushing,
     suspend_flushing,
 )
-from lapackwrap.lapack._forms import CONSTANT_OPTIONS, FORMS
+from lapackwrap.lapack._forms import CONSTANT_OPTIONS, FORMS, Form
 
 _COMMON_FLAGS: dict[str, flags.Choices] = {
     "path": {"auto": 0, "vendor": flags.PATH_VENDOR, "kernel": flags.PATH_KERNEL},
@@ -73,7 +73,10 @@ def _implementation(
         )
     form = FORMS[name]
     others = list(inspect.signature(function).parameters)[len(form.inputs) :]
-    inputs = {key: _array_type(name, key, arguments[key]) for key in form.inputs}
+    inputs = {key: arguments[key] for key in form.inputs}
+    numbers = [key for key in form.real_inputs if isinstance(inputs[key], types.Number)]
+    inputs |= {key: types.Array(types.unliteral(inputs[key]), 0, "C") for key in numbers}
+    inputs = {key: _array_type(name, key, argument) for key, argument in inputs.items()}
     options = {key: _constant(arguments[key]) for key in others if key != "out"}
     for key in _CONSTANTS:
         if options.get(key) is _UNKNOWN:
@@ -81,10 +84,10 @@ def _implementation(
 
     sample = _run_on_nothing(function, inputs, options)
     outputs = _output_types(name, sample, arguments["out"])
-    integers = form.integer_inputs
-    floats = [as_dtype(t.dtype) for key, t in inputs.items() if t and key not in integers]
+    unpromoted = form.integer_inputs + form.real_inputs
+    floats = [as_dtype(t.dtype) for key, t in inputs.items() if t and key not in unpromoted]
     dtype = np.result_type(*(each if each.kind in "fc" else np.float64 for each in floats))
-    operands = "".join(f"{_converted(k, t, k in integers, dtype)}, " for k, t in inputs.items())
+    operands = "".join(f"{_converted(k, t, form, dtype)}, " for k, t in inputs.items())
     parameters = "".join(f"{-1 if options[key] is None else key}, " for key in form.parameters)
     choices = form.flags | _COMMON_FLAGS
     flag_word = " | ".join(_flag(k, options[k], choices[k]) for k in options if k in choices)
@@ -104,6 +107,8 @@ def _implementation(
         "as_type": _as_type,
         "at_least_one": _at_least_one,
         "scalar_type": dtype.type,
+        "as_array": np.asarray,
+        "real_type": np.finfo(dtype).dtype.type,
     }
 
 
@@ -178,10 +183,12 @@ def _result_type(sample: Any, outputs: list[Any]) -> Any:
     return types.BaseTuple.from_types(members, type(sample))
 
 
-def _converted(key: str, array: Any, is_integer: bool, dtype: np.dtype[Any]) -> str:
+def _converted(key: str, array: Any, form: Form, dtype: np.dtype[Any]) -> str:
     if array is None:
         return "None"
-    if is_integer:
+    if key in form.real_inputs:
+        return f"as_type(as_array({key}), real_type)"
+    if key in form.integer_inputs:
         return key if array.dtype == types.int32 else f"as_int32({key})"
     return key if as_dtype(array.dtype) == dtype else f"as_type({key}, scalar_type)"
 

@@ -32,7 +32,14 @@ from lapackwrap.linalg._arithmetic.vectors import cross, outer, vecdot
 from lapackwrap.linalg._banded import eigh_tridiagonal, solve_banded, solveh_banded
 from lapackwrap.linalg._condition import cond
 from lapackwrap.linalg._eigen import eig, eigh, eigvals, eigvalsh
-from lapackwrap.linalg._factors import cho_factor, cho_solve, lu_factor, lu_solve, solve_triangular
+from lapackwrap.linalg._factors import (
+    cho_factor,
+    cho_solve,
+    ldl,
+    lu_factor,
+    lu_solve,
+    solve_triangular,
+)
 from lapackwrap.linalg._functions import expm, fractional_matrix_power, logm, polar, sqrtm
 from lapackwrap.linalg._least_squares import lstsq, qr
 from lapackwrap.linalg._matmul import matmul
@@ -59,6 +66,7 @@ __all__ = [
     "fractional_matrix_power",
     "hessenberg",
     "inv",
+    "ldl",
     "logm",
     "lstsq",
     "lu",

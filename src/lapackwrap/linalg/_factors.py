@@ -4,7 +4,7 @@ from functools import partial
 from typing import Unpack
 
 from lapackwrap._arrays.axes import Core
-from lapackwrap._flags import PIVOTS_FROM_ZERO, UNIT_DIAGONAL, UPPER
+from lapackwrap._flags import PIVOTS_FROM_ZERO, SYMMETRIC, UNIT_DIAGONAL, UPPER
 from lapackwrap.linalg._calls.direct import Direct
 from lapackwrap.linalg._calls.failures import NONFINITE_MESSAGE, Failures
 from lapackwrap.linalg._scipy_rules import arithmetic_type, transpose_flag
@@ -28,6 +28,9 @@ _LU_FACTOR = _as_scipy("lu_factor", "getrf", (Core.MATRIX,), "lu piv", failures=
 _LU_SOLVE = _as_scipy("lu_solve", "getrs", _LU_AND_B, "x", failures=_ONLY_BAD_PIVOTS, finite="b")
 _CHO_FACTOR = _as_scipy("cho_factor", "potrf", (Core.SQUARE,), "c", failures=_INDEFINITE)
 _CHO_SOLVE = _as_scipy("cho_solve", "potrs", _A_AND_B, "x", finite="c b")
+_LDL = _as_scipy(
+    "ldl", "ldl", (Core.SQUARE,), "lu d perm", failures=Failures(nonfinite=NONFINITE_MESSAGE)
+)
 _SOLVE_TRIANGULAR = _as_scipy(
     "solve_triangular", "trtrs", _A_AND_B, "x", failures=_ZERO_DIAGONAL, finite="a b"
 )
@@ -144,3 +147,27 @@ def solve_triangular(
     flags = transpose_flag("solve_triangular", trans)
     flags |= (0 if lower else UPPER) | (UNIT_DIAGONAL if unit_diagonal else 0)
     return _SOLVE_TRIANGULAR.run(options, (a, b), flags, check_finite)
+
+
+def ldl(
+    A: Array,
+    lower: bool = True,
+    hermitian: bool = True,
+    overwrite_a: bool = False,
+    check_finite: bool = True,
+    **options: Unpack[Options],
+) -> tuple[Array, Array, Array]:
+    """The factors of ``A = lu @ d @ lu.H``, or of ``lu @ d @ lu.T``, as `scipy.linalg.ldl`.
+
+    Shapes: A (..., n, n) -> lu (..., n, n), d (..., n, n), perm (..., n). `d` has diagonal blocks
+    of order 1 and 2, and ``lu[perm]`` is a unit triangle on the side of `A` that is read. A
+    singular matrix has factors too. `overwrite_a` is ignored.
+
+    >>> lu, d, perm = ldl([[1, 4], [4, 8]])
+    >>> lu[perm], d.diagonal()
+    (array([[1. , 0. ],
+           [0.5, 1. ]]), array([ 8., -1.]))
+    """
+    flags = (0 if lower else UPPER) | (0 if hermitian else SYMMETRIC)
+    result: tuple[Array, Array, Array] = _LDL.run(options, (A,), flags, check_finite)
+    return result

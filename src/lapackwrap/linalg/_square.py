@@ -6,7 +6,8 @@ from lapackwrap._arrays.axes import Core
 from lapackwrap._flags import UPPER
 from lapackwrap.linalg._calls.direct import Direct
 from lapackwrap.linalg._calls.failures import Failures
-from lapackwrap.linalg._types import Array, Options, SlogdetResult
+from lapackwrap.linalg._structured import SCIPYS_KEYWORDS, solve_as_scipy
+from lapackwrap.linalg._types import Array, Options, SlogdetResult, SolveOptions
 
 _SINGULAR = Failures("Singular matrix")
 _INDEFINITE = Failures(
@@ -21,16 +22,25 @@ _SLOGDET = Direct("slogdet", "slogdet", _A, "sign logabsdet", SlogdetResult)
 _CHOLESKY = Direct("cholesky", "potrf", _A, "c", wrapped="c", failures=_INDEFINITE, retries=True)
 
 
-def solve(a: Array, b: Array, **options: Unpack[Options]) -> Array:
+def solve(a: Array, b: Array, **options: Unpack[SolveOptions]) -> Array:
     """Solve ``a @ x = b``, as `numpy.linalg.solve`.
 
     Shapes: a (..., n, n), b (..., n, k) -> x (..., n, k); or b (n,) -> x (..., n).
     A singular matrix raises `LinAlgError`. One that is broadcast is factored once.
 
+    With any of the keywords of `scipy.linalg.solve` it follows that function. `assume_a` is then
+    "gen", "sym", "her", "pos", "diagonal", "tridiagonal", "banded", "lower triangular" or
+    "upper triangular". The second to fourth read the upper triangle, or with `lower` the other.
+
     >>> solve([[[2, 0], [0, 4]], [[1, 1], [0, 1]]], [2, 8])
     array([[ 1.,  2.],
            [-6.,  8.]])
+    >>> solve([[0, 3], [0, 0]], [6, 3], assume_a="sym")
+    array([1., 2.])
     """
+    # Named in the signature, their defaults would slow every small call.
+    if options and not SCIPYS_KEYWORDS.isdisjoint(options):
+        return solve_as_scipy(a, b, **options)
     return _SOLVE.run(options, (a, b))
 
 

@@ -17,6 +17,15 @@ class Options(TypedDict, total=False):
     path: Path
 
 
+class SolveOptions(Options, total=False):
+    assume_a: str | None
+    lower: bool
+    transposed: bool
+    check_finite: bool
+    overwrite_a: bool
+    overwrite_b: bool
+
+
 class EigResult(NamedTuple):
     eigenvalues: Array
     eigenvectors: Array

@@ -27,6 +27,7 @@ py.install_sources(
   '_scipy_rules.py',
   '_singular.py',
   '_square.py',
+  '_structured.py',
   '_types.py',
   subdir: 'lapackwrap/linalg',
   preserve_path: true,

@@ -165,7 +165,9 @@ LW_INLINE slots load_inputs(lw_primitive_id id, const lw_ports *ports, int64_t g
         load(ports, LW_SLOT_U, group, 0, block(s.u, 0, 0, n - 1, 1));
         load(ports, LW_SLOT_V, group, 0, block(s.v, 0, 0, n - 1, 1));
     }
-    if (id == LW_GETRS && has_pivots(&s))
+    if (id == LW_CHUD)
+        load(ports, LW_SLOT_U, group, 0, s.u = make_matrix(s.u.data, s.a.rows, 1, 1, 1));
+    if ((id == LW_GETRS && has_pivots(&s)) || id == LW_SYTRS)
         move_pivots(true, &ports->inputs[LW_SLOT_PIV], group, s.piv, s.a.rows);
     if (id == LW_SYRK && (s.options & LW_OPTION_ADDEND)) load(ports, LW_SLOT_U, group, 0, s.u);
     if (lw_primitives[id].traits & LW_MULTIPLIES)
@@ -196,6 +198,9 @@ FINISH(getrf) {
     if (has_pivots(&s)) move_pivots(false, &ports->results[LW_SLOT_PIV], group, s.piv, s.a.rows);
 }
 
+FINISH(sytrf) { finish_getrf(ports, group, s, nrhs); }
+FINISH(chud) { finish_potrf(ports, group, s, nrhs); }
+
 FINISH(qr) {
     store(ports, LW_SLOT_U, group, 0, s.u);
     store(ports, LW_SLOT_A, group, 0, s.a);
@@ -225,6 +230,7 @@ FINISH_BY_SOLVING(gesv)
 FINISH_BY_SOLVING(gtsv)
 FINISH_BY_SOLVING(potrs)
 FINISH_BY_SOLVING(getrs)
+FINISH_BY_SOLVING(sytrs)
 FINISH_BY_SOLVING(trsm)
 
 /* A copy for each case, so that the plain one keeps its registers. */

@@ -10,7 +10,8 @@ LW_INLINE bool solves(lw_primitive_id id) { return id == LW_POSV || id == LW_GES
 /* With one lane an exchange of rows is a branch, and the general kernel takes fewer of them. */
 LW_INLINE bool suits_unguarded(lw_primitive_id id, const lw_problem *problem) {
     if (LANES == 1 && !is_definite(id)) return false;
-    return (!solves(id) || (problem->sizes.nrhs == 1 && !problem->options)) &&
+    return (!solves(id) ||
+            (problem->sizes.nrhs == 1 && !(problem->options & LW_OPTION_NO_PIVOT))) &&
            lw_takes(LW_FAST_UNGUARDED);
 }
 

@@ -48,13 +48,18 @@ KERNELS(UNGUARDED, GENERAL)
 #  define FUNCTIONS(X)                                                                         \
     X(EXPM, expm, 2) X(EXPM, expm, 3) X(EXPM, expm, 4) X(POLAR, polar, 2) X(POLAR, polar, 3)   \
     X(HERMITIAN_FUNCTION, hermitian_function, 2) X(HERMITIAN_FUNCTION, hermitian_function, 3)
+#  define SYMMETRIC(X)                                                                         \
+    X(SYTRF, sytrf, 3) X(SYTRF, sytrf, 4) X(SYTRS, sytrs, 3) X(SYTRS, sytrs, 4)                \
+    X(CHUD, chud, 3) X(CHUD, chud, 4)
 #else
 #  define FUNCTIONS(X)
+#  define SYMMETRIC(X)
 #endif
 #define FUNCTION(ID, name, n) DEFINE_FUNCTION(name##_##n, ID, name, n)
 FUNCTIONS(FUNCTION)
+SYMMETRIC(GENERAL)
 
 #define LIST(ID, name, n) [LW_##ID][n] = name##_##n,
 lw_ported_kernel *const LW_BUILT(fixed)[LW_PRIMITIVE_COUNT][LW_MAX_FIXED_SIZE + 1] = {
-    KERNELS(LIST, LIST) FUNCTIONS(LIST)};
+    KERNELS(LIST, LIST) FUNCTIONS(LIST) SYMMETRIC(LIST)};
 /* clang-format on */

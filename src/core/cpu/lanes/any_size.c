@@ -32,6 +32,14 @@ static int find_lone_lost_pivot(lw_factors kind, lw_strided factors, void *work)
     return (int)find_lost_pivot(kind, as_matrix(factors), work);
 }
 
+static int clear_lone_lost_block(lw_strided factors, int options, void *piv, void *work) {
+    bool is_turned = options & LW_OPTION_UPPER;
+    matrix a = is_turned ? mirrored(upside_down(as_matrix(factors))) : as_matrix(factors);
+    admit_pivots(piv, a.rows, options);
+    integer lost = clear_lost_block(a, find_lost_block(a, piv, work, is_hermitian_under(options)));
+    return (int)(is_turned ? from_other_end(lost, a.rows) : lost);
+}
+
 static bool balance_lone_rows(lw_strided a, void *factors) {
     return balance_rows(as_matrix(a), true, factors, (real *)factors + a.rows);
 }
@@ -109,7 +117,7 @@ LONE(DEFINE_LONE_CHOLESKY, DEFINE_LONE)
 #define LIST_BOTH(ID, name) [LW_##ID] = {factor_##name, apply_##name},
 
 #if LW_HAS_FIXED_SIZES
-const seldom_steps LW_BUILT(seldom) = {widen_extremes, find_lost_pivot, balance_rows,
+const seldom_steps LW_BUILT(seldom) = {widen_extremes, find_lost_pivot, find_lost_block, balance_rows,
                                        orthogonalize_columns};
 #endif
 
@@ -128,6 +136,7 @@ const lw_kernels LW_BUILT(kernels) = {
     LONE(LIST_LONE, LIST_LONE)
 #if LW_VECTOR_BYTES == 0
     .find_lost_pivot = find_lone_lost_pivot,
+    .clear_lost_block = clear_lone_lost_block,
     .balance_rows = balance_lone_rows,
     .multiply_pivots = multiply_lone_pivots,
     .balance_band = balance_lone_band,

@@ -85,7 +85,7 @@ static const lw_stages *choose_stages(const lw_kernels *kernels, const lw_proble
         !lw_result(problem, LW_SLOT_U) && kernels->unrolled_geev.factor &&
         lw_takes(LW_FAST_UNROLLED))
         return &kernels->unrolled_geev;
-    bool is_short = problem->primitive == LW_GESV && !problem->options &&
+    bool is_short = problem->primitive == LW_GESV && !(problem->options & LW_OPTION_NO_PIVOT) &&
                     problem->sizes.nrhs == 1 && problem->sizes.n <= LW_SHORT_COLUMN_ROWS &&
                     kernels->short_gesv.factor && lw_takes(LW_FAST_SHORT_COLUMNS);
     return is_short ? &kernels->short_gesv : &kernels->stages[problem->primitive];
@@ -182,6 +182,28 @@ int lw_run_lanes(lw_context *context, const lw_problem *problem) {
 
 int lw_run_one_lane(lw_context *context, const lw_problem *problem, lw_path path) {
     return run(context, problem, lw_kernels_for(problem->dtype, true), path);
+}
+
+static void prepare_lone(lane_job *job, const lw_problem *problem) {
+    prepare(job, problem, lw_kernels_for(problem->dtype, true));
+    job->stages = &job->kernels->stages[problem->primitive];
+    job->fixed = NULL;
+    job->shared_run = 1;
+    size_t bytes = lw_bytes((size_t)job->layout.cells, (size_t)job->cell_bytes);
+    job->job = (lw_job){.problem = problem, .grain = 1, .scratch_bytes = LW_ALIGNMENT + bytes};
+}
+
+size_t lw_lone_item_bytes(const lw_problem *problem) {
+    lane_job job;
+    prepare_lone(&job, problem);
+    return job.job.scratch_bytes;
+}
+
+bool lw_compute_lone_item(const lw_problem *problem, void *scratch, int64_t item) {
+    lane_job job;
+    prepare_lone(&job, problem);
+    start(&job.job, scratch);
+    return compute(&job.job, scratch, item, item + 1);
 }
 
 int lw_run_columns(lw_context *context, const lw_problem *problem) {

@@ -123,12 +123,19 @@ static bool lanes_are_adjacent(const lw_tile *tile, char *const *items) {
     return true;
 }
 
+LW_INLINE matrix slot_of(const lw_tile *tile, const lw_view *view, int group) {
+    scalar *slot = (scalar *)(group_cells(tile, group) + tile->layout->offsets[view->slot]);
+    return make_matrix(slot, view->rows, view->cols, lw_row_step(tile->layout, view->slot), 1);
+}
+
 static void conjugate_slot(const lw_tile *tile, const lw_view *view) {
-    for (int group = 0; group < tile->groups; group++) {
-        scalar *slot = (scalar *)(group_cells(tile, group) + tile->layout->offsets[view->slot]);
-        conjugate_entries(
-            make_matrix(slot, view->rows, view->cols, lw_row_step(tile->layout, view->slot), 1));
-    }
+    for (int group = 0; group < tile->groups; group++)
+        conjugate_entries(slot_of(tile, view, group));
+}
+
+static void mirror_slot(const lw_tile *tile, const lw_view *view) {
+    for (int group = 0; group < tile->groups; group++)
+        mirror_lower(slot_of(tile, view, group), is_hermitian_under((int)tile->problem->options));
 }
 
 LW_INLINE void move_numbers(bool packs, int parts, const lw_tile *tile, const lw_view *view,
@@ -156,6 +163,7 @@ LW_INLINE void move(bool packs, const lw_tile *tile, const lw_view *view, char *
 static void pack(const lw_tile *tile, const lw_view *view, char *const *items) {
     move(true, tile, view, items);
     if (view->conjugated) conjugate_slot(tile, view);
+    if (lw_is_mirrored(tile->problem, view)) mirror_slot(tile, view);
 }
 
 /* Eigenvalue or vector k of a paired slot, from its entry at x. See primitives.h. */

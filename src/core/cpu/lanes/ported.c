@@ -23,7 +23,7 @@ static bool open_port(const lane_job *job, const lw_view *view, span items, lw_p
     bool is_regular =
         !(items.count & (lanes - 1)) && (!inner || items.first % length + items.count <= length);
     if (!is_regular || view->rows == 0 || view->cols == 0 || view->conjugated ||
-        lw_takes_subset(problem, view) ||
+        lw_takes_subset(problem, view) || lw_is_mirrored(problem, view) ||
         (lw_is_converted(problem, view) && view->slot != LW_SLOT_PIV))
         return false;
 
@@ -81,11 +81,13 @@ bool lw_run_fixed(const lane_job *job, lw_tile *tile, span items) {
     return has_failed;
 }
 
-/* Whether a slot is there for vectors that are not wanted. */
+/* Whether a slot is there for vectors that are not wanted. Of those that are given, one is taken.
+ */
 static bool lacks_vectors(const lw_problem *problem, lw_slot slot) {
     char cols = lw_primitives[problem->primitive].slots[slot][1];
     return (cols == 'k' || cols == 'v') && !lw_result(problem, slot) &&
-           !lw_has_trait(problem, LW_IS_STEP);
+           !lw_has_trait(problem, LW_IS_STEP) &&
+           !(lw_input(problem, slot) && problem->sizes.k == 1);
 }
 
 lw_ported_kernel *lw_choose_fixed(const lane_job *job, const lw_problem *problem) {

@@ -15,6 +15,7 @@ typedef struct ob_adapter {
     int64_t serial_order;  /* up to which only many right-hand sides are worth threads */
     int64_t single_order;  /* if not 0, past which `factor` may return OB_NEEDS_DOUBLE */
     bool mixes_columns;    /* a NaN in one right-hand side would reach the others */
+    bool may_need_kernel;  /* `factor` may return OB_NEEDS_KERNEL */
     /* Takes the place of the driver and of all the above, for the products. */
     int (*run)(lw_context *context, const lw_problem *problem);
 } ob_adapter;

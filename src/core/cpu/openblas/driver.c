@@ -147,6 +147,11 @@ static bool compute(const ob_job *job, void *scratch, int64_t item) {
         start_like(self, &self->measured, work);
         return has_failed;
     }
+    if (info == OB_NEEDS_KERNEL) {
+        bool has_failed = lw_compute_lone_item(problem, scratch, item);
+        start_like(self, &self->measured, work);
+        return has_failed;
+    }
     if (info == 0 && adapter->apply && work->panel_cols > 0) info = apply_to_panels(adapter, work);
 
     if (lw_voids_results(problem, info))
@@ -170,6 +175,8 @@ int ob_drive(lw_context *context, const lw_problem *problem, const ob_adapter *a
         bytes =
             (size_t)lw_max((int64_t)bytes, (int64_t)measure(&widened, adapter, &self.in_double));
     }
+    if (adapter->may_need_kernel)
+        bytes = (size_t)lw_max((int64_t)bytes, (int64_t)lw_lone_item_bytes(problem));
 
     double work = lw_item_work(problem);
     bool is_large = sizes.nrhs > SERIAL_SIZE ||

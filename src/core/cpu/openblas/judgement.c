@@ -16,6 +16,19 @@ int ob_find_lost_pivot(const ob_work *work, lw_factors kind, ob_block factors) {
         ->find_lost_pivot(kind, as_strided(factors), work->review_space);
 }
 
+int ob_clear_lost_block(const ob_work *work) {
+    /* The kernels' integers are as wide as their numbers. */
+    for (int64_t k = 0; k < work->n; k++) {
+        if (ob_is_single(work->dtype))
+            ((int32_t *)work->e.data)[k] = (int32_t)work->pivots[k];
+        else
+            ((int64_t *)work->e.data)[k] = work->pivots[k];
+    }
+    return lw_kernels_for(work->dtype, true)
+        ->clear_lost_block(as_strided(work->a), (int)work->problem->options, work->e.data,
+                           work->review_space);
+}
+
 bool ob_balance_rows(const ob_work *work) {
     return lw_kernels_for(work->dtype, true)->balance_rows(as_strided(work->a), work->e.data);
 }

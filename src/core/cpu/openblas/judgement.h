@@ -8,6 +8,10 @@
 void ob_take_review(ob_work *work, lw_arena *arena);
 int ob_find_lost_pivot(const ob_work *work, lw_factors kind, ob_block factors);
 
+/* The same for sytrf's factors in A, where it leaves a zero if that does no harm. E has room for a
+ * number in each row. */
+int ob_clear_lost_block(const ob_work *work);
+
 /* Balances the rows of A, with their factors in E, which has room for 2 n. Returns whether it
  * scaled. */
 bool ob_balance_rows(const ob_work *work);

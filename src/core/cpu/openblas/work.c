@@ -76,7 +76,14 @@ void ob_take_space(ob_work *work, lw_arena *arena) {
     work->integer_space = lw_take(arena, (size_t)work->integer_space_length, 1, sizeof(ob_int));
 }
 
-void ob_load(ob_work *work, lw_slot slot) { ob_copy(work->slots[slot], ob_input(work, slot)); }
+void ob_load(ob_work *work, lw_slot slot) {
+    ob_block to = work->slots[slot];
+    ob_copy(to, ob_input(work, slot));
+    if (!lw_is_mirrored(work->problem, lw_input(work->problem, slot))) return;
+    bool conjugates = work->is_complex && !ob_has_option(work, LW_OPTION_SYMMETRIC);
+    if (conjugates) ob_clear(ob_component(ob_diagonal(to), 1));
+    ob_mirror_lower(to, conjugates);
+}
 
 void ob_load_hermitian(ob_work *work, lw_slot slot) {
     ob_copy_lower(work->slots[slot], ob_input(work, slot));

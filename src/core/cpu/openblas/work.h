@@ -6,8 +6,9 @@
 #include "cpu/openblas/blocks/scaling.h"
 #include "cpu/openblas/blocks/wide.h"
 
-/* In place of an info: the driver is to start this single-precision matrix again in double. */
-enum { OB_NEEDS_DOUBLE = INT32_MIN + 1 };
+/* In place of an info: the driver is to start this matrix again, in double precision or in the
+ * kernels, which are slower but take anything. */
+enum { OB_NEEDS_DOUBLE = INT32_MIN + 1, OB_NEEDS_KERNEL = INT32_MIN + 8 };
 
 typedef struct ob_work {
     const lw_problem *problem;
@@ -119,6 +120,12 @@ static inline int ob_screen(ob_work *work, ob_block a) {
 static inline int ob_load_and_screen(ob_work *work) {
     ob_load(work, LW_SLOT_A);
     return ob_screen(work, work->a);
+}
+
+/* For an adapter that leaves scaling to the kernels: 0, LW_NONFINITE or OB_NEEDS_KERNEL. */
+static inline int ob_demand_ordinary(ob_block a) {
+    int shift = ob_find_shift(a, ob_wide_range(a.dtype));
+    return shift == OB_NOT_FINITE ? LW_NONFINITE : shift ? OB_NEEDS_KERNEL : 0;
 }
 
 /* Prepares to solve with a triangle of `a`. Returns the place of the first zero pivot, or 0. */

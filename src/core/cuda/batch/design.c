@@ -64,7 +64,8 @@ static lw_gpu_step choose_step(const lw_problem *problem) {
 
     lw_gpu_family family = lw_gpu_families[problem->primitive];
     if (family == LW_GPU_SOLVE &&
-        (sizes.nrhs > LW_GPU_NARROW_PANEL || problem->options || lw_shared_factor_run(problem) > 1))
+        (sizes.nrhs > LW_GPU_NARROW_PANEL || (problem->options & LW_OPTION_NO_PIVOT) ||
+         lw_shared_factor_run(problem) > 1))
         family = LW_GPU_ELIMINATION;
     lw_gpu_step step = look_up(family, problem);
     if (lw_has_trait(problem, LW_HAS_WIDTH) && sizes.k > LW_GPU_LONE_DIAGONALS)

@@ -137,6 +137,11 @@ class worker {
     __forceinline__ bool factor(window at) {
         math::slots s = slots();
         s.outside = room_for_vectors(at);
+        if constexpr (design.options & LW_OPTION_MIRROR) {
+            math::matrix staged = s.a;
+            staged.data = memory.of<LW_SLOT_A>(matrix).data;
+            if (has_matrix) math::mirror_lower(staged, math::is_hermitian_under(design.options));
+        }
         info = left_undone;
         if constexpr (design.tier == LW_TIER_ROWS) info = run_in_rows(&s, has_matrix);
         if (!has_matrix) return true;

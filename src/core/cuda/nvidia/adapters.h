@@ -6,20 +6,17 @@
 #include "cuda/nvidia/chunks/transfer.h"
 
 #define LW_DECLARE_QUEUE(id, name) lw_queue lw_queue_##name;
-LW_ADAPTERS(LW_DECLARE_QUEUE)
+LW_GPU_ADAPTERS(LW_DECLARE_QUEUE)
 
 /* Solves the problem on the CPU. */
 lw_queue lw_queue_host_visit;
 
-/* These share an adapter, which tells them apart by their operands, or have none. */
+/* These share an adapter, which tells them apart by their operands. */
 #define lw_queue_getri lw_queue_getrs
 #define lw_queue_inv lw_queue_gesv
 #define lw_queue_slogdet lw_queue_det
 #define lw_queue_gees lw_queue_host_visit
 #define lw_queue_trsen lw_queue_host_visit
-#define lw_queue_gehrd NULL
-#define lw_queue_gbsv NULL
-#define lw_queue_pbsv NULL
 
 /* Takes an LW_GESV problem whose A is the entries, and whose rcond is the tolerance. */
 lw_queue lw_queue_csrlsvqr;

@@ -34,6 +34,14 @@ static void factor_each(lw_chunk *chunk, lw_stack a, lw_stack pivots) {
                                                  LW_SCRATCH(chunk), unheeded));
 }
 
+static void load_mirrored(lw_chunk *chunk, lw_move load) {
+    bool is_hermitian = !lw_has_option(chunk, LW_OPTION_SYMMETRIC);
+    load.region = LW_LOWER, load.has_real_diagonal = is_hermitian;
+    lw_move_numbers(chunk, load);
+    lw_stack other = is_hermitian ? lw_adjoint(load.to) : lw_transposed(load.to);
+    lw_move_numbers(chunk, (lw_move){other, load.to, LW_ABOVE, .keeps_rest = true});
+}
+
 /* Balances the rows too, unless the factors are to be returned. */
 static factors factor(lw_chunk *chunk, lw_factors kind) {
     lw_move load = {.from = lw_input_stack(chunk, LW_SLOT_A)};
@@ -42,7 +50,7 @@ static factors factor(lw_chunk *chunk, lw_factors kind) {
     lw_scaling balancing = {0};
     /* Rows come first, since scaling a column down could wipe out its entries in small ones. */
     if (kind == LW_LU_FACTORS) {
-        lw_move_numbers(chunk, load);
+        (lw_has_option(chunk, LW_OPTION_MIRROR) ? load_mirrored : lw_move_numbers)(chunk, load);
         balancing = lw_balance_rows(chunk, a);
         load = (lw_move){.from = a, .to = a};
     }

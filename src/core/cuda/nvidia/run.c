@@ -10,7 +10,7 @@
 #define MOST_EIGENPROBLEMS 16384
 
 #define ADAPTER(id, name) [LW_##id] = lw_queue_##name,
-static lw_queue *const adapters[LW_PRIMITIVE_COUNT] = {LW_ADAPTERS(ADAPTER)};
+static lw_queue *const adapters[LW_PRIMITIVE_COUNT] = {LW_GPU_ADAPTERS(ADAPTER)};
 
 /* Where NVIDIA's batched routines end early. */
 static const struct {

@@ -97,6 +97,16 @@ LW_FUNCTION void complete_hermitian(matrix a) {
     team_sync();
 }
 
+/* What LW_OPTION_MIRROR asks of whoever loads A. */
+LW_INLINE void mirror_lower(matrix a, bool is_hermitian) {
+    EACH (i, 0, a.rows) {
+        FOR (j, 0, i)
+            AT(a, j, i) = conjugate_if(is_hermitian, AT(a, i, j));
+        if (LW_COMPLEX && is_hermitian) AT(a, i, i) = from_real(re(AT(a, i, i)));
+    }
+    team_sync();
+}
+
 /* Its position counted from 1, or 0 if there is none. */
 LW_FUNCTION integer first_zero_on_diagonal(matrix a) {
     integer position = splat_integer(0);

@@ -4,16 +4,19 @@
 #include "kernels/functions/codes.h"
 
 enum {
-    LW_OPTION_UPPER = 1 << 0,          /* trsm, pbsv: the upper triangle is given */
+    LW_OPTION_UPPER = 1 << 0,          /* trsm, pbsv, sytrf, sytrs: the upper triangle is given */
     LW_OPTION_UNIT = 1 << 1,           /* trsm: its diagonal is taken as ones */
     LW_OPTION_CHECK_DIAGONAL = 1 << 2, /* trsm: a zero on it is a failure */
     LW_OPTION_NO_PIVOT = 1 << 3,
-    LW_OPTION_TRANSPOSE = 1 << 4,    /* getrs: solve with the transpose */
+    LW_OPTION_TRANSPOSE = 1 << 4,    /* getrs, gecon: of the transposed matrix */
     LW_OPTION_ADJOINT = 1 << 5,      /* ormqr: apply Q^H; syrk: the product is A A^H */
     LW_OPTION_WIDE = 1 << 6,         /* gels, gelsd, svd: A is the adjoint of the caller's matrix */
     LW_OPTION_QR_ITERATION = 1 << 7, /* svd: the caller asked for gesvd */
     LW_OPTION_ADDEND = 1 << 8,       /* gemm, syrk: beta times an input is added */
     LW_OPTION_FIXED_COLUMNS = 1 << 9, /* geqp3: PIV is loaded */
+    LW_OPTION_MIRROR = 1 << 14,       /* gesv: loading A fills its upper triangle from the lower */
+    LW_OPTION_SYMMETRIC = 1 << 15,    /* that, sytrf and sytrs: the triangles are not conjugates */
+    LW_OPTION_DOWNDATE = 1 << 16,     /* chud */
     LW_OPTION_SORT = 1 << 20,         /* gees, trsen: data decides which entries are read */
     LW_OPTION_SUBSET = 1 << 19,       /* syevd, sygvd, stevd: only pairs il to iu are stored */
     /* For steps.h. */

@@ -1,4 +1,5 @@
-/* The loops whose speed depends on knowing the type. Only fix_signs heeds `conjugated`. */
+/* The loops whose speed depends on knowing the type. Only fix_signs and gather_hermitian heed
+ * `conjugated`. */
 #pragma once
 
 #include "block.h"
@@ -19,6 +20,9 @@ typedef struct ob_arithmetic {
     void (*scale_rows)(ob_block a, const void *factors);
     /* Turns column-major V^H V into the T with H(1) H(2) ... = I - V T V^H. */
     void (*merge_reflectors)(ob_block t, const void *tau);
+    /* Fills a lower triangle with the rows and columns order[i] - 1 of a Hermitian matrix, of which
+     * `from` has the lower one. */
+    void (*gather_hermitian)(ob_block to, ob_block from, const ob_int *order);
 } ob_arithmetic;
 
 const ob_arithmetic *ob_arithmetic_of(int dtype);

@@ -118,8 +118,20 @@ static void TYPED(merge_reflectors)(ob_block t, const void *scalars) {
     }
 }
 
+static void TYPED(gather_hermitian)(ob_block to, ob_block from, const ob_int *order) {
+    for (int64_t i = 0; i < to.rows; i++) {
+        for (int64_t j = 0, row = order[i] - 1; j <= i; j++) {
+            int64_t col = order[j] - 1;
+            SCALAR x = AT(from, lw_max(row, col), lw_min(row, col));
+            AT(to, i, j) = (row < col) != from.conjugated ? (SCALAR)conj(x) : x;
+        }
+        AT(to, i, i) = (REAL)AT(to, i, i);
+    }
+}
+
 static const ob_arithmetic TYPED(table) = {TYPED(scale), TYPED(add), TYPED(swap_rows),
-                                           TYPED(fix_signs), TYPED(find_row_peaks), TYPED(scale_rows), TYPED(merge_reflectors)};
+                                           TYPED(fix_signs), TYPED(find_row_peaks), TYPED(scale_rows),
+                                           TYPED(merge_reflectors), TYPED(gather_hermitian)};
 
 #undef AT
 #undef TYPED

@@ -22,31 +22,10 @@
 #define RTLD_DEEPBIND 0 /* there a library binds to its own symbols anyway */
 #endif
 
-/* Without their type letters. */
+#define NAMES(id, real, complex) {real, complex},
 static const struct {
     const char *real, *complex;
-} names[OB_ROUTINE_COUNT] = {
-    [OB_GEMV] = {"gemv", "gemv"},       [OB_GER] = {"ger", "geru"},
-    [OB_GEMM] = {"gemm", "gemm"},       [OB_SYRK] = {"syrk", "syrk"},
-    [OB_HERK] = {"syrk", "herk"},       [OB_TRSV] = {"trsv", "trsv"},
-    [OB_TRSM] = {"trsm", "trsm"},       [OB_GETRF] = {"getrf", "getrf"},
-    [OB_GETRF2] = {"getrf2", "getrf2"}, [OB_POTRF] = {"potrf", "potrf"},
-    [OB_GTSV] = {"gtsv", "gtsv"},       [OB_GTTRF] = {"gttrf", "gttrf"},
-    [OB_GTTRS] = {"gttrs", "gttrs"},    [OB_GEQR2] = {"geqr2", "geqr2"},
-    [OB_GBTRF] = {"gbtrf", "gbtrf"},    [OB_GBTRS] = {"gbtrs", "gbtrs"},
-    [OB_PBTRF] = {"pbtrf", "pbtrf"},    [OB_PBTRS] = {"pbtrs", "pbtrs"},
-    [OB_STEBZ] = {"stebz", NULL},       [OB_STEIN] = {"stein", NULL},
-    [OB_ORM2R] = {"orm2r", "unm2r"},    [OB_GEQP3] = {"geqp3", "geqp3"},
-    [OB_GELSD] = {"gelsd", "gelsd"},    [OB_SYGST] = {"sygst", "hegst"},
-    [OB_SYTRD] = {"sytrd", "hetrd"},    [OB_STEDC] = {"stedc", NULL},
-    [OB_STEQR] = {"steqr", NULL},       [OB_STERF] = {"sterf", NULL},
-    [OB_GEHRD] = {"gehrd", "gehrd"},    [OB_GESDD] = {"gesdd", "gesdd"},
-    [OB_GESVD] = {"gesvd", "gesvd"},    [OB_GEEV] = {"geev", "geev"},
-    [OB_GEES] = {"gees", "gees"},       [OB_GEBAL] = {"gebal", "gebal"},
-    [OB_GEBAK] = {"gebak", "gebak"},    [OB_TREVC3] = {"trevc3", "trevc3"},
-    [OB_PSTRF] = {"pstrf", "pstrf"},    [OB_GESVJ] = {"gesvj", "gesvj"},
-    [OB_GEJSV] = {"gejsv", "gejsv"},    [OB_TRSEN] = {"trsen", "trsen"},
-};
+} names[] = {OB_ROUTINES(NAMES)};
 
 /* Every Fortran argument is one word, and a routine ignores words beyond its own, so the longest
  * argument list serves for all. */

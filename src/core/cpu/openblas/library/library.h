@@ -12,50 +12,31 @@ typedef int32_t ob_int;
 #define OB_INT_MAX INT32_MAX
 #endif
 
-/* By their real names. Those from OB_GETRF on are LAPACK's, and end in an `info` argument. */
-typedef enum ob_routine {
-    OB_GEMV,
-    OB_GER,
-    OB_GEMM,
-    OB_SYRK,
-    OB_HERK,
-    OB_TRSV,
-    OB_TRSM,
-    OB_GETRF,
-    OB_GETRF2,
-    OB_POTRF,
-    OB_GTSV,
-    OB_GTTRF,
-    OB_GTTRS,
-    OB_GBTRF,
-    OB_GBTRS,
-    OB_PBTRF,
-    OB_PBTRS,
-    OB_GEQR2,
-    OB_ORM2R,
-    OB_GEQP3,
-    OB_GELSD,
-    OB_SYGST,
-    OB_SYTRD,
-    OB_STEDC,
-    OB_STEQR,
-    OB_STERF,
-    OB_STEBZ,
-    OB_STEIN,
-    OB_GEHRD,
-    OB_GESDD,
-    OB_GESVD,
-    OB_GEEV,
-    OB_GEES,
-    OB_TRSEN,
-    OB_GEBAL,
-    OB_GEBAK,
-    OB_TREVC3,
-    OB_PSTRF,
-    OB_GESVJ,
-    OB_GEJSV,
-    OB_ROUTINE_COUNT
-} ob_routine;
+/* Each with its real and its complex name, without the type letter. Those from GETRF on end in an
+ * `info` argument. */
+/* clang-format off */
+#define OB_ROUTINES(X)                                                                             \
+    X(GEMV, "gemv", "gemv")        X(GER, "ger", "geru")          X(GEMM, "gemm", "gemm")          \
+    X(SYRK, "syrk", "syrk")        X(HERK, "syrk", "herk")        X(TRSV, "trsv", "trsv")          \
+    X(TRSM, "trsm", "trsm")        X(LACN2, "lacn2", "lacn2")     X(GETRF, "getrf", "getrf")       \
+    X(GETRF2, "getrf2", "getrf2")  X(POTRF, "potrf", "potrf")     X(GTSV, "gtsv", "gtsv")          \
+    X(GTTRF, "gttrf", "gttrf")     X(GTTRS, "gttrs", "gttrs")     X(GBTRF, "gbtrf", "gbtrf")       \
+    X(GBTRS, "gbtrs", "gbtrs")     X(PBTRF, "pbtrf", "pbtrf")     X(PBTRS, "pbtrs", "pbtrs")       \
+    X(GEQR2, "geqr2", "geqr2")     X(ORM2R, "orm2r", "unm2r")     X(GEQP3, "geqp3", "geqp3")       \
+    X(GELSD, "gelsd", "gelsd")     X(SYGST, "sygst", "hegst")     X(SYTRD, "sytrd", "hetrd")       \
+    X(STEDC, "stedc", NULL)        X(STEQR, "steqr", NULL)        X(STERF, "sterf", NULL)          \
+    X(STEBZ, "stebz", NULL)        X(STEIN, "stein", NULL)        X(GEHRD, "gehrd", "gehrd")       \
+    X(GESDD, "gesdd", "gesdd")     X(GESVD, "gesvd", "gesvd")     X(GEEV, "geev", "geev")          \
+    X(GEES, "gees", "gees")        X(TRSEN, "trsen", "trsen")     X(GEBAL, "gebal", "gebal")       \
+    X(GEBAK, "gebak", "gebak")     X(TREVC3, "trevc3", "trevc3")  X(PSTRF, "pstrf", "pstrf")       \
+    X(SYTRF, "sytrf", "sytrf")     X(HETRF, "sytrf", "hetrf")     X(SYTRS, "sytrs", "sytrs")       \
+    X(HETRS, "sytrs", "hetrs")     X(SYTRS2, "sytrs2", "sytrs2")  X(HETRS2, "sytrs2", "hetrs2")    \
+    X(GESVJ, "gesvj", "gesvj")     X(GEJSV, "gejsv", "gejsv")
+/* clang-format on */
+
+#define OB_ID(id, real, complex) OB_##id,
+typedef enum ob_routine { OB_ROUTINES(OB_ID) OB_ROUTINE_COUNT } ob_routine;
+#undef OB_ID
 
 /* Loads the library on first use. Returns 0 or an lw_error, which names `caller`. */
 int ob_load_library(const char *caller);

@@ -71,7 +71,7 @@ static bool wins(const lw_cuda_device *device, form of, int64_t count) {
 
 bool lw_elimination_wins(const lw_cuda_device *device, const lw_problem *problem, int64_t count) {
     int least = lw_medium_elimination_orders[problem->primitive][problem->dtype - LW_FLOAT32];
-    if (problem->sizes.n < least || problem->options) return false;
+    if (problem->sizes.n < least || (problem->options & LW_OPTION_NO_PIVOT)) return false;
     if (lw_has_panels(problem) && (!problem->sizes.nrhs || lw_shared_factor_run(problem) > 1))
         return false;
     for (int i = 0; i < problem->view_count; i++)
@@ -92,6 +92,7 @@ static void eliminate(lw_chunk *chunk, form of, lw_system system) {
                                        {"PANEL", l.panel},
                                        {"IS_STAGED", l.is_staged},
                                        {"INVERTS", of.inverts},
+                                       {"OPTIONS", of.is_lu ? chunk->problem->options : 0},
                                        {"SOLVES", lw_min(of.extra, LW_SEVERAL_COLUMNS)}}};
     lw_launch_program(chunk, kernel, chunk->dtype, launch, &system);
 }

@@ -36,12 +36,19 @@ struct exchanges {
     int *displaced; /* where those that were there went */
 };
 
+inline scalar given_entry(matrix a, int i, int j) {
+    if (!(OPTIONS & LW_OPTION_MIRROR)) return AT(a, i, j);
+    scalar x = *math::stored_at(a, i, j);
+    if (!math::is_hermitian_under(OPTIONS)) return x;
+    return i == j ? from_real(re(x)) : math::conjugate_if(i < j, x);
+}
+
 /* Returns the sum of squares, or NaN if the rows may need balancing. */
 inline real load_a(const elimination &e) {
     matrix from = matrix_of(e.given.a, e.f);
     real row = 0, squares = 0, least_row = math::infinity();
     visit_rows<WHOLE>(
-        e.n, e.n, lies_down_columns(from), [&](int i, int j) { return AT(from, i, j); },
+        e.n, e.n, lies_down_columns(from), [&](int i, int j) { return given_entry(from, i, j); },
         [&](int i, int j, scalar entry) {
             row = math::add_square(entry, row);
             AT(e.a, i, j) = math::conjugate_if(e.given.a.conjugated, entry);
