@@ -327,6 +327,7 @@ def test_each_family_compiles(run, cache, architecture, shared_kib, families):
 MEDIUM = {
     'lapack.posv(OnDevice("f4", 9, 60, 60), OnDevice("f4", 9, 60, 2))': (1, 1),
     'lapack.inv(OnDevice("f8", 99, 200, 200))': (1, 1),
+    'lapack.sysv(OnDevice("c8", 99, 60, 60), OnDevice("c8", 99, 60, 1))': (1, 1),
     'lapack.syevd(OnDevice("f4", 10**5, 16, 16), vectors=False)': (2, 2),
     'lapack.gesdd(OnDevice("c8", 99, 200, 200))': (3, 7),
     'lapack.syevx(OnDevice("f4", 99, 2, 2), 1, 1)': (2, 3),

@@ -11,7 +11,9 @@ import pytest
 HERE = Path(__file__).parent
 MODULES = ["test_decomp_lu", "test_decomp_cholesky", "test_decomp::TestQR", "test_batch"]
 MODULES += ["test_basic", "test_decomp::TestEigh", "test_decomp::TestEigTridiagonal"]
+MODULES += ["test_decomp_ldl"]
 RELATED = [
+    "test_decomp_ldl or (TestSolve and not (Circulant or Triangular))",
     "TestLU or TestChoFactor or cho_factor or test_cho_solve or test_ldl_cholesky or test_lu",
     "TestQR and (pivoting or shape_dtype or empty) and not (left or right)",
     "TestBatch and test_qr and not test_qr_",
@@ -20,6 +22,14 @@ RELATED = [
 ]
 # The tests that may fail, and why, by its name in docs/differences.md.
 DIFFERENCES = {
+    "test_args": "No warnings",
+    "TestSolve::test_diagonal": "No warnings",
+    "TestSolve::test_tridiagonal": "No warnings",
+    "TestSolve::test_ill_condition_warning": "No warnings",
+    "TestSolve::test_overwrite_args": "Ignored",
+    "TestSolve::test_scalar_a_and_1D_b": "Scalars",
+    "TestSolve::test_singular_scalar": "Scalars",
+    "TestSolve::test_structure_detection": "`solve`",  # those that ask for complex to be refused
     "TestLU::test_empty_edge_cases": "Empty `lu`",
     "TestLUFactor::test_hrectangular": "Last digits",  # of an entry that should be zero
     "TestLUFactor::test_hrectangular_complex": "Last digits",

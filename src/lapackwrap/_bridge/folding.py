@@ -67,7 +67,7 @@ def split_batch(
     items: list[View | None] = []
     for view, operand, rank in zip(inputs, signature.names, signature.ranks, strict=False):
         if view is not None:
-            own = view.shape[:-rank]
+            own = view.shape[: max(view.ndim - rank, 0)]
             batch[:0] = [1] * (len(own) - len(batch))
             if any(1 != p != q != 1 for p, q in zip(own[::-1], batch[::-1], strict=False)):
                 raise ValueError(
@@ -76,7 +76,7 @@ def split_batch(
                 )
             for axis, size in enumerate(own, len(batch) - len(own)):
                 batch[axis] = size if batch[axis] == 1 else batch[axis]
-            view = view.with_layout(view.shape[-rank:], view.strides[-rank:])
+            view = view.with_layout(view.shape[len(own) :], view.strides[len(own) :])
         items.append(view)
     return tuple(batch), items
 

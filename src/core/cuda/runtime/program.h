@@ -5,7 +5,7 @@
 
 #include "device.h"
 
-#define LW_MAX_CONSTANTS 8
+#define LW_MAX_CONSTANTS 9 /* two of them are for the dtype */
 #define LW_MAX_SETTINGS 128
 
 /* Becomes a macro. Only integers vary, so no caller's text can reach the compiler. */
