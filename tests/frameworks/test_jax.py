@@ -136,6 +136,32 @@ def test_a_loop_runs_the_core_with_no_callback(rng):
     assert_allclose(2 * (program.compile()(a) * step).sum(), change, 1e-6)
 
 
+@pytest.mark.parametrize("shapes", [((2, 3, 4), (4,)), ((3,), (2, 3, 4)), ((3,), (3,))])
+def test_a_product_with_a_vector_can_be_transposed(rng, shapes):
+    """As JAX's iterative solvers do with an operator, and `grad` with a `custom_jvp`."""
+    a, b = (linalg_calls.random(rng, shape, "complex128") for shape in shapes)
+
+    def transposes(matmul):
+        first = jax.linear_transpose(lambda x: matmul(x, b), a)
+        second = jax.linear_transpose(lambda x: matmul(a, x), b)
+        return *first(a @ b), *second(a @ b)
+
+    assert_same(
+        jax.jit(lambda: transposes(linalg.matmul))(), jax.jit(lambda: transposes(jnp.matmul))()
+    )
+    with pytest.raises(NotImplementedError, match="no transpose of lstsq"):
+        jax.linear_transpose(lambda x: linalg.lstsq(np.eye(2), x)[0], np.ones(2))(np.ones(2))
+
+
+@pytest.mark.sampled
+@each(CASES)
+def test_a_program_may_forbid_promotion(rng, case):
+    function, arrays = smooth(case, rng, "complex128", jnp.asarray)
+    gradient = jax.jit(jax.grad(lambda *x: sum(abs(y).sum() for y in function(*x))))
+    with jax.numpy_rank_promotion("raise"), jax.numpy_dtype_promotion("strict"):
+        assert gradient.lower(*arrays).out_info.shape == arrays[0].shape
+
+
 def test_a_failed_matrix_gets_nan():
     assert np.isnan(jax.jit(linalg.inv)(SINGULAR)).all((1, 2)).tolist() == [False, True]
     root = jax.jit(linalg.sqrtm)(SINGULAR * [1, -1])

@@ -20,11 +20,12 @@ from differentiable import (
 )
 from foreign import torch_device
 from lapackwrap import LinAlgError, explain, linalg
+from lapackwrap._integrations import traced
 from linalg_calls import as_tuple, assert_same, operands
 
 torch = pytest.importorskip("torch")
 
-from torch.autograd import gradcheck, gradgradcheck  # noqa: E402
+from torch.autograd import forward_ad, gradcheck, gradgradcheck  # noqa: E402
 from torch.fx.experimental.proxy_tensor import make_fx  # noqa: E402
 
 pytestmark = pytest.mark.filterwarnings("ignore:::torch")
@@ -79,6 +80,69 @@ def test_close_eigenvalues_cost_single_precision_no_digits(tensor, name, gap):
     gradient = torch.func.grad(energy(AT_REPEATED_VALUES[name]))
     exact = host(gradient(tensor(a)))
     assert_allclose(host(gradient(tensor(a).float())), exact, atol=1e-5 * abs(exact).max())
+
+
+@pytest.mark.parametrize("least", [0, 1e-12, 1e-6])
+def test_the_nearest_rotation_is_smooth_at_a_singular_matrix(tensor, rng, least):
+    """As when points in a plane are aligned."""
+    left, right = np.linalg.qr(rng.standard_normal((2, 3, 3))).Q
+    flat = np.diag([2, 1, least])
+    a = tensor(np.stack([flat, left @ flat @ right]), requires_grad=True)
+    rotation = AT_REPEATED_VALUES["rotation"]
+    assert gradcheck(rotation, a, atol=1e-8, rtol=0, check_forward_ad=True)
+    assert gradgradcheck(rotation, a, fast_mode=True)
+    gradient = torch.func.grad(energy(rotation))
+    assert_allclose(host(gradient(a.float())), host(gradient(a)), atol=1e-4)
+
+
+def test_phases_follow_the_sign_rule_where_entries_tie(tensor, rng):
+    steps = np.subtract.outer(range(4), range(4))
+    toeplitz = rng.standard_normal((50, 4))[:, abs(steps)] + 0j
+    direction = np.broadcast_to(1j * steps, toeplitz.shape).copy()
+    v, dv = torch.func.jvp(lambda a: linalg.eigh(a)[1], (tensor(toeplitz),), (tensor(direction),))
+    sizes = abs(host(v))
+    first = (sizes >= (1 - 64 * 2.0**-52) * sizes.max(1, keepdims=True)).argmax(1, keepdims=True)
+    assert_allclose(np.take_along_axis(host(dv).imag, first, 1), 0, atol=1e-10)
+
+
+def test_tangents_of_eigenvalues_come_in_their_order(tensor, rng):
+    a = tensor(rng.standard_normal((160, 160)))  # where LAPACK's order depends on the job
+    values, tangents = torch.func.jvp(linalg.eigvals, (a,), (a,))
+    assert_allclose(host(tangents), host(values), 1e-9)
+
+
+@pytest.mark.parametrize("scale", [1e-30, 1e30])
+def test_a_fit_has_its_gradient_at_any_scale(tensor, rng, scale):
+    a, b = tensor(rng.standard_normal((5, 3))), tensor(rng.standard_normal(5))
+    gradient = torch.func.grad(lambda *x: linalg.lstsq(*x)[0].sum())
+    scaled = gradient((a * scale).float(), (b * scale).float())
+    assert_allclose(host(scaled) * scale, host(gradient(a, b)), atol=1e-4)
+
+
+def test_a_fit_with_no_unknowns_has_the_gradient_of_its_residuals(tensor, rng):
+    a = tensor(np.ones((3, 0)), requires_grad=True)
+    b = tensor(rng.standard_normal((3, 2)), requires_grad=True)
+    energy(linalg.lstsq)(a, b).backward()
+    assert_allclose(host(b.grad), host(4 * b * ((b**2).sum(0) + 1)))
+
+
+@pytest.mark.parametrize("name", ["inv", "expm", "polar", "qr"])
+def test_a_vectorized_jacobian_can_be_differentiated(tensor, rng, name):
+    a = tensor(rng.standard_normal((2, 2)), requires_grad=True)
+    jacobian, loss = torch.autograd.functional.jacobian, energy(getattr(linalg, name))
+    gradients = [
+        torch.autograd.grad((jacobian(loss, a, True, vectorize=is_on) * a).sum(), a)
+        for is_on in (True, False)
+    ]
+    assert_same_tensors(*gradients)
+    forward = jacobian(loss, a, vectorize=True, strategy="forward-mode")
+    assert_same_tensors(forward, jacobian(loss, a))
+
+
+def test_a_function_can_be_linearized(tensor, rng):
+    a = tensor(rng.standard_normal((3, 3)))
+    inverse, change = torch.func.linearize(linalg.inv, a)
+    assert_same_tensors(change(a), -inverse)
 
 
 @pytest.mark.parametrize("n", [2, 3, 4, 6])
@@ -145,6 +209,44 @@ def test_a_compiled_gradient_takes_any_batch(tensor, rng, case):
     compiled = torch.compile(function, fullgraph=True, backend="aot_eager", dynamic=True)
     gradients = [torch.autograd.grad(energy(f)(*arrays), arrays) for f in (compiled, function)]
     assert_same_tensors(*gradients)
+
+
+@pytest.mark.wide
+@pytest.mark.parametrize("backend", ["eager", "aot_eager"])
+def test_forward_mode_compiles(tensor, rng, backend):
+    def with_duals(x):
+        with forward_ad.dual_level():
+            x = forward_ad.make_dual(x, x)
+            return forward_ad.unpack_dual(linalg.inv(x) + x).tangent
+
+    torch.compiler.reset()
+    a = tensor(rng.standard_normal((3, 3)))
+    for function in (with_duals, torch.func.hessian(lambda x: linalg.inv(x).sum())):
+        compiled = torch.compile(function, fullgraph=True, backend=backend)
+        assert_same_tensors(compiled(a), function(a))
+
+
+@pytest.mark.wide
+def test_a_compiled_function_takes_a_changing_tolerance(tensor):
+    torch.compiler.reset()
+    a = tensor(np.diag([1, 0.3, 0.03]))
+    compiled = torch.compile(lambda x, t: linalg.pinv(x, t), fullgraph=True, backend="aot_eager")
+    for tolerance in (0.5, 0.1, 0.01):
+        assert_same_tensors(compiled(a, tolerance), linalg.pinv(a, tolerance))
+
+
+@pytest.mark.wide
+def test_an_exported_program_loads_in_another_process(tmp_path):
+    class Determinant(torch.nn.Module):
+        def forward(self, x):
+            return linalg.det(x)
+
+    torch.export.save(torch.export.export(Determinant(), (torch.eye(3),)), tmp_path / "det.pt2")
+    program = (
+        "import lapackwrap, torch\n"
+        "print(torch.export.load('det.pt2').module()(2 * torch.eye(3)).item())"
+    )
+    assert subprocess.check_output([sys.executable, "-c", program], cwd=tmp_path) == b"8.0\n"
 
 
 @pytest.mark.wide
@@ -219,6 +321,8 @@ def test_operands_are_converted_as_in_a_plain_call(tensor):
     assert x.dtype is torch.complex128
     x.real.sum().backward()
     assert_allclose(host(a.grad), [[0, -1], [0, -0.5]])
+    for b in (np.array([8.0, 2])[::-1], np.array([2, 8], ">f8")):
+        assert linalg.solve(a, b).tolist() == [1, 2]
     with pytest.raises(ValueError, match="copy=False"):
         linalg.solve(a, tensor([2j, 8]), copy=False)
     with pytest.raises(LinAlgError, match="out of range"):
@@ -237,6 +341,14 @@ def test_bad_calls_are_refused(tensor):
         explain("linalg.inv", a)
     with pytest.raises(TypeError, match="requires gradients"):
         linalg.fractional_matrix_power(a, a.sum())
+
+
+def test_an_old_version_is_named_and_keeps_plain_calls(tensor, monkeypatch):
+    traced.load.cache_clear()
+    monkeypatch.setattr(torch, "__version__", "2.9.1+cpu")
+    assert linalg.det(tensor(SINGULAR)).tolist() == [8, 0]
+    with pytest.raises(RuntimeError, match=r"needs torch 2\.11 or later.*2\.9\.1"):
+        linalg.det(tensor(SINGULAR, requires_grad=True))
 
 
 def test_a_product_may_be_changed_in_place(tensor):

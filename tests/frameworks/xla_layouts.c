@@ -10,6 +10,9 @@
                   #ours "." #field)
 #define EQUAL(ours, theirs) static_assert((int)XLA_##ours == (int)XLA_FFI_##theirs, #ours)
 
+/* Its own name differs between versions. */
+typedef __typeof__(*((XLA_FFI_CallFrame *)0)->extension_start) XLA_FFI_FirstExtension;
+
 EQUAL(METADATA_EXTENSION, Extension_Metadata);
 EQUAL(EXECUTE_STAGE, ExecutionStage_EXECUTE);
 EQUAL(INVALID_ARGUMENT, Error_Code_INVALID_ARGUMENT);
@@ -23,7 +26,7 @@ EQUAL(F64, DataType_F64);
 EQUAL(C64, DataType_C64);
 EQUAL(C128, DataType_C128);
 
-SAME(xla_extension, type, Extension_Base, type);
+SAME(xla_extension, type, FirstExtension, type);
 SAME(xla_version, minor, Api_Version, minor_version);
 SAME(xla_metadata, version, Metadata, api_version);
 SAME(xla_metadata, traits, Metadata, traits);

@@ -47,6 +47,10 @@ class Library(ABC):
         """The same values, through which no derivative passes."""
         return array
 
+    def numpy_promotion(self) -> AbstractContextManager[object]:
+        """Lets our own arithmetic mix ranks and types, which a program may have forbidden."""
+        return nullcontext()
+
     def view_for_writing(self, array: Any, device: int, stream: int | None) -> View:
         return self.view(array, device, stream)
 

@@ -57,6 +57,11 @@ class JAX(DLPack):
     def detached(self, array: Any) -> Any:
         return jax.lax.stop_gradient(array)
 
+    @contextmanager
+    def numpy_promotion(self) -> Iterator[None]:
+        with jax.numpy_rank_promotion("allow"), jax.numpy_dtype_promotion("standard"):
+            yield
+
     def view_for_writing(self, array: Any, device: int, stream: int | None) -> View:
         raise TypeError("JAX arrays are immutable")
 

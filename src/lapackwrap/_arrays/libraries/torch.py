@@ -59,6 +59,11 @@ def _why_not_strided(tensor: Any) -> TypeError:
     return (Traced if is_wrapper else TypeError)(_NO_MEMORY)
 
 
+def _has_tangent(tensor: Any) -> bool:
+    """Below autograd, where forward mode is off, asking would fail."""
+    return forward_ad._is_fwd_grad_enabled() and forward_ad.unpack_dual(tensor).tangent is not None
+
+
 class PyTorch(Library):
     xp = torch
     has_pool = True
@@ -114,7 +119,7 @@ class PyTorch(Library):
                 )
             if pointer == offset:  # from a null base
                 raise TypeError(_NO_MEMORY)
-        if forward_ad._current_level >= 0 and forward_ad.unpack_dual(array).tangent is not None:
+        if forward_ad._current_level >= 0 and _has_tangent(array):
             raise Traced(f"the tensor's forward-mode tangent would be lost; {_OR_DETACH}")
         if array.is_neg():
             view.defect = "lazily negated"

@@ -9,7 +9,7 @@ from types import ModuleType
 
 from lapackwrap._integrations.accelerate.report import Call
 
-TESTED = ((0, 10), (0, 10))
+TESTED = ((0, 8), (0, 12))
 
 _COUNTS: Counter[Call] = Counter()
 

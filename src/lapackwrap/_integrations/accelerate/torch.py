@@ -10,7 +10,7 @@ from lapackwrap._arrays import streams
 from lapackwrap._integrations.accelerate import _hooks
 from lapackwrap._integrations.accelerate.report import Call, count_rows
 
-TESTED = ((2, 13), (2, 14))
+TESTED = ((2, 11), (2, 14))
 # Until the tests have passed on a GPU, and the reach is measured there, only `force` takes CUDA.
 IS_CUDA_TESTED = False
 

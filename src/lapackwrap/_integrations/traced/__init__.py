@@ -3,7 +3,9 @@
 Imported only once such an array is seen.
 """
 
+import re
 from collections.abc import Callable, Sequence
+from functools import cache
 from importlib import import_module
 from operator import index
 
@@ -19,6 +21,25 @@ from lapackwrap._options import Array
 # Beyond any index, and exact in single precision.
 _HUGE_INDEX = 2.0**30
 
+# The oldest (major, minor) on which the tests have passed.
+_OLDEST = {"torch": (2, 11), "jax": (0, 8)}
+
+
+class TooOld(RuntimeError):
+    pass
+
+
+@cache
+def load(framework: str) -> None:
+    """Defines our operator in it."""
+    version, oldest = str(import_module(framework).__version__), _OLDEST[framework]
+    if tuple(map(int, re.findall(r"\d+", version)[:2])) < oldest:
+        raise TooOld(
+            f"lapackwrap needs {framework} {oldest[0]}.{oldest[1]} or later to differentiate, "
+            f"trace or map a call, and this is {version}; plain arrays work with it"
+        )
+    import_module(f"{__name__}.{framework}")
+
 
 def run_traced(
     name: str,
@@ -33,7 +54,7 @@ def run_traced(
 ) -> tuple[Array, ...]:
     """What the driver would return, with None for `info`: that goes to `inspect` instead."""
     like = next(filter(is_traced, inputs))
-    import_module(f"{__name__}.{library_of(like).xp.__name__.partition('.')[0]}")
+    load(library_of(like).xp.__name__.partition(".")[0])
     framework = framework_of(like)
     numbers = tuple(x if x is None or isinstance(x, int) else float(x) for x in parameters)
     call = Call(routine.name, flags & ~NO_COPY, skip, numbers, threads and index(threads))

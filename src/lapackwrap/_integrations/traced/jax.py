@@ -8,11 +8,11 @@ from typing import Any
 import jax
 import jax.numpy as jnp
 import numpy as np
-from jax._src.core import auto_insert_reshard
 from jax.extend.core import Primitive
 from jax.interpreters import ad, batching, mlir, xla
 from jax.sharding import PartitionSpec
 
+from lapackwrap._arrays.libraries.jax import LIBRARY
 from lapackwrap._integrations.traced import derivatives
 from lapackwrap._integrations.traced.calls import Call, present
 from lapackwrap._integrations.traced.derivatives.tables import ADJOINTS, MAPS
@@ -36,7 +36,7 @@ class JAX(Framework):
         if len(batch) > _MOST_BATCH_AXES:
             flat = [_regrouped(x, len(batch), (np.prod(batch),)) for x in _whole(call, inputs)]
             return [_regrouped(x, 1, batch) for x in self.bind(call, flat, inspect)]
-        operands = auto_insert_reshard(*present(_sharded_alike(call, inputs)))
+        operands = _varying_alike(present(_sharded_alike(call, inputs)))
         given = tuple(x is not None for x in inputs)
         # Sharded arrays get here with no transformation around them, and then `info` has values.
         if inspect and call.signature.has_info and not any(map(_is_tracer, operands)):
@@ -98,6 +98,17 @@ def _sharded_alike(call: Call, inputs: Sequence[Array]) -> Sequence[Array]:
     return inputs if first is None else _whole(call, inputs, first)
 
 
+def _varying_alike(operands: Sequence[Array]) -> list[Array]:
+    """Under `shard_map`, makes each vary along the axes along which any does."""
+    types = map(jax.typeof, operands)
+    axes = [x.vma if jax.__version_info__ < (0, 10) else x.manual_axis_type.varying for x in types]
+    missing = [tuple(frozenset().union(*axes) - own) for own in axes]
+    return [
+        jax.lax.pcast(x, names, to="varying") if names else x
+        for x, names in zip(operands, missing, strict=True)
+    ]
+
+
 def _along_batch(sharding: Any, batch_rank: int, ndim: int) -> Any:
     spec = PartitionSpec(*sharding.spec[:batch_rank], *[None] * (ndim - batch_rank))
     return sharding.update(spec=spec)
@@ -119,7 +130,8 @@ def _types(*operands: Any, call: Call, given: Sequence[bool]) -> list[Any]:
 
 def _lower(context: Any, *operands: Any, call: Call, given: Sequence[bool]) -> Any:
     if call.is_map:
-        return mlir.lower_fun(partial(MAPS[call.routine], call), False)(context, *operands)
+        with LIBRARY.numpy_promotion():
+            return mlir.lower_fun(partial(MAPS[call.routine], call), False)(context, *operands)
     batch = call.batch_shape(_placed(context.avals_in, given))
     if has_many_devices(context) and any(x.shape[: len(batch)] != batch for x in context.avals_in):
         # XLA splits a custom call only if all its operands have the batch.
@@ -151,7 +163,7 @@ def _jvp(
     if all(x.dtype == jnp.int32 for x in wanted):
         return wanted, zeros
     needed = [results[name] for name in derivatives.needs(call)]
-    with jax.numpy_rank_promotion("allow"), jax.numpy_dtype_promotion("standard"):
+    with LIBRARY.numpy_promotion():
         found = derivatives.tangents_of(call, inputs, needed, moving)
     return wanted, [
         zero if tangent is None else jnp.broadcast_to(tangent.astype(x.dtype), x.shape)
@@ -160,6 +172,8 @@ def _jvp(
 
 
 def _transpose(cotangents: Sequence[Any], *operands: Any, call: Call, given: Sequence[bool]) -> Any:
+    if call.routine not in ADJOINTS:
+        raise NotImplementedError(f"lapackwrap has no transpose of {call.routine}")
     (g,) = cotangents
     if type(g) is ad.Zero:
         return [None] * len(operands)

@@ -6,7 +6,9 @@ from dataclasses import astuple, replace
 from functools import lru_cache
 from typing import Any
 
+import numpy as np
 import torch
+from torch._C._functorch import is_legacy_batchedtensor
 from torch.autograd import forward_ad
 
 from lapackwrap._arrays.generic import is_traced
@@ -29,13 +31,20 @@ class PyTorch(Framework):
         inputs = [x.clone() if x is not None and x._is_zerotensor() else x for x in inputs]
         if not any(map(is_traced, inputs)):
             return call.spread(_compute(call, inspect, inputs))
-        full = derivatives.with_needs(call) if _requires_grad(inputs) else call
+        if any(map(is_legacy_batchedtensor, present(inputs))) and torch.is_grad_enabled():
+            # The batching of `vectorize=True` would silently drop a function from the graph.
+            return call.spread(_as_operator(call, inputs))
+        # Computed again for a tangent, eigenvalues could come in another order.
+        is_differentiated = _requires_grad(inputs) or forward_ad._current_level >= 0
+        full = derivatives.with_needs(call) if is_differentiated else call
         results = full.spread(_Routine.apply(full, inspect, *inputs))
         return call.spread(call.computed(results))
 
     def asarray(self, values: Any, like: Array, dtype: str) -> Array:
         if isinstance(values, torch.Tensor):
             return values.to(getattr(torch, dtype))
+        if isinstance(values, np.ndarray):  # PyTorch refuses reversed axes and swapped bytes
+            values = values.astype(values.dtype.name, "C")
         return torch.tensor(values, dtype=getattr(torch, dtype), device=like.device)
 
     def identity(self, m: int, n: int, like: Array) -> Array:
@@ -68,6 +77,11 @@ def _compute(call: Call, inspect: Inspector | None, inputs: Sequence[Array]) -> 
     return present(results[: len(call.result_names)])
 
 
+def _as_operator(call: Call, inputs: Sequence[Array]) -> tuple[Array, ...]:
+    results = torch.ops.lapackwrap.routine(json.dumps(astuple(call)), *inputs)
+    return tuple(results[: sum(map(call.wants, call.result_names))])
+
+
 def _as(x: Array, shape: Any, dtype: Any) -> Array:
     return x.to(dtype).expand(shape).contiguous()
 
@@ -77,8 +91,7 @@ class _Routine(torch.autograd.Function):  # type: ignore[misc]
     def forward(call: Call, inspect: Inspector | None, *inputs: Array) -> tuple[Array, ...]:
         if call.is_map or not any(map(is_traced, inputs)):
             return tuple(_compute(call, inspect, inputs))
-        results = torch.ops.lapackwrap.routine(json.dumps(astuple(call)), *inputs)
-        return tuple(results[: sum(map(call.wants, call.result_names))])
+        return _as_operator(call, inputs)
 
     @staticmethod
     def setup_context(context: Any, arguments: tuple[Any, ...], computed: tuple[Array]) -> None:
@@ -125,7 +138,9 @@ class _Routine(torch.autograd.Function):  # type: ignore[misc]
         # PyTorch turns forward mode off here, which would make an outer derivative zero.
         with forward_ad._set_fwd_grad_enabled(True):
             kept = [
-                x if x is None else forward_ad.unpack_dual(x).primal for x in context.saved_tensors
+                # There is only this level, and a compiled graph does not tell Python that it is on.
+                x if x is None else forward_ad.unpack_dual(x, level=0).primal
+                for x in context.saved_tensors
             ]
             results = derivatives.tangents_of(call, kept[:count], kept[count:], tangents)
             zero = context.saved_tensors[0].detach().new_zeros(())

@@ -34,8 +34,9 @@ def evaluate(
     xp, arrays = _in_one_library(call, operands)
     for_routines = options.copy()
     for_routines.pop("out", None)
-    first = arrays[0]
-    with nullcontext() if call.stream is None else library_of(first).on_stream(first, call.stream):
+    library = library_of(arrays[0])
+    scope = nullcontext() if call.stream is None else library.on_stream(arrays[0], call.stream)
+    with scope, library.numpy_promotion():
         return store(call, (compute(xp, for_routines, *arrays, *parameters),), outputs)[0]
 
 

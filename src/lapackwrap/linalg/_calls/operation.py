@@ -70,8 +70,8 @@ def composite(*cores: Core, results: int = 1) -> Callable[[Compute], Operation]:
         def compute_and_store(call: PublicCall, *arguments: Any) -> Results:
             # Its stream is asked for before the driver sees it.
             check(call.name, arguments[0], may_be_traced=True)
-            outputs = call.outputs(results)
-            with library_of(arguments[0]).on_stream(arguments[0], call.stream):
+            outputs, library = call.outputs(results), library_of(arguments[0])
+            with library.on_stream(arguments[0], call.stream), library.numpy_promotion():
                 values = store(call, compute(call, *arguments), outputs)
                 if call.info_out is not None:
                     store(call, (call.info,), (call.info_out,))

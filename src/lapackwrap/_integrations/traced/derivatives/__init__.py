@@ -36,7 +36,8 @@ def tangents_of(
 
     `needed` are the results that `needs` names, or None for one that was not computed."""
     nothing = [None] * len(call.result_names)
-    is_empty = 0 in inputs[0].shape[-call.signature.ranks[0] :]
+    ranked = zip(inputs, call.signature.ranks, strict=False)
+    is_empty = all(0 in x.shape[-rank:] for x, rank in ranked if x is not None and rank)
     if is_empty or all(tangent is None for tangent in tangents):
         return nothing
     if call.routine not in DERIVATIVES:

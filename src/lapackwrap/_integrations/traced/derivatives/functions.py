@@ -21,6 +21,7 @@ from lapackwrap._integrations.traced.derivatives.vocabulary import (
     from_triangle,
     hermitian_part,
     identity,
+    is_complex,
     joined,
     product,
     rows,
@@ -106,14 +107,19 @@ def _divided_differences(name: str, w: Array, t: float | None = None) -> Array:
 
 @linear_map(_LYAPUNOV.routine)
 def lyapunov(call: Call, p: Array, c: Array) -> Array:
-    """The x of p x + x p = c, for Hermitian p."""
-    return _in_eigenbasis(p, c, lambda w: 1 / (rows(w) + columns(w)))
+    """The x of p x + x p = c - c^H, for Hermitian p."""
+
+    def factors_of(w: Array) -> Array:
+        sums = rows(w) + columns(w)
+        # A real x has no diagonal. The rounding errors there would be divided by a tiny value.
+        return 1 / sums if is_complex(p) else namespace_of(w).where(identity(w) > 0, 0, 1 / sums)
+
+    return _in_eigenbasis(p, c - adjoint(c), factors_of)
 
 
 @derivative(_LYAPUNOV.routine, needs="x")
 def lyapunov_derivative(call: Call, p: Array, c: Array, x: Array, dp: Array, dc: Array) -> Array:
-    dp = hermitian_part(dp)
-    return apply(call, p, dc - product(dp, x) - product(x, dp))
+    return apply(call, p, dc - product(hermitian_part(dp), x))
 
 
 adjoint_of(_LYAPUNOV.routine)(self_adjoint)
@@ -132,7 +138,7 @@ def polar(call: Call, a: Array, u: Array, da: Array) -> tuple[Array, Array]:
 
 def _tall_polar(a: Array, u: Array, da: Array) -> Array:
     p, inner = product(Adjoint(u), a), product(Adjoint(u), da)
-    du = product(u, apply(_LYAPUNOV, p, inner - adjoint(inner)))
+    du = product(u, apply(_LYAPUNOV, p, inner))
     if a.shape[-2] == a.shape[-1]:
         return du
     return du + product(da - product(u, inner), apply(Call("inv"), p))

@@ -38,7 +38,8 @@ def qr(call: Call, a: Array, q: Array, r: Array, da: Array) -> tuple[Array, Arra
     k = q.shape[-1]
     if k > a.shape[-1]:
         raise NotImplementedError("qr: the complete Q of a tall matrix has no derivative")
-    change = solve_triangular(r[..., :k], da[..., :k], RIGHT | UPPER)
+    # PyTorch cannot always batch a slice that takes everything.
+    change = solve_triangular(r[..., :k], da[..., :k] if k < a.shape[-1] else da, RIGHT | UPPER)
     inner = product(Adjoint(q), change)
     below = inner * (triangle(r[..., :k]) - identity(q) / 2)
     rotation = below - adjoint(below)
@@ -72,10 +73,11 @@ def lstsq(
     cutoff = rcond if rcond and rcond > 0 else int(max(a.shape[-2:])) * sys.float_info.epsilon
     residual, change = b - product(a, x), db - product(da, x)
     dx = ds = ZERO
-    if call.wants("x"):
+    if call.wants("x") and a.shape[-1]:
         inverse = apply(Call("pinv", parameters=(cutoff,)), a)
         pulled = product(Adjoint(da), product(Adjoint(inverse), x))
-        tilted = product(Adjoint(inverse), product(Adjoint(da), residual))
+        size = size_of(a)  # whose square may be out of range
+        tilted = product(Adjoint(inverse * size), product(Adjoint(da), residual / size))
         dx = product(inverse, change + tilted - product(a, pulled)) + pulled
     if call.wants("s") and da is not ZERO:
         ds = _singular_values(a, da)[1]

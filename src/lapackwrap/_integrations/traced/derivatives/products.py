@@ -37,6 +37,19 @@ def gemv(call: Call, a: Array, x: Array, _: None, da: Array, dx: Array, __: Arra
     return (product(da, rows(x)) + product(a, rows(dx)))[..., 0]
 
 
+@adjoint_of("gemv")
+def gemv_adjoint(call: Call, g: Array, a: Array, x: Array, _: None) -> Array:
+    if x is None:
+        return product(a.conj() if call.flags & TRANS else Adjoint(a), rows(g))[..., 0]
+    x = x.conj()
+    return rows(x) * columns(g) if call.flags & TRANS else rows(g) * columns(x)
+
+
 @derivative("dot")
 def dot(call: Call, x: Array, y: Array, dx: Array, dy: Array) -> Array:
     return (dx * y + dy * x).sum(-1)
+
+
+@adjoint_of("dot")
+def dot_adjoint(call: Call, g: Array, x: Array, y: Array) -> Array:
+    return g[..., None] * (y if x is None else x).conj()

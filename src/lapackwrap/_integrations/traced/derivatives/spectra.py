@@ -39,9 +39,11 @@ def _turns(v: Array, dv: Array) -> Array:
     turns it back."""
     if not is_complex(v):
         return ZERO
-    xp = namespace_of(v)
-    is_chosen = rows(indices(v, v.shape[-2])) == columns(xp.argmax(v.real, -2))
-    return columns((dv.imag * is_chosen).sum(-2) / xp.amax(v.real, -2)) * 1j
+    xp, m = namespace_of(v), int(v.shape[-2])
+    # The rule takes the first of the entries that tie, as a Toeplitz matrix's always do.
+    tie = columns(xp.amax(abs(v), -2)) * (1 - 16 * m * float(xp.finfo(v.dtype).eps))
+    is_chosen = rows(indices(v, m)) == columns(xp.argmax(xp.minimum(v.real, tie), -2))
+    return columns((dv.imag * is_chosen).sum(-2) / (v.real * is_chosen).sum(-2)) * 1j
 
 
 def _eigenpairs(w: Array, v: Array, da: Array, wants_vectors: bool) -> tuple[Array, Array]:
