@@ -12,13 +12,12 @@ DTYPES = ["float64", "complex128"]
 # As in PyTorch and JAX, asking for these raises.
 WITHOUT_DERIVATIVE = (
     "hessenberg",
+    "ldl",
     "schur",
     "qr-t-mode=raw",
     "qr-t-mode=complete",
     "qr-t-mode=r-piv",
 )
-# These have no rule, and raise too.
-WITHOUT_DERIVATIVE += ("solve_banded", "solveh_banded", "eigh_tridiagonal", "eigh-b", "eigh-h-sub")
 # These count.
 INTEGRAL = ("matrix_rank", "rank-cutoffs", "vector_norm-t-axis=-1-ord=0-", "matrix_power-a-n=0")
 
@@ -56,6 +55,13 @@ MORE = [
     ),
     Case("solve-shared", "ab", lambda a, b: linalg.solve(a[0], b)),
     Case("matmul-shared", "tb", lambda a, b: linalg.matmul(a, b[0])),
+    Case("solve-sym", "ab", lambda a, b: linalg.solve(a + a.swapaxes(-1, -2), b, assume_a="sym")),
+    Case("solve_banded-both", "tb", lambda ab, b: linalg.solve_banded((1, 4), ab, b)),
+    Case("solve_banded-outside", "tb", lambda ab, b: linalg.solve_banded((0, 5), ab, b)),
+    Case("solveh_banded-upper", "nb", lambda ab, b: linalg.solveh_banded(ab[..., [2, 1, 0], :], b)),
+    Case("eigh-b-subset", "ih", lambda a, b: linalg.eigh(a, b=b, subset_by_index=(2, 3))),
+    Case("eigvalsh-b", "ih", lambda a, b: linalg.eigvalsh(a, b=b)),
+    simple("eigh_tridiagonal", "de", select="i", select_range=(1, 1)),
     *(part("det", n) for n in (1, 2, 3)),
     *(simple("cond", "a", p=p) for p in (-1, np.inf)),
     *(simple(name, "h") for name in ("eigh", "logm")),

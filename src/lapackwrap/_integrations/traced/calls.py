@@ -52,6 +52,11 @@ class Call:
         end = -1 if signature.has_info and not self.reports else None
         return signature.names[signature.input_count : end]
 
+    @property
+    def integers(self) -> list[int]:
+        """The parameters, where all are whole numbers."""
+        return [int(x or 0) for x in self.parameters]
+
     def bits(self, names: Iterable[str]) -> int:
         return sum(1 << self.result_names.index(name) for name in names)
 

@@ -35,6 +35,10 @@ class Framework(ABC):
     def indices(self, count: int, like: Array) -> Array:
         """From 0, as int32 on the device of `like`."""
 
+    @abstractmethod
+    def pad(self, a: Array, above: int, below: int) -> Array:
+        """With that many more rows, of zeros. A negative count takes rows away."""
+
     def supported(self, dtype: str) -> str:
         """The type that stands for `dtype` in this framework."""
         return dtype

@@ -56,6 +56,10 @@ class JAX(Framework):
     def indices(self, count: int, like: Array) -> Array:
         return jnp.arange(count, dtype=jnp.int32)
 
+    def pad(self, a: Array, above: int, below: int) -> Array:
+        widths = [*[(0, 0, 0)] * (a.ndim - 2), (above, below, 0), (0, 0, 0)]
+        return jax.lax.pad(a, np.zeros((), a.dtype), widths)
+
     def supported(self, dtype: str) -> str:
         return str(jax.dtypes.canonicalize_dtype(dtype))
 

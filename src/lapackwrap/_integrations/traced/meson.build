@@ -2,6 +2,7 @@ py.install_sources(
   '__init__.py',
   'calls.py',
   'derivatives/__init__.py',
+  'derivatives/bands.py',
   'derivatives/functions.py',
   'derivatives/least_squares.py',
   'derivatives/products.py',

@@ -107,6 +107,14 @@ class Linear:
         return self._then(embed, (*self.shape[:split], *part))
 
 
+def pad(a: Array, above: int, below: int) -> Array:
+    """`Framework.pad`, of a tensor or a record."""
+    if not isinstance(a, Linear):
+        return torch.constant_pad_nd(a, (0, 0, above, below))
+    *batch, m, n = a.shape
+    return a._then(lambda g: pad(g, -above, -below), (*batch, m + above + below, n))
+
+
 def record(call: Call, inputs: Sequence[Any]) -> Linear:
     """The result of a routine that is linear in the one of its inputs that is a record."""
     (source,) = (x for x in inputs if isinstance(x, Linear))

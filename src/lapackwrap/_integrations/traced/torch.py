@@ -16,7 +16,7 @@ from lapackwrap._integrations.traced import derivatives
 from lapackwrap._integrations.traced.calls import Call, present
 from lapackwrap._integrations.traced.derivatives.tables import MAPS
 from lapackwrap._integrations.traced.framework import FRAMEWORKS, Framework, Inspector
-from lapackwrap._integrations.traced.reverse import Linear, pull_back, record
+from lapackwrap._integrations.traced.reverse import Linear, pad, pull_back, record
 from lapackwrap._options import Array
 
 
@@ -52,6 +52,9 @@ class PyTorch(Framework):
 
     def indices(self, count: int, like: Array) -> Array:
         return torch.arange(count, dtype=torch.int32, device=like.device)
+
+    def pad(self, a: Array, above: int, below: int) -> Array:
+        return pad(a, above, below)
 
 
 FRAMEWORKS[torch] = FRAMEWORK = PyTorch()

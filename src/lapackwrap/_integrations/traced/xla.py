@@ -20,7 +20,6 @@ from lapackwrap._integrations.traced.calls import Call
 TARGET = f"lapackwrap_{version().replace('.', '_')}"
 
 _HANDLERS = ctypes.CDLL(str(resources.files(__package__) / "xla_handlers.so"))
-find_cuda()
 jax.ffi.register_ffi_target(TARGET, jax.ffi.pycapsule(_HANDLERS.lw_xla_cpu), platform="cpu")
 jax.ffi.register_ffi_target(TARGET, jax.ffi.pycapsule(_HANDLERS.lw_xla_cuda), platform="CUDA")
 jax.ffi.register_ffi_target_as_batch_partitionable(TARGET)
@@ -37,6 +36,8 @@ def has_many_devices(context: Any) -> bool:
 
 def custom_call(context: Any, operands: Sequence[Any], call: Call, given: Sequence[bool]) -> Any:
     """`given` tells which inputs `operands` are. With many devices they have the whole batch."""
+    if "cuda" in context.module_context.platforms:
+        find_cuda()
     wanted = map(call.wants, call.result_names)
     has_value = [parameter is not None for parameter in call.parameters]
     masks = _bits([*given, *wanted]), _bits(has_value)

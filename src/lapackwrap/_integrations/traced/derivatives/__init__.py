@@ -9,6 +9,7 @@ from dataclasses import replace
 
 from lapackwrap._integrations.traced.calls import Call
 from lapackwrap._integrations.traced.derivatives import (  # noqa: F401
+    bands,
     functions,
     least_squares,
     products,

@@ -5,6 +5,7 @@ Those of vectors divide by the gaps between values, and so are not finite at rep
 
 from lapackwrap._arrays.generic import namespace_of
 from lapackwrap._integrations.traced.calls import Call
+from lapackwrap._integrations.traced.derivatives.bands import tridiagonal_product
 from lapackwrap._integrations.traced.derivatives.tables import derivative
 from lapackwrap._integrations.traced.derivatives.vocabulary import (
     ZERO,
@@ -19,8 +20,11 @@ from lapackwrap._integrations.traced.derivatives.vocabulary import (
     product,
     resized,
     rows,
+    run,
 )
 from lapackwrap._options import Array
+
+_ALL_PAIRS = {"syevx": "syevd", "sygvx": "sygvd", "stevx": "stevd"}
 
 
 def _inverse_gaps(w: Array) -> Array:
@@ -46,17 +50,47 @@ def _turns(v: Array, dv: Array) -> Array:
     return columns((dv.imag * is_chosen).sum(-2) / (v.real * is_chosen).sum(-2)) * 1j
 
 
-def _eigenpairs(w: Array, v: Array, da: Array, wants_vectors: bool) -> tuple[Array, Array]:
-    change = product(hermitian_part(da), v)
-    if not wants_vectors:
-        return _along(v, change), ZERO
-    dv = product(v, product(Adjoint(v), change) * _inverse_gaps(w))
-    return _along(v, change), dv - _turns(v, dv) * v
+def _eigenvectors(w: Array, basis: Array, v: Array, change: Array, first: int = 0) -> Array:
+    """The tangent of `v`, which are the columns of `basis` from `first`, up to their signs."""
+    gaps = _inverse_gaps(w)
+    gaps = gaps if basis is v else gaps[..., first : first + v.shape[-1]]
+    dv = product(basis, product(Adjoint(basis), change) * gaps)
+    return dv - _turns(v, dv) * v
 
 
-@derivative("syevd", needs="w v")
+def _eigenpairs(
+    call: Call, inputs: tuple[Array, ...], w: Array, v: Array, change: Array
+) -> tuple[Array, Array]:
+    """`change` is that of the residual, with the pairs held. A range turns towards all vectors."""
+    dv = ZERO
+    if call.wants("v") and call.parameters:
+        values, basis = run(Call(_ALL_PAIRS[call.routine], call.flags), *inputs)
+        dv = _eigenvectors(values, basis, v, change, call.integers[0] - 1)
+    elif call.wants("v"):
+        dv = _eigenvectors(w, v, v, change)
+    return _along(v, change), dv
+
+
+@derivative("syevd", "syevx", needs="w v")
 def syevd(call: Call, a: Array, w: Array, v: Array, da: Array) -> tuple[Array, Array]:
-    return _eigenpairs(w, v, da, call.wants("v"))
+    return _eigenpairs(call, (a,), w, v, product(hermitian_part(da), v))
+
+
+@derivative("sygvd", "sygvx", needs="w v")
+def sygvd(
+    call: Call, a: Array, b: Array, w: Array, v: Array, da: Array, db: Array
+) -> tuple[Array, Array]:
+    stretch = product(hermitian_part(db), v)
+    change = product(hermitian_part(da), v) - stretch * columns(w)
+    dw, dv = _eigenpairs(call, (a, b), w, v, change)
+    return dw, dv - columns(_along(v, stretch)) * (v / 2)
+
+
+@derivative("stevd", "stevx", needs="w v")
+def stevd(
+    call: Call, d: Array, e: Array, w: Array, v: Array, dd: Array, de: Array
+) -> tuple[Array, Array]:
+    return _eigenpairs(call, (d, e), w, v, tridiagonal_product(de, dd, de, v))
 
 
 @derivative("hermitian_svd", needs="u s vh")
@@ -64,8 +98,9 @@ def hermitian_svd(
     call: Call, a: Array, u: Array, s: Array, vh: Array, da: Array
 ) -> tuple[Array, Array, Array]:
     signs = namespace_of(a).sign((u * vh.mT).real.sum(-2))
-    dw, du = _eigenpairs(s * signs, u, da, call.wants("u", "vh"))
-    return du, dw * signs, adjoint(du) * rows(signs)
+    change = product(hermitian_part(da), u)
+    du = _eigenvectors(s * signs, u, u, change) if call.wants("u", "vh") else ZERO
+    return du, _along(u, change) * signs, adjoint(du) * rows(signs)
 
 
 @derivative("geev", needs="w vr")

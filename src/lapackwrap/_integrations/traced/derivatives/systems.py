@@ -3,7 +3,15 @@
 from dataclasses import replace
 
 from lapackwrap._arrays.generic import namespace_of
-from lapackwrap._flags import CONJ_TRANS, PIVOTS_FROM_ZERO, RIGHT, TRANS, UNIT_DIAGONAL, UPPER
+from lapackwrap._flags import (
+    CONJ_TRANS,
+    PIVOTS_FROM_ZERO,
+    RIGHT,
+    SYMMETRIC,
+    TRANS,
+    UNIT_DIAGONAL,
+    UPPER,
+)
 from lapackwrap._integrations.traced.calls import Call
 from lapackwrap._integrations.traced.derivatives.tables import adjoint_of, derivative
 from lapackwrap._integrations.traced.derivatives.vocabulary import (
@@ -55,14 +63,15 @@ def flagged_adjoint(call: Call, g: Array, *inputs: Array) -> Array:
     return apply(replace(call, flags=call.flags ^ CONJ_TRANS), *inputs[:-1], g)
 
 
-@derivative("posv", needs="x")
+@derivative("posv", "sysv", needs="x")
 def hermitian_solve(call: Call, a: Array, b: Array, x: Array, da: Array, db: Array) -> Array:
-    return apply(call, a, db - product(hermitian_part(da), x))
+    da = (da + da.mT) / 2 if call.flags & SYMMETRIC else hermitian_part(da)
+    return apply(call, a, db - product(da, x))
 
 
-@adjoint_of("posv", "potrs")
+@adjoint_of("posv", "potrs", "sysv", "pbsv")
 def self_adjoint(call: Call, g: Array, a: Array, _: None) -> Array:
-    return apply(call, a, g)
+    return apply(call, a.conj() if call.flags & SYMMETRIC else a, g)
 
 
 @derivative("inv", needs="inv")
