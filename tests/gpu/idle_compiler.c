@@ -16,6 +16,8 @@ int nvrtcCreateProgram(void) { return 0; }
 int nvrtcDestroyProgram(void) { return 0; }
 int nvrtcGetProgramLogSize(void) { return 1; }
 int nvrtcGetProgramLog(void) { return 1; }
+int nvrtcGetPTXSize(void) { return 1; }
+int nvrtcGetPTX(void) { return 1; }
 int nvrtcGetCUBINSize(void *program, size_t *size) { return *size = sizeof cubin, 0; }
 int nvrtcGetCUBIN(void *program, char *to) { return memcpy(to, cubin, sizeof cubin), 0; }
 

@@ -6,7 +6,7 @@
 
 #include "cuda/runtime/driver.h"
 
-int version = 13000, architecture = 90, shared_bytes = 227 << 10;
+int version = 13000, architecture = 90, shared_bytes = 227 << 10, double_cost = 2;
 int start_status, starts, launches, contexts_pushed, allocations_held;
 
 int cuInit(void) { return starts++, start_status; }
@@ -25,6 +25,8 @@ int cuDeviceGetAttribute(int *value, unsigned attribute) {
     case LW_CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR: return *value = architecture / 10, 0;
     case LW_CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR: return *value = architecture % 10, 0;
     case LW_CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT: return *value = 100, 0;
+    case LW_CU_DEVICE_ATTRIBUTE_SINGLE_TO_DOUBLE_PRECISION_PERF_RATIO:
+        return *value = double_cost, 0;
     default: return *value = shared_bytes, 0;
     }
 }

@@ -189,14 +189,29 @@ def test_a_compiler_that_cannot_serve(run, tmp_path, major, minor, architecture,
     """)
 
 
-@pytest.mark.parametrize("architecture", [120, 90])
-def test_cuda_12_does_not_optimize_for_the_card_on_which_it_errs(run, tmp_path, architecture):
+@pytest.mark.parametrize(
+    ("architecture", "version", "errs"),
+    [(120, (12, 9), True), (120, (13, 0), True), (120, (13, 1), False), (90, (12, 9), False)],
+)
+def test_a_compiler_does_not_optimize_where_it_errs(run, tmp_path, architecture, version, errs):
     run(f"""
         variable("architecture").value = {architecture}
-        compiler = ctypes.CDLL("{idle_compiler(tmp_path, 12, 9)}")
+        compiler = ctypes.CDLL("{idle_compiler(tmp_path, *version)}")
         call()
         options = (ctypes.c_char * 4096).in_dll(compiler, "last_options").value
-        assert (b"--ptxas-options=-O0" in options) == {architecture == 120}
+        assert (b"--ptxas-options=-O0" in options) == {errs}
+    """)
+
+
+@pytest.mark.parametrize("cost", [2, 64])
+def test_slow_doubles_narrow_what_one_block_eliminates(run, tmp_path, cost):
+    run(f"""
+        variable("double_cost").value = {cost}
+        compiler = ctypes.CDLL("{idle_compiler(tmp_path, 13, 2)}")
+        options = (ctypes.c_char * 4096).in_dll(compiler, "last_options")
+        for dtype, has_panels in ("f4", True), ("f8", {cost == 2}):
+            lapack.gesv(OnDevice(dtype, 100, 100), OnDevice(dtype, 100, 1))
+            assert (b"-DPANEL=" in options.value) == has_panels
     """)
 
 

@@ -25,8 +25,11 @@ static verdict judge_kernel(const lw_cuda_device *device, const lw_problem *prob
     if (lw_has_trait(problem, LW_TAKES_BANDS))
         return order / LW_GPU_TRIDIAGONAL_ROWS <= count ? WINS : LOSES;
     if (lw_decomposes_for_vendor(device, problem)) return LOSES;
+    /* A few blocks leave most of the card idle, which slow arithmetic makes dearer. */
+    int64_t enough =
+        lw_ceil_div(order, LW_GPU_LOOPED_VENDOR_ROWS) * lw_cuda_slowdown(device, problem->dtype);
     if (!lw_vendor_is_batched(problem) && order <= LW_GPU_LOOPED_VENDOR_ORDER &&
-        count * LW_GPU_LOOPED_VENDOR_ROWS >= order)
+        count >= lw_min(enough, device->multiprocessors))
         return WINS;
     if (lw_has_trait(problem, LW_MULTIPLIES)) {
         int64_t limit =

@@ -3,8 +3,8 @@
 #include "cache.h"
 #include "program.h"
 
-/* The program's cubin for an architecture, from the cache or from NVRTC. */
-int lw_cuda_compile(const char *routine, const lw_program *program, int architecture,
+/* The program's cubin for a device, from the cache or from NVRTC. */
+int lw_cuda_compile(const char *routine, const lw_program *program, const lw_cuda_device *device,
                     lw_binary *binary);
 
 /* Written by embed.py. */

@@ -1,6 +1,7 @@
 #include "device.h"
 
 #include <pthread.h>
+#include <stdlib.h>
 
 #include "base/arena.h"
 #include "base/error.h"
@@ -52,6 +53,14 @@ int lw_cuda_device_count(const char *routine, int *count) {
     return lw_cuda_check(result, routine, "starting");
 }
 
+/* Lets a newer card test the plans and the branches of an older one. */
+static void pose_as_sm_75(lw_cuda_device *device) {
+    device->is_posing = true;
+    device->architecture = 75;
+    device->shared_per_block = device->shared_per_multiprocessor = 64 << 10;
+    device->double_cost = 32;
+}
+
 int lw_cuda_describe_device(const char *routine, int index, lw_cuda_device *device) {
     int major = 0, minor = 0;
     const struct {
@@ -61,6 +70,7 @@ int lw_cuda_describe_device(const char *routine, int index, lw_cuda_device *devi
         {&major, LW_CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR},
         {&minor, LW_CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR},
         {&device->multiprocessors, LW_CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT},
+        {&device->double_cost, LW_CU_DEVICE_ATTRIBUTE_SINGLE_TO_DOUBLE_PRECISION_PERF_RATIO},
         {&device->shared_per_block, LW_CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN},
         {&device->shared_per_multiprocessor,
          LW_CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_MULTIPROCESSOR},
@@ -74,6 +84,7 @@ int lw_cuda_describe_device(const char *routine, int index, lw_cuda_device *devi
                                                 device->handle);
     device->index = index;
     device->architecture = 10 * major + minor;
+    if (getenv("LAPACKWRAP_AS_SM_75")) pose_as_sm_75(device);
     return lw_cuda_check(result, routine, "asking about the device");
 }
 

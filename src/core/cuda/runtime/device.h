@@ -12,12 +12,20 @@ typedef struct lw_cuda_device {
     int handle;
     char name[96];
     int architecture; /* 90 for compute capability 9.0 */
+    bool is_posing;   /* as an older card, whose machine code it cannot run */
     int multiprocessors;
+    int double_cost; /* of an operation, in those of single precision */
     int shared_per_block, shared_per_multiprocessor; /* bytes of shared memory, at most */
     size_t memory;                                   /* bytes of global memory */
     lw_cu_context primary;
     lw_cu_pool pool; /* null where there is no stream-ordered allocation */
 } lw_cuda_device;
+
+/* How much longer arithmetic takes than the thresholds assume. Their card's doubles cost 2. */
+static inline int lw_cuda_slowdown(const lw_cuda_device *device, int dtype) {
+    bool is_double = dtype == LW_FLOAT64 || dtype == LW_COMPLEX128;
+    return is_double && device->double_cost > 2 ? device->double_cost / 2 : 1;
+}
 
 typedef struct lw_cuda_call {
     const char *name; /* the routine, for messages */

@@ -28,6 +28,7 @@ struct CUmemPoolProps_st;
     C(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, 75)                                            \
     C(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, 76)                                            \
     C(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_MULTIPROCESSOR, 81)                                \
+    C(CU_DEVICE_ATTRIBUTE_SINGLE_TO_DOUBLE_PRECISION_PERF_RATIO, 87)                               \
     C(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN, 97)                                   \
     C(CU_EVENT_DISABLE_TIMING, 2)                                                                  \
     C(CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES, 1)                                                      \
@@ -89,6 +90,8 @@ struct CUmemPoolProps_st;
     F(nvrtcCompileProgram, , (lw_nvrtc_program, int, const char *const *))                         \
     F(nvrtcGetProgramLogSize, , (lw_nvrtc_program, size_t *))                                      \
     F(nvrtcGetProgramLog, , (lw_nvrtc_program, char *))                                            \
+    F(nvrtcGetPTXSize, , (lw_nvrtc_program, size_t *))                                             \
+    F(nvrtcGetPTX, , (lw_nvrtc_program, char *))                                                   \
     F(nvrtcGetCUBINSize, , (lw_nvrtc_program, size_t *))                                           \
     F(nvrtcGetCUBIN, , (lw_nvrtc_program, char *))
 

@@ -68,7 +68,7 @@ static int load_module(void *argument) {
     const lw_cuda_call *call = given->call;
     const lw_program *program = given->program;
     lw_binary binary;
-    int status = lw_cuda_compile(call->name, program, call->device->architecture, &binary);
+    int status = lw_cuda_compile(call->name, program, call->device, &binary);
     if (status) return status;
     lw_cu_module module;
     unsigned mode = lw_cuda_relax_capture();
@@ -117,7 +117,7 @@ struct lw_compilation {
 static void *fill_cache(void *argument) {
     const lw_compilation *own = argument;
     lw_binary binary;
-    if (!lw_cuda_compile(own->call->name, &own->program, own->call->device->architecture, &binary))
+    if (!lw_cuda_compile(own->call->name, &own->program, own->call->device, &binary))
         free(binary.bytes);
     return NULL;
 }

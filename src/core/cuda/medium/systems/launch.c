@@ -1,4 +1,6 @@
 /* The launches of cholesky.cu and lu.cu. */
+#include <math.h>
+
 #include "cuda/medium/medium.h"
 #include "cuda/thresholds.h"
 
@@ -63,8 +65,8 @@ static bool wins(const lw_cuda_device *device, form of, int64_t count) {
     int type = of.dtype - LW_FLOAT32;
     int64_t further =
         lw_medium_further_rows[of.is_lu + of.inverts][type] * (count - 1) / device->multiprocessors;
-    if (of.n > lw_min(lw_medium_lone_rows[type] + further, LW_MEDIUM_ELIMINATION_ROWS) ||
-        of.extra > 2 * of.n)
+    int64_t lone = (int64_t)(lw_medium_lone_rows[type] / cbrt(lw_cuda_slowdown(device, of.dtype)));
+    if (of.n > lw_min(lone + further, LW_MEDIUM_ELIMINATION_ROWS) || of.extra > 2 * of.n)
         return false;
     return lay_out(device, of).shared_bytes <= lw_most_shared_bytes(device);
 }

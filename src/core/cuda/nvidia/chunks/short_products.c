@@ -28,12 +28,14 @@ bool lw_is_short_product(const lw_cuda_device *device, const lw_problem *problem
     if (lw_is_half(lw_input(problem, LW_SLOT_A)->dtype)) return false;
     int64_t rows = problem->sizes.m, cols = result_cols(problem), terms = problem->sizes.n;
     double share = (double)count / device->multiprocessors;
+    int slowdown = lw_cuda_slowdown(device, problem->dtype);
     if (is_thin(problem))
         return terms <= LW_GPU_SHORT_THIN_TERMS &&
-               share * (double)rows * (double)cols * (double)terms <= LW_GPU_SHORT_THIN_WORK;
+               share * (double)rows * (double)cols * (double)terms * slowdown <=
+                   LW_GPU_SHORT_THIN_WORK;
     double waves = ceil(share * (double)tiles_in(rows) * (double)tiles_in(cols));
     double steps = waves * (double)(tiles_in(terms) + STEPS_TO_FINISH_A_TILE);
-    return steps * (double)lw_itemsize(problem->dtype) <= LW_GPU_SHORT_TILED_WORK;
+    return steps * (double)lw_itemsize(problem->dtype) * slowdown <= LW_GPU_SHORT_TILED_WORK;
 }
 
 static lw_short_product describe(const lw_chunk *chunk) {
