@@ -40,6 +40,12 @@ def test_medium_matrices_alone_and_in_batches(case):
     case.but(batch=min(case.batch, 2), nrhs=1).verify(layout="F", out="F")
 
 
+@pytest.mark.parametrize("columns", [0, 1, 4, 9])
+@parametrize("case", cases((33, 33, 2), (300, 300, 1), routines=named("chud")))
+def test_updates_in_any_number_of_passes(case, columns):
+    case.but(nrhs=columns).verify()
+
+
 def plain(sized_cases):
     return (case.but(options={}) for case in sized_cases)
 

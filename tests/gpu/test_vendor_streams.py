@@ -1,6 +1,7 @@
 """What the vendor path can do in a CUDA graph, what it refuses, and its handles under load."""
 
 import concurrent.futures
+from functools import partial
 
 import numpy as np
 import pytest
@@ -24,14 +25,22 @@ def on_gpu(arrays):
     return {name: GPU.put(array) for name, array in arrays.items()}
 
 
+def lone_large_cases(dtype):
+    for name, n in ("sytrf", 130), ("pstrf", 130), ("gbsv", 520), ("pbsv", 520):
+        for options in ROUTINES[name].few_variants():
+            yield Case(ROUTINES[name], dtype, n, n, 3, 1, options, GPU)
+
+
 @parametrize(
     "case",
     [
+        *lone_large_cases("float32"),
+        *vendor_cases("chud", 150, 1),
         *vendor_cases("gemm gemv dot syrk trsm trtrs getrs getri potrs orgqr ormqr geqp3", 150, 1),
         *vendor_cases("gemm trsm getrf gesv inv det geqrf gels", 40, 9),
     ],
 )
-def test_cublas_paths_replay_in_a_graph(case, cupy):
+def test_these_paths_replay_in_a_graph(case, cupy):
     with cupy.cuda.Stream(non_blocking=True) as stream:
         arrays, out = on_gpu(case.make(1)), on_gpu(case.blank_results())
         case.call(arrays, out)
@@ -74,6 +83,18 @@ def test_a_visit_to_the_host_is_reported_and_can_be_refused(cupy, routine, n, pa
     with pytest.raises(ValueError, match="host"):
         routine(cupy.eye(n), copy=False, path=path)
     assert lapackwrap.explain(routine, cupy.eye(32), copy=False).path == "kernel"
+
+
+@parametrize("case", [*lone_large_cases("float32"), *lone_large_cases("complex128")])
+def test_the_host_takes_one_large_matrix_unless_copies_are_forbidden(case):
+    inputs = case.make()
+    explain = partial(lapackwrap.explain, case.routine.function, **on_gpu(inputs), **case.keywords)
+    assert explain().path == "host" and explain(copy=False).path == "kernel"
+    case.verify(inputs)
+    case.verify(layout="F", out="F")
+    next(iter(inputs.values()))[...] = np.nan
+    results = case.run(inputs)
+    assert results["info"].tolist() == [-1] and np.isnan(next(iter(results.values()))).all()
 
 
 def test_threads_with_streams_of_their_own(cupy):

@@ -75,7 +75,8 @@ class Sytrf(Routine):
         a = hermitian(given.a, given.lower)
         scale = norm(abs(unit) @ (abs(d) + bound.floor * (d != 0)) @ abs(unit).mT)
         bound.small("L D L^H - a", norm(unit @ d @ adjoint(unit) - a), scale + bound.floor)
-        bound.small("growth", bound.tolerance * abs(d).sum(1), 2.57**bound.size * norm(a)[:, None])
+        growth = 2.57 ** min(bound.size, 100)
+        bound.small("growth", bound.tolerance * abs(d).sum(1), growth * norm(a)[:, None])
         if hasattr(got, "info"):
             assert (got.info[~d.any(axis=1).all(axis=1)] > 0).all(), "a zero pivot is not reported"
             failed = in_double(a[got.info != 0])[0]
@@ -157,7 +158,6 @@ class Pstrf(Routine):
 
 
 class Chud(Routine):
-    has_gpu_vendor = False
     options = {"lower": YES_NO, "downdate": NO_YES}
     in_place = {"c": "c"}
     screened = ("c", "x")

@@ -26,7 +26,11 @@ int lw_cuda_run_bytes(const lw_cuda_call *call, const lw_problem *problem);
 /* NVIDIA's libraries, or the host for the general eigenproblems. The problem is not degenerate. */
 int lw_cuda_run_vendor(const lw_cuda_call *call, const lw_problem *problem);
 
-/* Whether that can solve the problem, and whether it does so without a call for each matrix. */
+/* Copies the problem to the CPU, and waits for it. */
+int lw_cuda_run_on_host(const lw_cuda_call *call, const lw_problem *problem);
+
+/* Whether NVIDIA's libraries can solve the problem, and whether it does so without a call for each
+ * matrix. */
 bool lw_vendor_serves(const lw_problem *problem);
 bool lw_vendor_is_batched(const lw_problem *problem);
 

@@ -131,6 +131,7 @@ gpu_sources = team_sources + files(
   'large/transfer.cu',
   'large/triangular.cu',
   'large/tridiagonal.cu',
+  'large/update.cu',
   'medium/arguments.h',
   'medium/copies.cuh',
   'medium/team.cuh',

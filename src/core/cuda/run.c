@@ -73,6 +73,13 @@ static bool is_long_tridiagonal(const lw_cuda_call *call, const lw_problem *prob
                lw_max(lw_count_for_path(call->context, problem->count), 1);
 }
 
+/* The kernel takes these too, where the host may not be visited. */
+static bool host_wins(const lw_cuda_call *call, const lw_problem *problem, int64_t count) {
+    int rows = lw_gpu_host_rows[problem->primitive];
+    return rows && (problem->sizes.n - 1) / rows >= lw_max(count, 1) &&
+           !(problem->flags & (LW_PATH_KERNEL | LW_NO_COPY)) && !lw_cuda_is_capturing(call);
+}
+
 static int run(const lw_cuda_call *call, const lw_problem *problem) {
     if (problem->dtype == LW_INT32) return lw_cuda_run_bytes(call, problem);
     if (is_long_tridiagonal(call, problem)) {
@@ -86,6 +93,7 @@ static int run(const lw_cuda_call *call, const lw_problem *problem) {
                    : lw_fail(LW_ERROR_UNSUPPORTED, call->name,
                              "there is no vendor path on a GPU: NVIDIA has no such routine");
     int64_t count = lw_count_for_path(call->context, problem->count);
+    if (host_wins(call, problem, count)) return lw_cuda_run_on_host(call, problem);
     if (!lw_is_degenerate(problem) && !lw_cuda_design_is_forced() &&
         lw_medium_wins(call->device, problem, count))
         return lw_cuda_run_medium(call, problem);

@@ -231,12 +231,17 @@ static const lw_gpu_step lw_gpu_steps[LW_GPU_FAMILY_COUNT][4][12] = {
  * takes at most this percentage of its shared memory. */
 static const uint8_t lw_gpu_kernel_shares[LW_PRIMITIVE_COUNT] = {
     [LW_GETRF] = 58, [LW_GESV] = 55, [LW_DET] = 55, [LW_SLOGDET] = 55, [LW_POTRF] = 50, [LW_POSV] = 42,
-    [LW_GETRS] = 35, [LW_POTRS] = 35, [LW_TRSM] = 37, [LW_GETRI] = 30, [LW_INV] = 30,
+    [LW_GETRS] = 35, [LW_POTRS] = 35, [LW_TRSM] = 37, [LW_CHUD] = 35, [LW_GETRI] = 30, [LW_INV] = 30,
     [LW_GEQRF] = 40, [LW_QR] = 20, [LW_GELS] = 29, [LW_ORGQR] = 19, [LW_ORGHR] = 19, [LW_ORMQR] = 16,
     [LW_SYEVD] = 37, [LW_STEVD] = 37, [LW_SYGVD] = 27, [LW_SVD] = 28, [LW_GELSD] = 28,
     [LW_GEQP3] = 100, [LW_SYTRD] = 100,
     [LW_GEEV] = 100, [LW_GEES] = 100, [LW_TRSEN] = 100,
 };
+
+/* Where NVIDIA has no routine, the CPU beats one team if there are more than so many rows for each
+ * matrix of the batch. */
+static const int16_t lw_gpu_host_rows[LW_PRIMITIVE_COUNT] = {
+    [LW_SYTRF] = 128, [LW_PSTRF] = 128, [LW_GBSV] = 512, [LW_PBSV] = 512};
 
 /* Substitution alone has too little work to hide its chain of steps beyond this order. */
 #define LW_GPU_SUBSTITUTION_ORDER 112

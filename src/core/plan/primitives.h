@@ -60,13 +60,12 @@ static inline bool lw_slot_is_panel(int slot) { return slot == LW_SLOT_B || slot
     FACTOR(QR, qr) BOTH(GELS, gels) BOTH(GELSD, gelsd) FACTOR(SYEVD, syevd)                   \
     FACTOR(SYGVD, sygvd) FACTOR(SYTRD, sytrd) FACTOR(ORGHR, orghr)                            \
     FACTOR(SVD, svd) BOTH(GEMM, gemm) FACTOR(SYRK, syrk)                                      \
-    FACTOR(GEEV, geev) FACTOR(GEES, gees) FACTOR(TRSEN, trsen)
+    FACTOR(GEEV, geev) FACTOR(GEES, gees) FACTOR(TRSEN, trsen) FACTOR(CHUD, chud)
 
 /* On a GPU the kernel takes every size of these. */
 #define LW_KERNELS_WITH_CPU_ADAPTERS(FACTOR, BOTH)                                            \
     BOTH(GBSV, gbsv) BOTH(PBSV, pbsv) FACTOR(GEHRD, gehrd) FACTOR(SYTRF, sytrf)               \
-    BOTH(SYTRS, sytrs) FACTOR(PSTRF, pstrf) FACTOR(CHUD, chud) FACTOR(GECON, gecon)           \
-    FACTOR(POCON, pocon)
+    BOTH(SYTRS, sytrs) FACTOR(PSTRF, pstrf) FACTOR(GECON, gecon) FACTOR(POCON, pocon)
 
 #define LW_STEPS(FACTOR)                                                                      \
     FACTOR(MEASURE, measure) FACTOR(DIVIDE, divide) FACTOR(TRUNCATE, truncate)                \

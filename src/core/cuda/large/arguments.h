@@ -126,6 +126,12 @@ typedef struct lw_balancing {
     lw_scaling rows;
 } lw_balancing;
 
+typedef struct lw_update {
+    lw_stack both; /* a Cholesky factor, and beside it the columns that change its matrix */
+    int32_t *info;
+    bool subtracts;
+} lw_update;
+
 /* The verdicts on a spectrum. */
 enum { LW_SOUND, LW_UNSOUND, LW_GRADED };
 

@@ -78,3 +78,22 @@ void lw_queue_posv(lw_chunk *chunk) {
         lw_store_panel(chunk, LW_SLOT_B, (lw_move){x, .scalings = {rows, lw_undone(columns)}});
     }
 }
+
+void lw_queue_chud(lw_chunk *chunk) {
+    lw_stack l = lw_input_stack(chunk, LW_SLOT_A), x = lw_input_stack(chunk, LW_SLOT_U);
+    int64_t n = l.rows;
+    lw_move load = {.from = lw_take_stack(chunk, chunk->dtype, n, n + x.cols)};
+    lw_move_numbers(chunk, (lw_move){l, lw_block(load.from, 0, 0, n, n), .region = LW_LOWER});
+    lw_move_numbers(chunk, (lw_move){x, .to = lw_block(load.from, 0, n, n, x.cols)});
+    lw_scaling scaling = lw_add_scaling(chunk, &load, LW_BY_MATRIX, LW_OFF_EXTREMES);
+    load.to = load.from, load.screened_info = lw_chunk_info(chunk);
+    lw_move_numbers(chunk, load);
+
+    lw_update update = {load.to, chunk->info, lw_has_option(chunk, LW_OPTION_DOWNDATE)};
+    lw_program kernel = {"cuda/large/update.cu", "update_cholesky",
+                         .constants = {{"TERMS", x.cols > 1 ? 4 : 1}}};
+    lw_launch_program(chunk, kernel, chunk->dtype, (lw_launch){chunk->count, LW_HELPER_THREADS, 0},
+                      &update);
+    lw_store(chunk, LW_SLOT_A,
+             (lw_move){lw_block(load.to, 0, 0, n, n), .scalings = {lw_undone(scaling)}});
+}

@@ -55,6 +55,11 @@ static int run_with_host(const lw_cuda_call *call, const lw_problem *problem, lw
     return lw_run_chunks(call, problem, adapter);
 }
 
+int lw_cuda_run_on_host(const lw_cuda_call *call, const lw_problem *problem) {
+    lw_adapter adapter = {lw_queue_host_visit, LW_HOST, .most_matrices = MOST_MATRICES};
+    return lw_run_chunks(call, problem, adapter);
+}
+
 int lw_cuda_run_vendor(const lw_cuda_call *call, const lw_problem *problem) {
     int32_t most = limits[problem->primitive].most_matrices;
     lw_adapter adapter = {adapters[problem->primitive], LW_VENDOR,

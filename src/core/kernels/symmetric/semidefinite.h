@@ -66,45 +66,71 @@ LW_FUNCTION integer pstrf_factor(const slots *s) {
     return info_after(screened, pick_integer(team_max(has_excess) > 0, failure, splat_integer(0)));
 }
 
-/* For each column j of the factor, one reflection of [A U] clears row j of U. A downdate's is
+/* ---- Updates ----
+ * For each column j of the factor, one reflection of [A U] clears row j of U. A downdate's is
  * hyperbolic, and is stable because U is changed by way of the new column. */
+
+typedef struct update {
+    real scale, root; /* the new pivot is their quotient */
+    real cosine, weight;
+    scalar turn; /* makes the old pivot positive */
+    mask is_lost;
+} update;
+
+/* `x` is the row to be cleared. */
+LW_INLINE update plan_update(scalar diagonal, matrix x, bool subtracts) {
+    real peak = largest_part(diagonal), squares = splat(0);
+    INNER (p, 0, x.cols)
+        peak = larger(peak, largest_part(AT(x, 0, p)));
+    real scale = scale_for_inverting(peak);
+    INNER (p, 0, x.cols)
+        squares = add_square(times(AT(x, 0, p), scale), squares);
+    real old = modulus(times(diagonal, scale));
+    real pivot = fused(old, old, subtracts ? -squares : squares);
+    /* What remains of a cancellation to the last digits is rounding error. */
+    mask is_lost = inverted(pivot > 4 * epsilon() * old * old);
+    real root = square_root(pick_real(is_lost, splat(1), pivot));
+    real cosine = pick_real(is_lost, splat(1), old / root);
+    diagonal = times(diagonal, scale_for_inverting(largest_part(diagonal)));
+    scalar turn = conjugate(phase_of(pick(is_zero(diagonal), one(), diagonal)));
+    update u = {scale, root, cosine, 1 / (1 + cosine), turn, is_lost};
+    return u;
+}
+
+LW_INLINE scalar sine_of(update u, scalar x) { return over(times(x, u.scale), u.root); }
+
+LW_INLINE scalar updated_pivot(update u) {
+    return from_real(pick_real(u.is_lost, splat(0), u.root / u.scale));
+}
+
+/* Reflects an entry of the column, which it returns, with the row `x` beside it. */
+LW_INLINE scalar apply_update(update u, scalar entry, matrix x, matrix sines, bool subtracts) {
+    scalar before = mul(entry, u.turn), sum = zero();
+    INNER (p, 0, x.cols)
+        sum = mul_add(AT(x, 0, p), conjugate(AT(sines, 0, p)), sum);
+    scalar after = times_add(before, u.cosine, subtracts ? negated(sum) : sum);
+    scalar both = times(add(before, after), u.weight);
+    INNER (p, 0, x.cols)
+        AT(x, 0, p) = mul_sub(both, AT(sines, 0, p), AT(x, 0, p));
+    return after;
+}
+
 LW_FUNCTION integer chud_factor(const slots *s) {
     matrix a = s->a, x = s->u;
     bool subtracts = s->options & LW_OPTION_DOWNDATE;
     screening screened = screen_together(a, &x, 1, LOWER_PART, REFLECTING_CEILING);
     integer info = splat_integer(0);
     FOR (j, 0, a.rows) {
-        scalar diagonal = AT(a, j, j);
-        real peak = largest_part(diagonal), squares = splat(0);
-        INNER (p, 0, x.cols)
-            peak = larger(peak, largest_part(AT(x, j, p)));
-        real scale = scale_for_inverting(peak);
-        INNER (p, 0, x.cols)
-            squares = add_square(times(AT(x, j, p), scale), squares);
-        real old = modulus(times(diagonal, scale));
-        real pivot = fused(old, old, subtracts ? -squares : squares);
-        /* What remains of a cancellation to the last digits is rounding error. */
-        mask is_lost = inverted(pivot > 4 * epsilon() * old * old);
-        if (subtracts) info = pick_integer(is_lost & (info == 0), splat_integer(j + 1), info);
-        real root = square_root(pick_real(is_lost, splat(1), pivot));
-        real cosine = pick_real(is_lost, splat(1), old / root), weight = 1 / (1 + cosine);
-        diagonal = times(diagonal, scale_for_inverting(largest_part(diagonal)));
-        scalar turn = conjugate(phase_of(pick(is_zero(diagonal), one(), diagonal)));
+        matrix sines = block(x, j, 0, 1, x.cols);
+        update u = plan_update(AT(a, j, j), sines, subtracts);
+        if (subtracts) info = pick_integer(u.is_lost & (info == 0), splat_integer(j + 1), info);
         team_sync();
-
         EACH (p, 0, x.cols)
-            AT(x, j, p) = over(times(AT(x, j, p), scale), root);
-        if (team_leads()) AT(a, j, j) = from_real(pick_real(is_lost, splat(0), root / scale));
+            AT(sines, 0, p) = sine_of(u, AT(sines, 0, p));
+        if (team_leads()) AT(a, j, j) = updated_pivot(u);
         team_sync();
-        EACH (i, j + 1, a.rows) {
-            scalar before = mul(AT(a, i, j), turn), sum = zero();
-            INNER (p, 0, x.cols)
-                sum = mul_add(AT(x, i, p), conjugate(AT(x, j, p)), sum);
-            scalar after = AT(a, i, j) = times_add(before, cosine, subtracts ? negated(sum) : sum);
-            scalar both = times(add(before, after), weight);
-            INNER (p, 0, x.cols)
-                AT(x, i, p) = mul_sub(both, AT(x, j, p), AT(x, i, p));
-        }
+        EACH (i, j + 1, a.rows)
+            AT(a, i, j) = apply_update(u, AT(a, i, j), block(x, i, 0, 1, x.cols), sines, subtracts);
         team_sync();
     }
     clear_above_diagonal(a);
