@@ -111,18 +111,18 @@ def test_singular_and_non_finite_matrices_get_jaxs_own_results():
             assert_allclose(x, y)
 
 
-def test_it_leaves_what_it_would_not_speed_up_and_says_why(device):
-    shapes = [(100, 3, 3), (5, 5), (4, 200, 200)]
+def test_it_leaves_what_it_would_not_speed_up_and_says_why():
+    shapes = [(500_000, 3, 3), (5, 5), (200, 200, 200)]
     with lapackwrap.accelerate("jax") as acceleration:
-        texts = [jax.jit(la.cholesky).lower(np.ones(shape)).as_text() for shape in shapes]
-        exported = jax.export.export(jax.jit(la.svdvals))(np.ones(shapes[0]))
+        texts = [
+            jax.jit(la.cholesky).lower(jax.ShapeDtypeStruct(shape, float)).as_text()
+            for shape in shapes
+        ]
+        exported = jax.export.export(jax.jit(la.svdvals))(np.ones((8, 3, 3)))
     assert "@lapackwrap" not in exported.mlir_module()
     reasons = [row.reason for row in acceleration.report()]
-    if device.is_gpu:
-        assert reasons == ["untested device"] * 3 + ["exported"]
-    else:
-        assert reasons == ["", "few matrices", "large matrices", "exported"]
-        assert ["@lapackwrap" in text for text in texts] == [True, False, False]
+    assert reasons == ["", "few matrices", "large matrices", "exported"]
+    assert ["@lapackwrap" in text for text in texts] == [True, False, False]
 
 
 def test_undoing_leaves_nothing_even_in_a_function_compiled_meanwhile():
@@ -135,3 +135,13 @@ def test_undoing_leaves_nothing_even_in_a_function_compiled_meanwhile():
         assert "@lapackwrap" in function.lower(a).as_text()
     assert "@lapackwrap" not in function.lower(a).as_text()
     assert rules() == before
+
+
+def test_a_gpu_on_which_our_kernels_cannot_run_is_left(device):
+    if device.is_gpu or jax.default_backend() != "cpu":
+        pytest.skip("needs a machine without a GPU")
+    a = jax.ShapeDtypeStruct((10**6, 3, 3), float)
+    with lapackwrap.accelerate("jax") as acceleration:
+        lowered = jax.jit(la.qr).trace(a).lower(lowering_platforms=("cuda",))
+    assert "@lapackwrap" not in lowered.as_text()
+    assert [row.reason for row in acceleration.report()] == ["our kernels do not load"]

@@ -89,4 +89,4 @@ def test_pytorchs_samples(dtype, place):
                     )
             taken[force] += sum(row.taken for row in acceleration.report())
     assert taken[True] > max(taken[False], 1000)
-    assert taken[False] > 500 or place == "cuda"
+    assert taken[False] > (500 if place == "cpu" else 0)

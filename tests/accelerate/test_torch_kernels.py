@@ -255,6 +255,14 @@ def test_a_large_matrix_is_left_unless_forced():
     assert acceleration.report() == [("torch.linalg.inv", (100, 100), 1, 1, "no gain at this size")]
 
 
+def test_a_gpu_is_waited_for_only_with_a_long_batch(place):
+    with lapackwrap.accelerate("torch") as acceleration:
+        for count in (100, 300_000):
+            a = 4 * torch.eye(3, device=place).expand(count, 3, 3)
+            torch.testing.assert_close(la.cholesky(a), a / 2)
+    assert sum(row.taken for row in acceleration.report()) == (2 if place == "cpu" else 1)
+
+
 @pytest.mark.parametrize("scale", [1, 0], ids=["taken", "raised"])
 def test_no_tensor_is_leaked(scale):
     a = scale * torch.eye(3)

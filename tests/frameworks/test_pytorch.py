@@ -382,9 +382,10 @@ def test_both_passes_can_be_captured_in_a_graph(rng):
 
 @pytest.mark.wide
 def test_the_compiler_may_be_imported_first():
+    function = "det" if torch.__version__ >= "2.13" else "lambda a: det(a)"
     program = (
         "import torch, torch._dynamo\n"
         "from lapackwrap.linalg import det\n"
-        "print(torch.compile(det, fullgraph=True, backend='eager')(2 * torch.eye(3)).item())"
+        f"print(torch.compile({function}, fullgraph=True, backend='eager')(2 * torch.eye(3)).item())"
     )
     assert subprocess.check_output([sys.executable, "-c", program], text=True) == "8.0\n"

@@ -43,7 +43,7 @@ def measure(job: Job, settings: Settings) -> Record:
     owner = library(name, job.device)
     xp = library("cupy", "gpu").module if job.device == "gpu" else np
     # Eigenvalues that are apart, for the gradients to have digits to compare.
-    spread = definite(job.batch, job.n) / (8 * job.n) + np.diag(np.arange(1, job.n + 1))
+    spread = definite(job.batch, job.n) / (8 * job.n) + np.diag(np.arange(2, 2 * job.n + 2, 2))
     a, weights = (owner.adopt(xp.array(x, job.dtype)) for x in (spread, normal(job.n, job.n)))
     own = importlib.import_module("torch.linalg" if name == "torch" else "jax.numpy.linalg")
     ours, theirs = (

@@ -148,10 +148,22 @@ SIZES = [
 ]
 
 
-def suite_of(name: str, summary: str, cases: list[Case]) -> Suite:
+# A GPU takes longer batches, except where the libraries loop over them or fail.
+MOST_MATRICES = {"qr": 1024, "eigh": 16_384, "svd": 16_384}
+GPU_SIZES = [
+    one_call(owner, name, n, entries // n**2, 0.85)
+    for owner, names in (("torch", TORCH_CALLS), ("jax", JAX_CALLS))
+    for name in names
+    for entries in (2**14, 2**18, 2**22)
+    for n in (4, 16, 64)
+    if entries // n**2 <= MOST_MATRICES.get(name, 2**22)
+]
+
+
+def suite_of(name: str, summary: str, on_cpu: list[Case], on_gpu: list[Case]) -> Suite:
     by_job = {
         Job(name, device, f"{case.library} {case.name}", case.dtype, case.n, case.batch): case
-        for device in ("cpu", "gpu")
+        for device, cases in (("cpu", on_cpu), ("gpu", on_gpu))
         for case in cases
         if device == "cpu" or case.library != "numpy"
     }
@@ -170,9 +182,7 @@ def suite_of(name: str, summary: str, cases: list[Case]) -> Suite:
 
         right = answer()
         record.seconds["before"] = time_call(call, owner, settings)
-        # A GPU is not taken unless forced, and these figures tell where it should be.
-        force = job.device == "gpu"
-        with our_turn(record), lapackwrap.accelerate(case.library, force=force) as acceleration:
+        with our_turn(record), lapackwrap.accelerate(case.library) as acceleration:
             record.seconds[US] = time_call(call, owner, settings)
             tolerance = 1000 * np.finfo(job.dtype).eps * abs(right).max()
             np.testing.assert_allclose(answer(), right, rtol=0, atol=tolerance)
@@ -193,6 +203,6 @@ def suite_of(name: str, summary: str, cases: list[Case]) -> Suite:
 
 
 SUITES = [
-    suite_of("switch", "unchanged programs, before and after accelerate()", PROGRAMS),
-    suite_of("reach", "single calls around the sizes that accelerate() takes", SIZES),
+    suite_of("switch", "unchanged programs, before and after accelerate()", PROGRAMS, PROGRAMS),
+    suite_of("reach", "single calls around the sizes that accelerate() takes", SIZES, GPU_SIZES),
 ]

@@ -3,7 +3,7 @@
 import math
 from collections import Counter
 from collections.abc import Callable
-from functools import partial
+from functools import cache, partial
 from typing import Any
 
 import jax
@@ -11,18 +11,18 @@ import numpy as np
 from jax.extend.mlir.dialects import stablehlo
 from jax.interpreters import mlir
 
+from lapackwrap import lapack
 from lapackwrap._arrays.dtypes import FULL
 from lapackwrap._integrations.accelerate.jax_primitives import TRANSLATIONS, Translation
 from lapackwrap._integrations.accelerate.report import Call
 
-# Our handler for CUDA has not run on a GPU, so only `force` uses it.
-_VALIDATED = {"cpu": True, "cuda": False}
+_PLATFORMS = ("cpu", "cuda")
 _LEAST_BATCH = 4
 
 
 def install(counts: Counter[Call], force: bool) -> Callable[[], None]:
     tables = mlir._platform_specific_lowerings
-    before = {(p, x): tables[p].get(x) for p in _VALIDATED for x in TRANSLATIONS}
+    before = {(p, x): tables[p].get(x) for p in _PLATFORMS for x in TRANSLATIONS}
     for (platform, primitive), entry in before.items():
         stock = (entry or mlir._lowerings[primitive]).rule
         rule = partial(_lower, primitive, platform, stock, counts, force)
@@ -53,7 +53,7 @@ def _lower(
     translation = TRANSLATIONS[primitive]
     reason = _obstacle(translation, context, parameters)
     if not reason and not force:
-        reason = _drawback(translation, context) if _VALIDATED[platform] else "untested device"
+        reason = _drawback(translation, context, platform)
     size = tuple(n for n in context.avals_in[0].shape[-2:] if isinstance(n, int))
     counts[Call(f"jax.{primitive.name}", size, reason)] += 1
     if reason:
@@ -86,10 +86,27 @@ def _obstacle(translation: Translation, context: Any, parameters: dict[str, Any]
     return "" if translation.takes(*context.avals_in, **parameters) else "options"
 
 
-def _drawback(translation: Translation, context: Any) -> str:
+def _drawback(translation: Translation, context: Any, platform: str) -> str:
     """Why we would be no faster, if anything."""
+    order, least_entries = (
+        (translation.largest_order, 0) if platform == "cpu" else translation.on_gpu
+    )
     shapes = [x.shape for x in context.avals_in]
-    if math.prod(shapes[0][:-2]) < _LEAST_BATCH:
+    if math.prod(shapes[0][:-2]) < _LEAST_BATCH or max(map(math.prod, shapes)) < least_entries:
         return "few matrices"
-    longest = max(n for shape in shapes for n in shape[-2:])
-    return "large matrices" if longest > translation.largest_order else ""
+    if max(n for shape in shapes for n in shape[-2:]) > order:
+        return "large matrices" if order else "no gain on a GPU"
+    return "" if platform == "cpu" or _runs_on_gpu() else "our kernels do not load"
+
+
+@cache
+def _runs_on_gpu() -> bool:
+    """JAX takes older cards and toolkits than we do, and a program that ran must go on running."""
+    try:
+        with jax.ensure_compile_time_eval():
+            lapack.potrf(
+                jax.device_put(np.ones((1, 1), np.float32), jax.local_devices(backend="cuda")[0])
+            )
+    except (ImportError, RuntimeError):
+        return False
+    return True

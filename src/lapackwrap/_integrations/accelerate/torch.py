@@ -11,15 +11,13 @@ from lapackwrap._integrations.accelerate import _hooks
 from lapackwrap._integrations.accelerate.report import Call, count_rows
 
 TESTED = ((2, 11), (2, 14))
-# Until the tests have passed on a GPU, and the reach is measured there, only `force` takes CUDA.
-IS_CUDA_TESTED = False
 
 # A call that is under way at an undo still reads the dispatcher's record of our kernel.
 _kept_kernels: list[object] = []
 
 
 def install(library: ModuleType, force: bool) -> Callable[[], None]:
-    takes_cuda = (force or IS_CUDA_TESTED) and library.version.cuda is not None
+    takes_cuda = library.version.cuda is not None
     if takes_cuda:
         streams.find_cuda()
 

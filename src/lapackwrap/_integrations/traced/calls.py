@@ -43,14 +43,12 @@ class Call:
 
     @property
     def signature(self) -> Routine:
-        return _routine("gesv" if self.is_map else self.routine)
+        return _signature(self.routine)
 
     @property
     def result_names(self) -> tuple[str, ...]:
         """Skipped or not."""
-        signature = self.signature
-        end = -1 if signature.has_info and not self.reports else None
-        return signature.names[signature.input_count : end]
+        return _result_names(self.routine, self.reports)
 
     @property
     def integers(self) -> list[int]:
@@ -107,8 +105,16 @@ def present(values: Iterable[Any]) -> list[Any]:
 
 
 @cache
-def _routine(name: str) -> Routine:
-    return Routine(name)
+def _signature(name: str) -> Routine:
+    return Routine("gesv" if name.endswith(MAP) else name)
+
+
+@cache
+def _result_names(name: str, reports: bool) -> tuple[str, ...]:
+    signature = _signature(name)
+    return signature.names[
+        signature.input_count : -1 if signature.has_info and not reports else None
+    ]
 
 
 def _stand_in(x: Array, rank: int) -> Form:

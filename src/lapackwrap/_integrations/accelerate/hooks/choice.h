@@ -26,10 +26,22 @@ typedef struct reach {
 #define LONG_BATCH 8 /* from which the core gives each matrix a lane */
 
 /* `entries` is that of the largest operand's matrix, which counts as a square of its area. */
-static inline bool is_within(reach limits, int64_t count, int64_t entries, int32_t dtype) {
+static inline bool is_within(reach limits, double count, int64_t entries, int32_t dtype) {
     int order = count < LONG_BATCH ? limits.short_batch : limits.long_batch;
     if (dtype == LW_COMPLEX64 || dtype == LW_COMPLEX128) order /= 2;
     return entries <= order * order;
+}
+
+/* A GPU's batch must repay the wait for its `info`, which most of the libraries' calls lack. A lone
+ * matrix would seldom repay the compilation of its kernel. */
+typedef struct gpu_reach {
+    int order, log2_of_least_entries;
+} gpu_reach;
+
+static inline bool is_within_on_gpu(gpu_reach limits, double count, int64_t entries,
+                                    int32_t dtype) {
+    return is_within((reach){0, limits.order}, count, entries, dtype) &&
+           count * (double)entries >= 1 << limits.log2_of_least_entries;
 }
 
 /* Vectors as matrices of one column. */

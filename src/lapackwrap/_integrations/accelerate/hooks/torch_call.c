@@ -124,8 +124,11 @@ bool admit(call *c, bool is_suited, const view *matrix, int64_t entries) {
         return false;
     }
     c->rows = rows_of(matrix), c->cols = cols_of(matrix);
-    int64_t count = count_of(&c->batch) < LONG_BATCH ? 1 : LONG_BATCH;
-    if (c->reach && !is_within(*c->reach, count, entries, matrix->array.dtype)) give_up(c, NO_GAIN);
+    double count = count_of(&c->batch);
+    int32_t dtype = matrix->array.dtype;
+    if (c->reach && !(c->device == LW_CPU ? is_within(*c->reach, count, entries, dtype)
+                                          : is_within_on_gpu(c->gpu_reach, count, entries, dtype)))
+        give_up(c, NO_GAIN);
     if (c->device == LW_CUDA &&
         torch.aoti_torch_get_current_cuda_stream(matrix->array.device_index, &c->stream))
         give_up(c, UNSUITED);

@@ -27,6 +27,7 @@ typedef struct call {
     int result_count;
     lw_device device;
     const reach *reach; /* null to take every size */
+    gpu_reach gpu_reach;
     verdict verdict;
 
     view inputs[3]; /* the tensors, as matrices */

@@ -27,6 +27,7 @@ static const struct {
     boxed_kernel *kernels[2];
     const char *kinds, *signature;
     reach reach;
+    gpu_reach gpu_reach;
 } operators[OPERATOR_COUNT] = {OPERATORS(ROW)};
 
 static const char *const keys[] = {"CPU", "CUDA"}, *const namespaces[] = {"cpu", "cuda"};
@@ -92,6 +93,7 @@ static void run_kernel(int index, lw_device device, stable_value *stack, int res
         c.arguments[i] = stack[i];
     c.device = device;
     c.reach = is_forced ? NULL : &operators[index].reach;
+    c.gpu_reach = operators[index].gpu_reach;
     c.verdict = TAKEN;
     c.rows = c.cols = UNKNOWN_SIZE;
     c.result_count = 0;
