@@ -109,6 +109,7 @@ def test_the_groups_use_every_dense_routine():
         ("symmetric", "complex64"),
         ("orthogonal", "float64"),
         ("spectra", "complex64"),
+        ("functions", "float64"),
     ],
 )
 @pytest.mark.sampled
@@ -118,6 +119,24 @@ def test_results_are_those_of_python(rng, group, dtype):
     results = numba.njit(GROUPS[group])(a, b, v)
     for result, expected in zip(results, GROUPS[group](a, b, v), strict=True):
         assert_identical(result, expected)
+
+
+def test_routines_that_refuse_empty_arrays():
+    @numba.njit
+    def solve(ab, b, a, last):
+        return lapack.gbsv(ab, b, 1, 0).x, lapack.pbsv(ab, b).x, lapack.syevx(a, 2, last).w
+
+    ab, b, a = np.array([[2.0, 2], [1, 0]]), np.array([4.0, 5]), np.diag([7.0, 3, 5])
+    assert_allclose(solve(ab, b, a, 3), [[2, 1.5], [1, 2], [5, 7]], 1e-14)
+    with pytest.raises(ValueError, match="il <= iu <= n"):
+        solve(ab, b, a, 4)
+    with pytest.raises(ValueError, match=r"kl \+ ku \+ 1"):
+        solve(ab[:1], b, a, 3)
+
+
+def test_a_routine_whose_inputs_are_all_real():
+    w = numba.njit(lambda d, e: lapack.stevd(d, e).w)(np.float32([2, 2]), np.ones(1))
+    assert_allclose(w, np.array([1.0, 3]), 1e-14, strict=True)
 
 
 def test_prange_with_a_failure(rng):

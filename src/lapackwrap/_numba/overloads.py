@@ -1,6 +1,6 @@
 """Types a call of a `lapack` function, and writes the few lines that Numba compiles for it.
 
-The function itself, run on empty arrays, says what its results are and what is wrong with a call.
+The function itself, run on tiny arrays, says what its results are and what is wrong with a call.
 """
 
 import inspect
@@ -29,6 +29,12 @@ _COMMON_FLAGS: dict[str, flags.Choices] = {
 }
 # These decide the types of the results, or whether the call compiles at all.
 _CONSTANTS = (*CONSTANT_OPTIONS, "copy", "stream")
+# These refuse empty arrays, so they are tried at order 1, with the integers that suit it.
+_AT_ORDER_ONE: dict[str, dict[str, int]] = {
+    "gbsv": {"kl": 0, "ku": 0},
+    "pbsv": {},
+    "syevx": {"il": 1, "iu": 1},
+}
 _INT32_MIN, _INT32_MAX = -(2**31), 2**31 - 1
 _UNKNOWN = object()
 _GUARD = "_by_position"
@@ -82,10 +88,11 @@ def _implementation(
         if options.get(key) is _UNKNOWN:
             raise TypingError(f"{name}: {key} must be a constant inside a jitted function")
 
-    sample = _run_on_nothing(function, inputs, options)
+    sample = _run_on_samples(function, inputs, options)
     outputs = _output_types(name, sample, arguments["out"])
-    unpromoted = form.integer_inputs + form.real_inputs
-    floats = [as_dtype(t.dtype) for key, t in inputs.items() if t and key not in unpromoted]
+    # A real input follows the type of the others, unless the routine has no others.
+    leading = [key for key in inputs if key not in form.integer_inputs + form.real_inputs]
+    floats = [as_dtype(inputs[key].dtype) for key in leading or form.real_inputs if inputs[key]]
     dtype = np.result_type(*(each if each.kind in "fc" else np.float64 for each in floats))
     operands = "".join(f"{_converted(k, t, form, dtype)}, " for k, t in inputs.items())
     parameters = "".join(f"{-1 if options[key] is None else key}, " for key in form.parameters)
@@ -133,14 +140,16 @@ def _array_type(name: str, key: str, argument: Any) -> Any:
     return argument
 
 
-def _run_on_nothing(
+def _run_on_samples(
     function: Callable[..., Any], inputs: dict[str, Any], options: dict[str, Any]
 ) -> Any:
-    arrays = [t and np.empty((0,) * t.ndim, as_dtype(t.dtype)) for t in inputs.values()]
+    size = int(function.__name__ in _AT_ORDER_ONE)
+    arrays = [t and np.ones((size,) * t.ndim, as_dtype(t.dtype)) for t in inputs.values()]
     # What is valid for an integer or a path depends on the sizes.
     kinds = FORMS[function.__name__].parameters
     by_size = ["path", *(key for key in kinds if kinds[key] == "integer")]
     known = {k: v for k, v in options.items() if v is not _UNKNOWN and k not in by_size}
+    known |= _AT_ORDER_ONE.get(function.__name__, {})
     # Any value will do for a number that has no default.
     for key, parameter in inspect.signature(function).parameters.items():
         if key in kinds and parameter.default is parameter.empty:
@@ -148,7 +157,7 @@ def _run_on_nothing(
     try:
         return function(*arrays, **known)
     except (TypeError, ValueError) as error:
-        raise TypingError(f"{error} (sizes are shown as 0 while compiling)") from None
+        raise TypingError(f"{error} (sizes are shown as {size} while compiling)") from None
 
 
 def _output_types(name: str, sample: Any, out: Any) -> list[Any]:
@@ -187,7 +196,8 @@ def _converted(key: str, array: Any, form: Form, dtype: np.dtype[Any]) -> str:
     if array is None:
         return "None"
     if key in form.real_inputs:
-        return f"as_type(as_array({key}), real_type)"
+        is_ready = array.ndim and as_dtype(array.dtype) == np.finfo(dtype).dtype
+        return key if is_ready else f"as_type(as_array({key}), real_type)"
     if key in form.integer_inputs:
         return key if array.dtype == types.int32 else f"as_int32({key})"
     return key if as_dtype(array.dtype) == dtype else f"as_type({key}, scalar_type)"
