@@ -163,6 +163,34 @@ def test_norms_at_the_ends_of_the_range(dtype, p):
     assert_array_equal([linalg.norm(row, p) for row in x], ends)
 
 
+@pytest.mark.parametrize("dtype", ["f", "D"])
+@pytest.mark.parametrize("p", [-1, -0.99])
+@pytest.mark.filterwarnings("error")
+def test_norms_whose_reciprocals_overflow(dtype, p):
+    tiny = np.finfo(dtype).tiny
+    x = np.array([[tiny / 2**12, 1], [3, 3]], dtype)
+    right = [tiny / 2**12, 3 * 2 ** (1 / p)]
+    assert_allclose(linalg.norm(x, p, -1), right, 8 * np.finfo(dtype).eps)
+    assert_allclose([linalg.norm(row, p) for row in x], right, 8 * np.finfo(dtype).eps)
+
+
+@pytest.mark.parametrize("scale", [1e-200, 1e200])
+def test_the_derivative_of_a_harmonic_norm_at_any_scale(scale):
+    torch = pytest.importorskip("torch")
+    x = torch.tensor([scale, 3 * scale], dtype=torch.float64, requires_grad=True)
+    linalg.norm(x, -1).backward()
+    assert_allclose(x.grad, [9 / 16, 1 / 16], 1e-14)
+
+
+def test_a_zeroth_power_has_a_derivative_of_zero():
+    torch = pytest.importorskip("torch")
+    a = torch.tensor([[1, np.nan], [np.inf, 4]], requires_grad=True)
+    power = linalg.matrix_power(a, 0)
+    power.sum().backward()
+    assert_array_equal(power.detach(), np.eye(2))
+    assert_array_equal(a.grad, np.zeros((2, 2)))
+
+
 def test_long_rows_are_summed_as_accurately_as_by_numpy():
     x = np.full((2, 2**20), 0.1, np.float32)
     assert_allclose(linalg.norm(x, axis=1), 102.4, 1e-6)

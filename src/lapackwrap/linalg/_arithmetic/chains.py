@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from typing import Any, Unpack
 
 from lapackwrap._arrays.axes import Core, check_matrices
-from lapackwrap._arrays.generic import scalar_or_array
+from lapackwrap._arrays.generic import is_traced, scalar_or_array
 from lapackwrap.linalg._arithmetic.arrays import evaluate, identity
 from lapackwrap.linalg._matmul import matmul
 from lapackwrap.linalg._square import inv
@@ -33,7 +33,9 @@ def _matrix_power(xp: Any, options: Options, a: Array, n: int) -> Array:
     except TypeError:
         raise TypeError(f"exponent must be an integer (matrix_power: n is {n!r})") from None
     if n == 0:
-        return xp.zeros_like(a) + identity(xp, a.shape[-1], a.shape[-1], a)
+        # An empty triangle stays in PyTorch's graph, as its own zeroth power does.
+        zeros = xp.triu(a, a.shape[-1]) if is_traced(a) else xp.zeros_like(a)
+        return zeros + identity(xp, a.shape[-1], a.shape[-1], a)
     power = base = inv(a, **options) if n < 0 else a
     for bit in reversed(range(abs(n).bit_length() - 1)):
         power = matmul(power, power, **options)

@@ -145,8 +145,10 @@ def _of_rows(xp: Any, options: Options, x: Array, p: float) -> Array:
         return cast(xp, _of_rows(xp, options, cast(xp, x, xp.float32), p), x.dtype)
     if dtype.startswith(("bool", "int", "uint")):
         return _of_rows(xp, options, x * 1.0, p)
-    if not (1 < abs(p) < math.inf and dtype.startswith(("float", "complex")) and x.shape[-1]):
-        return _plain(xp, x, p)  # no power can leave the range
+    # The reciprocal of a tiny entry overflows too.
+    may_leave_range = math.isfinite(p) and not -0.5 < p <= 1
+    if not (may_leave_range and dtype.startswith(("float", "complex")) and x.shape[-1]):
+        return _plain(xp, x, p)
     return _scaled_where_needed(options, x, p) if xp is np else _scaled(xp, x, p)
 
 
@@ -174,7 +176,7 @@ def _scaled_where_needed(options: Options, x: Array, p: float) -> Array:
 @functools.lru_cache
 def _safe_range(dtype: np.dtype[Any], p: float) -> tuple[Any, Any]:
     """A norm within it has lost nothing to the overflow or underflow of its terms."""
-    low = (np.finfo(dtype).tiny / np.finfo(dtype).eps ** 2) ** (1 / abs(p))
+    low = (np.finfo(dtype).tiny / np.finfo(dtype).eps ** 2) ** (1 / max(abs(p), 1))
     return low, 1 / low
 
 
