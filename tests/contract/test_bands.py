@@ -171,6 +171,21 @@ def test_a_subnormal_system_keeps_its_solution(route, width):
     Bound(a.dtype, 5).small("pbsv", solve_definite(route, a, a @ x, width, False)[0] - x, 3)
 
 
+@every_route
+@every_dtype
+@pytest.mark.parametrize(
+    "whole", [[[-2, 3], [3, 2617]], [[-1911, -2, -88], [-2, 3, 3], [-88, 3, 3]]]
+)
+def test_balancing_keeps_the_digits_of_a_subnormal_right_hand_side(route, dtype, whole):
+    """Some rows of these are scaled down, by the dense solvers too."""
+    whole, unit = np.array([whole] * COUNT, dtype), np.finfo(dtype).smallest_subnormal
+    a, b, n = whole * unit, ones(whole) * unit, whole.shape[-1]
+    found = [route(function, a, b) for function in (lapack.gesv, lapack.sysv)]
+    for x, info in [*found, solve(route, a, b, n - 1, n - 1)]:
+        assert not info.any()
+        Bound(dtype, n).solves(widen(whole), widen(x), ones(whole))
+
+
 @pytest.mark.parametrize("width", [1, 2])
 def test_rare_precautions_leave_the_neighbours_alone(width, rng):
     a = banded(normal(rng, "float64", 16, 9, 9), width, width)

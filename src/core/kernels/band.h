@@ -231,8 +231,7 @@ LW_INLINE void solve_general_band(matrix a, widths w, const integer *distances, 
 LW_FUNCTION void gbsv_apply(const slots *s) {
     if (s->a.rows == 0) return;
     widths w = general_widths(s);
-    if (any(s->scale[1] != 0)) scale_rows(s->b, s->reals);
-    scale_columns(s->b, s->e);
+    scale_rows_and_columns(s->b, any(s->scale[1] != 0) ? s->reals : 0, s->e);
     EACH (j, 0, s->b.cols)
         solve_general_band(general_band(s, w), w, s->piv, column(s->b, 0, j));
     team_sync();

@@ -96,8 +96,7 @@ LW_FUNCTION integer gesv_factor(const slots *s) {
 }
 
 LW_FUNCTION void gesv_apply(const slots *s) {
-    if (s->reals) scale_rows(s->b, s->reals);
-    scale_columns(s->b, s->e);
+    scale_rows_and_columns(s->b, s->reals, s->e);
     lu_solve(s, s->b, true);
     unscale_columns(s->b, s->e, s->scale[0]);
 }

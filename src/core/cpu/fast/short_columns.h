@@ -76,8 +76,7 @@ LW_FUNCTION integer short_gesv_factor(const slots *s) {
 LW_FUNCTION void short_gesv_apply(const slots *s) {
     row_numbers numbers;
     number_rows(&numbers);
-    scale_rows(s->b, s->reals);
-    scale_columns(s->b, s->e);
+    scale_rows_and_columns(s->b, s->reals, s->e);
     replay_steps(s, &numbers, s->a.rows, s->b);
     solve_upper(s->a, s->b, false, false);
     unscale_columns(s->b, s->e, s->scale[0]);

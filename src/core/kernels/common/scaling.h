@@ -140,24 +140,34 @@ LW_INLINE void remember_shift(const slots *s, integer shift) {
 }
 
 /* Moves each right-hand side just clear of underflow or overflow, and notes its factor. Going
- * further could push the solution of a badly conditioned system out of range. */
-LW_INLINE void scale_columns(matrix b, real *factors) {
+ * further could push the solution of a badly conditioned system out of range. It also applies the
+ * factors of the rows, if there are any: alone they could round away a tiny column's digits. */
+LW_INLINE void scale_rows_and_columns(matrix b, const real *row_factors, real *factors) {
     EACH (j, 0, b.cols) {
         real size = splat(0), factor = splat(1);
-        FOR (i, 0, b.rows)
-            size = i == 0 ? size_of(AT(b, i, j)) : size + size_of(AT(b, i, j));
+        FOR (i, 0, b.rows) {
+            real entry = size_of(row_factors ? times(AT(b, i, j), row_factors[i]) : AT(b, i, j));
+            size = i == 0 ? entry : size + entry;
+        }
         mask is_tiny =
             size<two_to(MIN_EXPONENT + DIGITS), is_huge = size> two_to(REFLECTING_CEILING);
         if (__builtin_expect(any(is_tiny | is_huge), 0)) {
-            factor =
-                pick_real(is_tiny, two_to(2 * DIGITS), pick_real(is_huge, two_to(-20), factor));
+            real up = pick_real(is_tiny, two_to(2 * DIGITS), factor);
+            real down = pick_real(is_huge, two_to(-20), factor);
+            factor = up * down;
             FOR (i, 0, b.rows)
-                AT(b, i, j) = times(AT(b, i, j), factor);
+                AT(b, i, j) = row_factors ? times(times(AT(b, i, j), up), row_factors[i] * down)
+                                          : times(AT(b, i, j), factor);
+        } else if (row_factors) {
+            FOR (i, 0, b.rows)
+                AT(b, i, j) = times(AT(b, i, j), row_factors[i]);
         }
         factors[j] = factor;
     }
     team_sync();
 }
+
+LW_INLINE void scale_columns(matrix b, real *factors) { scale_rows_and_columns(b, 0, factors); }
 
 /* Takes the scaling of both sides out of a solution. */
 LW_INLINE void unscale_columns(matrix x, const real *factors, real matrix_factor) {
