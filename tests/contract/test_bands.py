@@ -174,7 +174,13 @@ def test_a_subnormal_system_keeps_its_solution(route, width):
 @every_route
 @every_dtype
 @pytest.mark.parametrize(
-    "whole", [[[-2, 3], [3, 2617]], [[-1911, -2, -88], [-2, 3, 3], [-88, 3, 3]]]
+    "whole",
+    [
+        [[-2, 3], [3, 2617]],
+        [[-1911, -2, -88], [-2, 3, 3], [-88, 3, 3]],
+        np.kron(np.eye(26), [[-2, 3], [3, 2617]]),
+    ],
+    ids=len,
 )
 def test_balancing_keeps_the_digits_of_a_subnormal_right_hand_side(route, dtype, whole):
     """Some rows of these are scaled down, by the dense solvers too."""

@@ -209,8 +209,9 @@ TEAM_KERNEL(solve_by_lu, lw_system, given) {
         copy_entries(e.b, false, [](int, int) { return zero(); });
     } else {
         e.load_b(screened.shift || screened.is_balanced);
-        if (screened.is_balanced) math::scale_rows(e.b, e.reals);
-        if (e.has_scaled_b) math::scale_columns(e.b, e.column_factors);
+        if (e.has_scaled_b)
+            math::scale_rows_and_columns(e.b, screened.is_balanced ? e.reals : nullptr,
+                                         e.column_factors);
     }
 
     int info = math::info_after(screened, 0);
