@@ -5,7 +5,7 @@ import itertools
 import numpy as np
 import pytest
 
-from benchmarks.fast_paths import NAMES, USES, watched
+from benchmarks.tuning.fast_paths import NAMES, USES, watched
 from devices import CPU, GPU
 from lapackwrap._bridge.runtime import instruction_set
 from table import DTYPES, ROUTINES, Case

@@ -8,7 +8,7 @@ import itertools
 import numpy as np
 import pytest
 
-from benchmarks.fast_paths import watched
+from benchmarks.tuning.fast_paths import watched
 from lapackwrap import lapack
 from table import ROUTINES, Case
 from table.case import present, select

@@ -386,6 +386,7 @@ def test_the_compiler_may_be_imported_first():
     program = (
         "import torch, torch._dynamo\n"
         "from lapackwrap.linalg import det\n"
-        f"print(torch.compile({function}, fullgraph=True, backend='eager')(2 * torch.eye(3)).item())"
+        f"compiled = torch.compile({function}, fullgraph=True, backend='eager')\n"
+        "print(compiled(2 * torch.eye(3)).item())"
     )
     assert subprocess.check_output([sys.executable, "-c", program], text=True) == "8.0\n"

@@ -5,30 +5,24 @@ import sys
 import time
 from pathlib import Path
 
-from . import (
+from benchmarks import warmup
+from benchmarks.batches import (
     arithmetic,
     banded,
-    calls,
-    eigen,
-    fused,
     general,
-    gradients,
     integers,
     large,
     medium,
-    mkl,
-    one_matrix,
     parts,
-    programs,
     shapes,
     small,
-    switch,
     symmetric,
-    warmup,
 )
-from .libraries import gpu_name
-from .records import Job, Record, Settings
-from .report import Run, cell, describe_machine, print_report, ratio
+from benchmarks.jobs import calls, fused, gradients, programs, switch
+from benchmarks.libraries import gpu_name
+from benchmarks.native import eigen, mkl, one_matrix
+from benchmarks.records import Job, Record, Settings
+from benchmarks.report import Run, cell, describe_machine, print_report, ratio
 
 MODULES = (
     small,
@@ -162,7 +156,7 @@ def main() -> int:
     run = Run.load(arguments.report) if arguments.report else measure(arguments)
     print_report(run, SUITES)
     if arguments.plot:
-        from .plot import save_plot
+        from benchmarks.plot import save_plot
 
         save_plot(run, arguments.plot)
     return int(any(record.fault for record in run.records))

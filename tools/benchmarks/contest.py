@@ -6,10 +6,9 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 import lapackwrap
-
-from .libraries import Function, Library, home, library, wanted_peers
-from .records import US, Record, Settings
-from .timing import Call, best_time, let_threads_rest, time_run
+from benchmarks.libraries import Function, Library, home, library, wanted_peers
+from benchmarks.records import US, Record, Settings
+from benchmarks.timing import Call, best_time, let_threads_rest, time_run
 
 # A peer's forms of one operation. Each takes the library's module, then the inputs.
 Forms = Mapping[str, Function | list[Function]]

@@ -7,10 +7,10 @@ from typing import Any, NamedTuple
 import numpy as np
 import threadpoolctl
 
-from .contest import our_turn, time_call
-from .libraries import home
-from .records import US, Job, Mark, Record, Settings, Suite, least_leads
-from .timing import Call
+from benchmarks.contest import our_turn, time_call
+from benchmarks.libraries import home
+from benchmarks.records import US, Job, Mark, Record, Settings, Suite, least_leads
+from benchmarks.timing import Call
 
 
 class Calls(NamedTuple):

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from .records import Settings
+from benchmarks.records import Settings
 
 Function = Callable[..., Any]
 

@@ -7,13 +7,12 @@ from typing import Any
 import numpy as np
 
 import lapackwrap
+from benchmarks.contest import Forms
+from benchmarks.libraries import Function, home, to_numpy
+from benchmarks.records import Job
 from table import ROUTINES, Case
 from table.algebra import widen
 from table.bound import Bound
-
-from .contest import Forms
-from .libraries import Function, home, to_numpy
-from .records import Job
 
 CHECKED_MATRICES = 8
 

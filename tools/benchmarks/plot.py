@@ -5,8 +5,8 @@ from pathlib import Path
 import matplotlib.figure
 import matplotlib.ticker
 
-from .records import Record, grouped, mean_lead
-from .report import Run
+from benchmarks.records import Record, grouped, mean_lead
+from benchmarks.report import Run
 
 
 def save_plot(run: Run, path: Path) -> None:

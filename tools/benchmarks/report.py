@@ -9,7 +9,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-from .records import COPY, US, Mark, Record, Suite, grouped
+from benchmarks.records import COPY, US, Mark, Record, Suite, grouped
 
 PACKAGES = ("lapackwrap", "numpy", "scipy", "torch", "jax", "cupy-cuda13x", "mkl")
 

@@ -7,13 +7,13 @@ import os
 from types import SimpleNamespace
 from typing import Any
 
-from . import general, medium, small
-from .contest import Forms, forms_of, probe_size
-from .large import problem
-from .large_peers import PEERS
-from .libraries import home, library, wanted_peers
-from .operations import OPERATIONS, keywords, make_inputs, shapes
-from .records import Job, Settings
+from benchmarks.batches import general, medium, small
+from benchmarks.batches.large import problem
+from benchmarks.batches.large_peers import PEERS
+from benchmarks.contest import Forms, forms_of, probe_size
+from benchmarks.libraries import home, library, wanted_peers
+from benchmarks.operations import OPERATIONS, keywords, make_inputs, shapes
+from benchmarks.records import Job, Settings
 
 
 def compile_ours(job: Job) -> None:

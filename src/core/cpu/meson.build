@@ -2,7 +2,7 @@ core_sources += files(
   'failures.c',
   'run.c',
   'fast/narrow_panels.c',
-  'fast/along_rows.c',
+  'fast/products/along_rows.c',
   'fast/joined_columns.c',
   'runtime/batch.c',
   'runtime/cgroup.c',

@@ -29,8 +29,8 @@ foreach name, build : builds
       'any_size.c',
       has_fixed_sizes ? '../fast/unrolled.c' : [],
       has_fixed_sizes and build[0] > 0 and dtype[1] == 0 ? '../fast/unrolled_geev.c' : [],
-      '../fast/row_tiles.c',
-      dtype[1] == 0 ? '../fast/row_sums.c' : [],
+      '../fast/products/row_tiles.c',
+      dtype[1] == 0 ? '../fast/products/row_sums.c' : [],
       c_args: [
         '-fno-math-errno',
         '-fno-trapping-math',

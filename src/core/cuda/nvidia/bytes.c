@@ -7,8 +7,8 @@
 /* No sum of so many overflows, so it does not matter whether cuBLAS would wrap. */
 #define MOST_TERMS (1 << 16)
 
-static const lw_helper packer = {"cuda/large/bytes.cu", "pack_bytes"};
-static const lw_helper multiplier = {"cuda/large/bytes.cu", "multiply_bytes"};
+static const lw_helper packer = {"cuda/large/products/bytes.cu", "pack_bytes"};
+static const lw_helper multiplier = {"cuda/large/products/bytes.cu", "multiply_bytes"};
 
 static void launch(lw_chunk *chunk, const lw_helper *helper, int64_t each, const void *arguments) {
     int64_t threads = (int64_t)lw_bytes((size_t)chunk->count, (size_t)each);

@@ -9,8 +9,10 @@
 #define TERMS_FOR_A_THREAD 16
 #define STEPS_TO_FINISH_A_TILE 2
 
-static const lw_helper entry_multiplier = {"cuda/large/short_products.cu", "multiply_by_entries"};
-static const lw_helper tile_multiplier = {"cuda/large/short_products.cu", "multiply_by_tiles"};
+static const lw_helper entry_multiplier = {"cuda/large/products/short_products.cu",
+                                           "multiply_by_entries"};
+static const lw_helper tile_multiplier = {"cuda/large/products/short_products.cu",
+                                          "multiply_by_tiles"};
 
 static int64_t tiles_in(int64_t length) { return lw_ceil_div(length, LW_PRODUCT_TILE); }
 

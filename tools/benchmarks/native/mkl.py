@@ -8,11 +8,11 @@ from typing import Any
 
 import numpy as np
 
-from .contest import describe, time_call
-from .libraries import home
-from .operations import check, make_inputs
-from .records import Job, Record, Settings, Suite, least_leads
-from .small import REAL, grid, time_us
+from benchmarks.batches.small import REAL, grid, time_us
+from benchmarks.contest import describe, time_call
+from benchmarks.libraries import home
+from benchmarks.operations import check, make_inputs
+from benchmarks.records import Job, Record, Settings, Suite, least_leads
 
 ROW_MAJOR, NO_TRANSPOSE, UPPER, LOWER, NON_UNIT, UNIT, LEFT = 101, 111, 121, 122, 131, 132, 141
 # Packing a piece at a time keeps it in cache. The best of these sizes counts.

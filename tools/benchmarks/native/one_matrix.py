@@ -15,12 +15,11 @@ from typing import Any
 import numpy as np
 import threadpoolctl
 
+from benchmarks.contest import our_turn, time_call
+from benchmarks.libraries import home
+from benchmarks.operations import make_inputs
+from benchmarks.records import US, Job, Mark, Record, Settings, Suite, least_leads
 from table import ROUTINES, Case
-
-from .contest import our_turn, time_call
-from .libraries import home
-from .operations import make_inputs
-from .records import US, Job, Mark, Record, Settings, Suite, least_leads
 
 # Routine -> the operation whose matrices it takes, and the buffer that holds each result.
 MEASURED = {

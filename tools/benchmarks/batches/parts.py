@@ -4,9 +4,8 @@ from functools import partial
 
 import numpy as np
 
+from benchmarks.duel import Calls, Duel, definite, normal, suite_of
 from lapackwrap import blas, lapack, linalg
-
-from .duel import Calls, Duel, definite, normal, suite_of
 
 BATCHES = {3: 20_000, 6: 5_000, 16: 1_000}
 

@@ -1,5 +1,5 @@
 /* Exact products of 8-bit integers. Sums are unsigned, so that they wrap. */
-#include "stacks.cuh"
+#include "cuda/large/stacks.cuh"
 
 #define EACH_THREAD(index, count)                                                                  \
     for (int64_t index = (int64_t)blockIdx.x * blockDim.x + threadIdx.x; index < (count);          \

@@ -8,16 +8,26 @@ from typing import Any
 import numpy as np
 
 import lapackwrap
+from benchmarks.batches.large_peers import each, raw, wrapper
+from benchmarks.batches.small import REAL
+from benchmarks.contest import Forms, our_turn, time_call, time_peers
+from benchmarks.libraries import Function, home, to_numpy
+from benchmarks.operations import OPERATIONS, like_numpy
+from benchmarks.records import (
+    US,
+    Job,
+    Mark,
+    Record,
+    Settings,
+    Suite,
+    extremes,
+    grouped,
+    least_leads,
+    name_of,
+)
 from lapackwrap import lapack
 from table import ROUTINES, Case
 from table.case import select
-
-from .contest import Forms, our_turn, time_call, time_peers
-from .large_peers import each, raw, wrapper
-from .libraries import Function, home, to_numpy
-from .operations import OPERATIONS, like_numpy
-from .records import US, Job, Mark, Record, Settings, Suite, extremes, grouped, least_leads, name_of
-from .small import REAL
 
 # n -> the batch on the CPU and on a GPU, and the lead to reach.
 SIZES = {4: (100_000, 500_000, 10), 16: (4_000, 50_000, 3), 1000: (1, 1, 1)}

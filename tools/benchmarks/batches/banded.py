@@ -8,14 +8,24 @@ from typing import Any
 
 import numpy as np
 
+from benchmarks.batches.small import REAL, TABLE, measure
+from benchmarks.contest import Forms, time_our_call, time_peers
+from benchmarks.libraries import home, to_numpy
+from benchmarks.operations import jax_eigh, like_numpy, make_inputs
+from benchmarks.records import (
+    US,
+    Job,
+    Mark,
+    Record,
+    Settings,
+    Suite,
+    extremes,
+    grouped,
+    least_leads,
+    name_of,
+)
 from lapackwrap import linalg
 from table.bound import Bound, column_norms, norm
-
-from .contest import Forms, time_our_call, time_peers
-from .libraries import home, to_numpy
-from .operations import jax_eigh, like_numpy, make_inputs
-from .records import US, Job, Mark, Record, Settings, Suite, extremes, grouped, least_leads, name_of
-from .small import REAL, TABLE, measure
 
 # n -> the batch on the CPU and on a GPU, and the lead. The last two only show how time grows.
 BATCHES = {

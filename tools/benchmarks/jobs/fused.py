@@ -10,13 +10,12 @@ from typing import Any
 import numpy as np
 
 import lapackwrap
+from benchmarks.contest import bind, describe, forms_of, our_turn, time_call
+from benchmarks.libraries import Function, Library, home, library, wanted_peers
+from benchmarks.operations import OPERATIONS
+from benchmarks.records import US, Job, Record, Settings, Suite, least_leads
 
-from .contest import bind, describe, forms_of, our_turn, time_call
-from .libraries import Function, Library, home, library, wanted_peers
-from .operations import OPERATIONS
-from .records import US, Job, Record, Settings, Suite, least_leads
-
-EXAMPLE = Path(__file__).parents[2] / "examples" / "rawkernel_kriging" / "kriging.cu"
+EXAMPLE = Path(__file__).parents[3] / "examples" / "rawkernel_kriging" / "kriging.cu"
 ORDER, BATCH, THREADS = 6, 1 << 20, 128
 
 # A thread to an entry, so that the stores are coalesced.

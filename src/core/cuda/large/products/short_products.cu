@@ -1,5 +1,5 @@
 /* Products that are over before cuBLAS would have chosen a kernel for them. */
-#include "stacks.cuh"
+#include "cuda/large/stacks.cuh"
 
 /* One matrix of a stack. Unlike `get` it has no branches, so many loads can be under way. */
 struct matrix {

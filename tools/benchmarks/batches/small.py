@@ -8,11 +8,10 @@ from typing import Any
 import numpy as np
 
 import lapackwrap
-
-from .contest import our_turn, time_call, time_peers
-from .libraries import home
-from .operations import OPERATIONS, check, keywords, make_inputs
-from .records import (
+from benchmarks.contest import our_turn, time_call, time_peers
+from benchmarks.libraries import home
+from benchmarks.operations import OPERATIONS, check, keywords, make_inputs
+from benchmarks.records import (
     COPY,
     US,
     Job,

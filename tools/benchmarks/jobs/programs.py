@@ -7,11 +7,10 @@ from typing import Any
 import numpy as np
 import scipy.linalg
 
+from benchmarks.duel import Calls, Duel, normal, suite_of
+from benchmarks.records import share_of_goal
 from examples.jobs import alignment, density, kalman, riemannian_mean
 from lapackwrap import linalg
-
-from .duel import Calls, Duel, normal, suite_of
-from .records import share_of_goal
 
 # NumPy's users take the one function that it lacks from SciPy.
 NUMPY = types.SimpleNamespace(**vars(np.linalg), solve_triangular=scipy.linalg.solve_triangular)

@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from .libraries import Function
-from .operations import OPERATIONS, same_in
+from benchmarks.libraries import Function
+from benchmarks.operations import OPERATIONS, same_in
 
 UNCHECKED = {"check_finite": False}
 # SciPy's default workspace is often the least, which rules out the blocked algorithms.

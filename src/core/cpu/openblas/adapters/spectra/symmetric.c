@@ -4,11 +4,11 @@
 #include <fenv.h>
 
 #include "cpu/openblas/adapters.h"
+#include "cpu/openblas/adapters/triangular.h"
 #include "cpu/openblas/judgement.h"
 #include "cpu/openblas/reflectors.h"
 #include "few_pairs.h"
 #include "graded.h"
-#include "triangular.h"
 
 /* The tridiagonal matrix is kept in two columns of spare_reals. */
 static ob_block diagonal(const ob_work *work) { return ob_columns(work->spare_reals, 0, 1); }

@@ -6,9 +6,8 @@ from typing import Any
 import numpy as np
 import scipy.linalg
 
+from benchmarks.duel import Calls, Duel, definite, normal, suite_of
 from lapackwrap import blas, lapack, linalg
-
-from .duel import Calls, Duel, definite, normal, suite_of
 
 MANY = 100_000
 

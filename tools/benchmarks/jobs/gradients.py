@@ -7,13 +7,12 @@ from typing import Any
 
 import numpy as np
 
+from benchmarks.contest import our_turn, time_call
+from benchmarks.duel import definite, normal
+from benchmarks.libraries import library
+from benchmarks.records import US, Job, Record, Settings, Suite, least_leads
+from benchmarks.timing import Call
 from lapackwrap import linalg
-
-from .contest import our_turn, time_call
-from .duel import definite, normal
-from .libraries import library
-from .records import US, Job, Record, Settings, Suite, least_leads
-from .timing import Call
 
 BATCHES = {3: 100_000, 8: 20_000, 32: 1_000}
 

@@ -1,7 +1,7 @@
 /* What the eigenproblems and the SVD share. */
 #pragma once
 
-#include "adapters.h"
+#include "cuda/nvidia/adapters.h"
 
 /* Beyond this many entries in U, the 32-bit scratch size of a Jacobi routine may overflow. */
 #define LW_MOST_JACOBI_ENTRIES (1 << 28)

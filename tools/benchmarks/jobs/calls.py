@@ -9,12 +9,22 @@ import tempfile
 import time
 from collections.abc import Callable, Iterator
 
-from .contest import our_turn, time_call
-from .libraries import home, library
-from .operations import OPERATIONS, check, keywords, make_inputs
-from .records import US, Job, Mark, Record, Settings, Suite, extremes, least_leads, name_of
-from .small import SIX
-from .timing import no_wait, time_run
+from benchmarks.batches.small import SIX
+from benchmarks.contest import our_turn, time_call
+from benchmarks.libraries import home, library
+from benchmarks.operations import OPERATIONS, check, keywords, make_inputs
+from benchmarks.records import (
+    US,
+    Job,
+    Mark,
+    Record,
+    Settings,
+    Suite,
+    extremes,
+    least_leads,
+    name_of,
+)
+from benchmarks.timing import no_wait, time_run
 
 CALLED = ("solve", "cholesky", "eigh")
 QUEUED = (*SIX, "matmul")

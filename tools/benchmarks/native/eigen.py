@@ -10,11 +10,11 @@ from typing import Any
 
 import numpy as np
 
-from .contest import time_call
-from .libraries import home
-from .operations import make_inputs
-from .records import Job, Mark, Record, Settings, Suite, least_leads
-from .small import SIX, grid, time_us
+from benchmarks.batches.small import SIX, grid, time_us
+from benchmarks.contest import time_call
+from benchmarks.libraries import home
+from benchmarks.operations import make_inputs
+from benchmarks.records import Job, Mark, Record, Settings, Suite, least_leads
 
 SOURCE = Path(__file__).with_name("eigen_loops.cpp")
 

@@ -9,10 +9,9 @@ import sklearn.datasets
 from numpy.lib.stride_tricks import sliding_window_view
 
 import lapackwrap
-
-from .libraries import gpu_name, home, to_numpy
-from .report import duration, markdown, ratio
-from .timing import best_time, let_threads_rest
+from benchmarks.libraries import gpu_name, home, to_numpy
+from benchmarks.report import duration, markdown, ratio
+from benchmarks.timing import best_time, let_threads_rest
 
 WINDOW = 5
 # Flat patches have a singular covariance.

@@ -7,11 +7,10 @@ from typing import Any
 
 import numpy as np
 
+from benchmarks.contest import time_our_call, time_peers
+from benchmarks.libraries import Function, home, to_numpy
+from benchmarks.records import Job, Mark, Record, Settings, Suite, grouped, least_leads
 from lapackwrap import blas
-
-from .contest import time_our_call, time_peers
-from .libraries import Function, home, to_numpy
-from .records import Job, Mark, Record, Settings, Suite, grouped, least_leads
 
 # n -> the batch on the CPU and on a GPU, and the lead.
 SIZES = {4: (100_000, 1_000_000, 10), 16: (4_000, 50_000, 3), 256: (1, 1, 1), 1024: (1, 1, 1)}

@@ -7,9 +7,8 @@ from typing import Any
 import numpy as np
 import scipy.linalg
 
+from benchmarks.duel import Calls, Duel, definite, normal, suite_of
 from lapackwrap import linalg
-
-from .duel import Calls, Duel, definite, normal, suite_of
 
 # The batch and the goal, by order.
 SIZES = {4: (5_000, 2), 16: (500, 1), 500: (1, 0.9)}

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from lapackwrap._paths import LIBRARY, library_directory
 
-HEADER = Path(__file__).parents[2] / "src/core/base/fast_paths.h"
+HEADER = Path(__file__).parents[3] / "src/core/base/fast_paths.h"
 NAMES = [name.lower() for name in re.findall(r"LW_FAST_(\w+)", HEADER.read_text())]
 
 

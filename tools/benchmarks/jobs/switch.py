@@ -8,12 +8,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 import lapackwrap
-
-from .contest import our_turn, time_call
-from .duel import definite, normal
-from .libraries import library
-from .records import US, Job, Mark, Record, Settings, Suite, least_leads
-from .timing import Call
+from benchmarks.contest import our_turn, time_call
+from benchmarks.duel import definite, normal
+from benchmarks.libraries import library
+from benchmarks.records import US, Job, Mark, Record, Settings, Suite, least_leads
+from benchmarks.timing import Call
 
 # Takes the library's module, what makes its arrays from NumPy's, the order and the batch.
 Prepare = Callable[[Any, Callable[[Any], Any], int, int], Call]

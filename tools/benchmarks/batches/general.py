@@ -3,8 +3,9 @@
 import dataclasses
 from collections.abc import Iterator
 
-from .operations import make_inputs
-from .records import (
+from benchmarks.batches.small import REAL, grid, measure, time_us
+from benchmarks.operations import make_inputs
+from benchmarks.records import (
     US,
     Job,
     Mark,
@@ -17,7 +18,6 @@ from .records import (
     name_of,
     share_of_goal,
 )
-from .small import REAL, grid, measure, time_us
 
 CPU_LEADS = {3: 12, 4: 10, 8: 6, 16: 4, 32: 3}
 MOST_TIMES_EIGH = 8

@@ -4,8 +4,19 @@ import dataclasses
 import itertools
 from collections.abc import Iterator
 
-from .records import US, Job, Mark, Record, Settings, Suite, extremes, grouped, least_leads, name_of
-from .small import COMPLEX, LIGHT, REAL, measure
+from benchmarks.batches.small import COMPLEX, LIGHT, REAL, measure
+from benchmarks.records import (
+    US,
+    Job,
+    Mark,
+    Record,
+    Settings,
+    Suite,
+    extremes,
+    grouped,
+    least_leads,
+    name_of,
+)
 
 # n -> the batch, and the lead of eigh or else of each of cholesky, solve and inv.
 SPECTRA = {

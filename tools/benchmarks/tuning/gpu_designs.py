@@ -13,12 +13,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from benchmarks.batches.small import COMPLEX, HEAVY, LIGHT, REAL
+from benchmarks.libraries import gpu_name, home
+from benchmarks.operations import OPERATIONS, check, keywords, make_inputs
+from benchmarks.records import Job
 from lapackwrap._paths import LIBRARY, library_directory
-
-from .libraries import gpu_name, home
-from .operations import OPERATIONS, check, keywords, make_inputs
-from .records import Job
-from .small import COMPLEX, HEAVY, LIGHT, REAL
 
 # The values of lw_tier.
 VENDOR, REGISTERS, ROWS, SHARED = range(4)

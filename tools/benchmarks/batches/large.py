@@ -8,14 +8,13 @@ from typing import Any
 import numpy as np
 
 import lapackwrap
+from benchmarks.batches.large_peers import PEERS
+from benchmarks.contest import our_turn, time_call, time_peers
+from benchmarks.libraries import PEERS as LIBRARIES
+from benchmarks.libraries import home, to_numpy
+from benchmarks.records import US, Job, Record, Settings, Suite, least_leads
 from table import ROUTINES, Case
 from table.case import present
-
-from .contest import our_turn, time_call, time_peers
-from .large_peers import PEERS
-from .libraries import PEERS as LIBRARIES
-from .libraries import home, to_numpy
-from .records import US, Job, Record, Settings, Suite, least_leads
 
 # (dtype, n, batch)
 SIZES = [

@@ -1,0 +1,1 @@
+"""Suites that time one routine beside the array libraries."""

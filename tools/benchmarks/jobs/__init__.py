@@ -1,0 +1,1 @@
+"""Suites that time whole programs, and what a call costs in them."""

@@ -1,0 +1,1 @@
+"""Suites that time us beside compiled code."""

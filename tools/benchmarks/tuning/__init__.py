@@ -1,0 +1,1 @@
+"""What the commands that measure thresholds and fast paths need."""
