@@ -19,6 +19,7 @@ enum {
     LW_TILE_BITS = 10,   /* a block moves a tile of up to 1024 entries, no wider than it is tall */
     LW_PEAK_BIAS = 8192, /* keeps exponents positive, even those measured under another scaling */
     LW_BYTE_PACKET = 16,
+    LW_BYTE_SQUARE = 4,
     LW_INT64 = LW_UINT8 + 1 /* the dtype of cuSOLVER's pivots */
 };
 
@@ -281,7 +282,7 @@ typedef struct lw_byte_packing {
 /* result = alpha a b + beta addend. */
 typedef struct lw_byte_product {
     lw_stack a, b, addend, result;
-    lw_stack packed; /* if it has rows, cuBLAS's product of the packed factors */
+    lw_stack packed; /* cuBLAS's product of the packed factors */
     int64_t count;
     uint32_t alpha, beta;
 } lw_byte_product;

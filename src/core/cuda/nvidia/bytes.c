@@ -1,4 +1,4 @@
-/* Exact products of 8-bit integers: a thread for each sum, or cuBLAS's tensor cores. Those take
+/* Exact products of 8-bit integers: our kernel, or cuBLAS's tensor cores. Those take
  * signed bytes with adjacent terms, in whole aligned packets. */
 #include "adapters.h"
 #include "cuda/engines.h"
@@ -7,13 +7,14 @@
 /* No sum of so many overflows, so it does not matter whether cuBLAS would wrap. */
 #define MOST_TERMS (1 << 16)
 
-static const lw_helper packer = {"cuda/large/products/bytes.cu", "pack_bytes"};
-static const lw_helper multiplier = {"cuda/large/products/bytes.cu", "multiply_bytes"};
-
-static void launch(lw_chunk *chunk, const lw_helper *helper, int64_t each, const void *arguments) {
+static void launch(lw_chunk *chunk, const char *entry, int64_t each, const void *arguments) {
+    int signs = (lw_input(chunk->problem, LW_SLOT_A)->dtype == LW_INT8) |
+                (lw_input(chunk->problem, LW_SLOT_B)->dtype == LW_INT8) << 1;
+    lw_program kernel = {"cuda/large/products/bytes.cu", entry, .constants = {{"SIGNS", signs}}};
     int64_t threads = (int64_t)lw_bytes((size_t)chunk->count, (size_t)each);
-    lw_launch_helper(chunk, helper, LW_FLOAT32,
-                     lw_min(lw_ceil_div(threads, LW_HELPER_THREADS), 1 << 20), arguments);
+    int64_t blocks = lw_min(lw_ceil_div(threads, LW_HELPER_THREADS), 1 << 20);
+    lw_launch_program(chunk, kernel, LW_FLOAT32, (lw_launch){blocks, LW_HELPER_THREADS, 0},
+                      arguments);
 }
 
 static lw_byte_product product_of(const lw_chunk *chunk) {
@@ -29,7 +30,9 @@ static lw_byte_product product_of(const lw_chunk *chunk) {
 
 static void queue_kernel(lw_chunk *chunk) {
     lw_byte_product p = product_of(chunk);
-    launch(chunk, &multiplier, p.result.rows * p.result.cols, &p);
+    int64_t squares =
+        lw_ceil_div(p.result.rows, LW_BYTE_SQUARE) * lw_ceil_div(p.result.cols, LW_BYTE_SQUARE);
+    launch(chunk, "multiply_bytes", squares, &p);
 }
 
 static bool has_whole_packets(lw_stack a) {
@@ -49,7 +52,7 @@ static lw_stack packed(lw_chunk *chunk, lw_stack a) {
     lw_byte_packing p = {
         a, lw_take_stack(chunk, LW_INT8, in_packets(a.rows), in_packets(a.cols + needs_ones)),
         chunk->count};
-    launch(chunk, &packer, p.to.rows / LW_BYTE_PACKET * p.to.cols, &p);
+    launch(chunk, "pack_bytes", p.to.rows / LW_BYTE_PACKET * p.to.cols, &p);
     return p.to;
 }
 
@@ -60,7 +63,7 @@ static void multiply_by_cublas(lw_chunk *chunk, lw_byte_product p) {
                      (has_whole_packets(p.result) || has_whole_packets(lw_transposed(p.result)));
     p.packed = is_direct ? p.result : lw_transposed(lw_take_stack(chunk, LW_INT32, b.cols, a.rows));
     lw_multiply(chunk, LW_ONE, a, b, LW_ZERO, p.packed);
-    if (!is_direct) launch(chunk, &multiplier, p.result.rows * p.result.cols, &p);
+    if (!is_direct) launch(chunk, "finish_bytes", p.result.rows * p.result.cols, &p);
 }
 
 static void queue_cublas(lw_chunk *chunk) {

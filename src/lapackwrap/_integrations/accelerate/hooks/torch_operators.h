@@ -12,11 +12,11 @@
  * reach on the CPU and on a GPU. */
 /* clang-format off */
 #define OPERATORS(X) \
-    X(bmm,                     "bmm",                     "TT",    TENSOR AGAIN,                    {16, 32}, {  8, 20}) \
-    X(linalg_solve_triangular, "linalg.solve_triangular", "TTbbb", TENSOR AGAIN "bbb",              {16, 32}, { 32, 18}) \
+    X(bmm,                     "bmm",                     "TT",    TENSOR AGAIN,                    {16, 32}, { 16, 19}) \
+    X(linalg_solve_triangular, "linalg.solve_triangular", "TTbbb", TENSOR AGAIN "bbb",              {16, 32}, { 64, 14}) \
     X(linalg_cholesky_ex,      "linalg.cholesky",         "Tbb",   TENSOR "bb",                     {16, 64}, {128, 21}) \
-    X(_cholesky_solve_helper,  "cholesky_solve",          "TTb",   TENSOR AGAIN "b",                {16, 32}, { 32, 18}) \
-    X(linalg_lu_factor_ex,     "linalg.lu_factor",        "Tbb",   TENSOR "bb",                     { 0, 32}, { 64, 21}) \
+    X(_cholesky_solve_helper,  "cholesky_solve",          "TTb",   TENSOR AGAIN "b",                {16, 32}, { 32, 14}) \
+    X(linalg_lu_factor_ex,     "linalg.lu_factor",        "Tbb",   TENSOR "bb",                     { 0, 32}, { 64, 23}) \
     X(linalg_lu_solve,         "linalg.lu_solve",         "TTTbb", TENSOR AGAIN AGAIN "bb",         {16, 32}, { 32, 18}) \
     X(_linalg_solve_ex,        "linalg.solve",            "TTbb",  TENSOR AGAIN "bb",               {16, 32}, { 64, 20}) \
     X(linalg_inv_ex,           "linalg.inv",              "Tb",    TENSOR "b",                      {16, 64}, {128, 18}) \
