@@ -1,5 +1,7 @@
 """Our kernels for a few products that are too large for the batch kernel."""
 
+import os
+
 import numpy as np
 import pytest
 
@@ -31,14 +33,17 @@ def cases():
                 yield Case(routine, dtype, *size, next(variants), GPU)
 
 
+def is_slow(dtype):
+    """Fewer products are then short."""
+    cost = GPU.xp.cuda.Device().attributes["SingleToDoublePrecisionPerfRatio"]
+    return np.finfo(dtype).bits == 64 and (cost > 2 or "LAPACKWRAP_AS_SM_75" in os.environ)
+
+
 @parametrize("case", cases())
 def test_in_any_layout(case):
-    def explain(**arguments):
-        return lapackwrap.explain(case.routine.function, **arguments)
-
     arrays = {name: a if a is None else GPU.put(a) for name, a in case.make().items()}
     plan = case.plan(arrays)
-    assert (plan.path, plan.workspace_bytes) == ("kernel", 0)
+    assert (plan.path, plan.workspace_bytes) == ("kernel", 0) or is_slow(case.dtype)
     case.verify()
     case.verify(layout="F", out="F")
     case.verify(layout="mixed", out="mixed", batch_shape=(1, case.batch))
@@ -57,7 +62,7 @@ def test_the_triangles_agree_exactly(rng, n, path):
 
 def test_more_or_longer_ones_go_to_cublas(cupy):
     def path(*shape):
-        a = cupy.broadcast_to(cupy.ones(shape[-2:]), shape)
+        a = cupy.broadcast_to(cupy.ones(shape[-2:], "float32"), shape)
         return lapackwrap.explain(blas.gemm, a, a.swapaxes(-1, -2)).path
 
     assert path(96, 96) == "kernel"

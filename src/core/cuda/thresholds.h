@@ -108,7 +108,7 @@ typedef enum lw_gpu_family {
     LW_GPU_INVERSE,
     LW_GPU_PRODUCT,
     LW_GPU_TRIDIAGONAL,
-    LW_GPU_SYMMETRIC, /* not tuned */
+    LW_GPU_SYMMETRIC, /* timed at orders 4 and 16 alone */
     LW_GPU_QR,
     LW_GPU_EIGEN,
     LW_GPU_SVD,
@@ -272,8 +272,11 @@ static const uint8_t lw_gpu_product_orders[2][4] = {{68, 68, 48, 48}, {40, 36, 3
 #define LW_GPU_LONGEST_SUM 256
 #define LW_GPU_TRIDIAGONAL_ROWS 512
 
-/* A band that is stored in more diagonals than this has a thread for every two. Not measured. */
+/* One thread takes a band that is stored in up to so many diagonals, or twice as many if it is
+ * short. Any other has a thread for every two, and at least the least team. */
 #define LW_GPU_LONE_DIAGONALS 4
+#define LW_GPU_SHORT_BAND_ROWS 32
+#define LW_GPU_LEAST_BAND_TEAM 8
 
 /* cuBLAS wins on products with no side under so many, unless they reach only so far into its next
  * tile. */

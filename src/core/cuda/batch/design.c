@@ -68,8 +68,10 @@ static lw_gpu_step choose_step(const lw_problem *problem) {
          lw_shared_factor_run(problem) > 1))
         family = LW_GPU_ELIMINATION;
     lw_gpu_step step = look_up(family, problem);
-    if (lw_has_trait(problem, LW_HAS_WIDTH) && sizes.k > LW_GPU_LONE_DIAGONALS)
-        step.team = lw_power_of_two_above(lw_min(lw_ceil_div(sizes.k, 2), WARP));
+    if (lw_has_trait(problem, LW_HAS_WIDTH) && sizes.k > LW_GPU_LONE_DIAGONALS
+                                                             << (sizes.n <= LW_GPU_SHORT_BAND_ROWS))
+        step.team = lw_power_of_two_above(
+            lw_min(lw_max(lw_ceil_div(sizes.k, 2), LW_GPU_LEAST_BAND_TEAM), WARP));
     /* Many right-hand sides give a small matrix work for more threads. */
     if (family != LW_GPU_PRODUCT && sizes.nrhs > 2 * LW_GPU_NARROW_PANEL) {
         step.tier = LW_TIER_SHARED;

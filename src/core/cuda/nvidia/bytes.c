@@ -81,9 +81,8 @@ static void queue_cublas(lw_chunk *chunk) {
 
 int lw_cuda_run_bytes(const lw_cuda_call *call, const lw_problem *problem) {
     lw_sizes sizes = problem->sizes;
-    bool is_small =
-        sizes.n <= (lw_min(sizes.m, sizes.nrhs) < LW_GPU_CUBLAS_SIDE ? LW_GPU_LONGEST_SUM
-                                                                     : LW_GPU_CUBLAS_SIDE);
+    bool is_thin = lw_min(sizes.m, sizes.nrhs) < LW_GPU_CUBLAS_SIDE;
+    bool is_small = sizes.n <= (is_thin ? LW_GPU_LONGEST_SUM : LW_GPU_CUBLAS_TILE);
     if (lw_is_degenerate(problem) || (problem->flags & LW_PATH_KERNEL) ||
         (is_small && !(problem->flags & LW_PATH_VENDOR)))
         return lw_run_chunks(call, problem,
