@@ -40,8 +40,10 @@ def refactored(xp: Any, c: Any, x: Any) -> Any:
 
 
 def jax_update(jax: Any, c: Any, x: Any) -> Any:
-    update = jax.lax.linalg.cholesky_update
-    return (jax.vmap(update) if c.ndim == 3 else update)(c.mT, x[..., 0])
+    """JAX's own takes no batch, and on the CPU unrolls its loop."""
+    if c.ndim > 2 or jax.default_backend() == "cpu":
+        return refactored(jax.numpy, c, x)
+    return jax.lax.linalg.cholesky_update(c.mT, x[..., 0])
 
 
 def scipy_update(scipy: Any, c: Any, x: Any) -> Any:

@@ -88,9 +88,7 @@ def _obstacle(translation: Translation, context: Any, parameters: dict[str, Any]
 
 def _drawback(translation: Translation, context: Any, platform: str) -> str:
     """Why we would be no faster, if anything."""
-    order, least_entries = (
-        (translation.largest_order, 0) if platform == "cpu" else translation.on_gpu
-    )
+    order, least_entries = getattr(translation, platform)
     shapes = [x.shape for x in context.avals_in]
     if math.prod(shapes[0][:-2]) < _LEAST_BATCH or max(map(math.prod, shapes)) < least_entries:
         return "few matrices"

@@ -14,13 +14,20 @@ from lapackwrap._integrations.traced.jax import FRAMEWORK
 from lapackwrap._options import Array
 
 
+class Reach(NamedTuple):
+    """Where we are faster. `tools/bench reach` shows the leads on both sides."""
+
+    largest_order: int
+    least_entries: int  # in the whole batch
+
+
 class Translation(NamedTuple):
     """Both functions get the operands and the primitive's parameters."""
 
     compute: Callable[..., list[Array]]
     takes: Callable[..., bool] = lambda *operands, **parameters: True
-    largest_order: int = 128  # at which we are faster
-    on_gpu: tuple[int, int] = (128, 2**18)  # that order, and the fewest entries in a batch
+    cpu: Reach = Reach(128, 2**10)
+    cuda: Reach = Reach(128, 2**18)
     may_fail: bool = True  # if so, `compute` ends with whether any matrix did
 
 
@@ -98,13 +105,17 @@ def _is_batch_of_products(a: Any, b: Any, dimension_numbers: Any, **parameters: 
 
 # `eig` is left alone, since our eigenvalues come in another order.
 TRANSLATIONS = {
-    linalg.cholesky_p: Translation(lambda a: _reporting("potrf", a), on_gpu=(64, 2**22)),
+    linalg.cholesky_p: Translation(
+        lambda a: _reporting("potrf", a), cpu=Reach(32, 2**10), cuda=Reach(64, 2**22)
+    ),
     linalg.eigh_p: Translation(_eigh, _is_plain),
-    linalg.lu_p: Translation(_lu, on_gpu=(64, 2**22)),
+    linalg.lu_p: Translation(_lu, cuda=Reach(64, 2**22)),
     linalg.qr_p: Translation(_qr, lambda a, pivoting, **_: not pivoting),
     linalg.svd_p: Translation(_svd, _is_plain),
     linalg.triangular_solve_p: Translation(
-        _triangular_solve, largest_order=64, on_gpu=(64, 2**18), may_fail=False
+        _triangular_solve, cpu=Reach(64, 2**10), cuda=Reach(64, 2**18), may_fail=False
     ),
-    lax.dot_general_p: Translation(_product, _is_batch_of_products, 16, (0, 0), may_fail=False),
+    lax.dot_general_p: Translation(
+        _product, _is_batch_of_products, cpu=Reach(16, 2**12), cuda=Reach(0, 0), may_fail=False
+    ),
 }
