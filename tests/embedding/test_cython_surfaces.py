@@ -30,7 +30,7 @@ CASES = {
     "sytrs": ("sytrf:nn nr", {}, UPPER),
     "sysv": ("nn nr", {}, UPPER),
     "pstrf": ("nn", {"tol": 7.0}, UPPER),
-    "chud": ("nn nr", {}, ({"downdate": True}, "LW_DOWNDATE")),
+    "chud": ("nn change", {}, ({"downdate": True}, "LW_DOWNDATE")),
     "gecon": ("nn tolerances", {}, ({"norm": "I"}, "LW_TRANS")),
     "pocon": ("nn tolerances", {}, UPPER),
     "trtrs": ("nn nr", {}, ({"unit_diagonal": True}, "LW_UNIT_DIAGONAL")),
@@ -99,6 +99,9 @@ def make_inputs(words, batch, dtype, rng):
             continue
         if word == "band":
             yield np.broadcast_to(np.array([[4, 5, 6, 7], [1, 2, 1, 0]], dtype), (*batch, 2, 4))
+            continue
+        if word == "change":  # small enough to be subtracted
+            yield rng.uniform(-1, 1, (*batch, 4, 2)).astype(dtype)
             continue
         if word == "tolerances":
             yield np.full(batch, 0.5, np.finfo(dtype).dtype)

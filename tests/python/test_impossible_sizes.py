@@ -87,7 +87,7 @@ def test_residuals_that_cannot_fit_stop_the_fit(spread):
 
 @pytest.mark.usefixtures("no_reading")
 def test_a_copy_that_fits_is_not_made_before_one_that_does_not():
-    windows = sliding_window_view(np.ones(2 * SIDE - 1, np.int8), SIDE)
+    windows = sliding_window_view(np.ones(2 * SIDE - 1, np.int16), SIDE)
     with pytest.raises(MemoryError, match=REFUSAL):
         blas.dot(windows[0], windows)
     with pytest.raises(MemoryError, match=REFUSAL):

@@ -31,8 +31,8 @@ LW_INLINE row_sizes measure_rows(matrix a, widths w) {
         least_row = smaller(least_row, sum), most = larger(most, sum), total += sum;
     }
     total = team_sum(total);
-    row_sizes sizes = {-team_max(-least_row), team_max(most),
-                       (total > two_to(-30)) & (total < two_to(90))};
+    mask are_ordinary = (total > two_to(-30)) & (total < two_to(90));
+    row_sizes sizes = {-team_max(-least_row), team_max(most), are_ordinary};
     team_sync();
     return sizes;
 }

@@ -5,7 +5,10 @@
 enum { ELIMINATES = 1, REFLECTS = 3, ITERATES = 15 };
 
 /* PyTorch does fewer multiply-adds than this in less time than the core takes to plan them. */
-#define LEAST_PRODUCT 400
+#define LEAST_PRODUCT 1000
+/* Past this length of sums, its threads win on a batch too short for ours to share. */
+#define LONGEST_UNSHARED_SUM 16
+#define LEAST_SHARED_BATCH 32
 
 static const lw_scalar one = {1, 0}, zero = {0, 0};
 
@@ -52,7 +55,9 @@ void take_bmm(call *c) {
         a->array.ndim == 3 && b->array.ndim == 3 && a->array.shape[0] == b->array.shape[0];
     if (!admit(c, is_suited, a, is_suited ? rows_of(a) * cols_of(b) : 0)) return;
     double work = (double)a->array.shape[0] * rows_of(a) * cols_of(a) * cols_of(b);
-    if (c->reach && work < LEAST_PRODUCT) {
+    bool needs_threads =
+        cols_of(a) > LONGEST_UNSHARED_SUM && a->array.shape[0] < LEAST_SHARED_BATCH;
+    if (c->reach && (work < LEAST_PRODUCT || needs_threads)) {
         c->verdict = NO_GAIN;
         return;
     }
