@@ -26,7 +26,7 @@ def pytest_addoption(parser):
 
 
 def pytest_collection_modifyitems(config, items):
-    """Keeps every third problem of a sampled test, on all of its routes."""
+    """Keeps every fifth problem of a sampled test, on all of its routes."""
     if config.getoption("wide"):
         return
     turns, kept, dropped = {}, [], []
@@ -35,9 +35,9 @@ def pytest_collection_modifyitems(config, items):
         if item.get_closest_marker("sampled") and hasattr(item, "callspec"):
             problem = str({k: v for k, v in item.callspec.params.items() if k != "route"})
             problems = turns.setdefault(item.function, {})
-            # Skipping a place now and then keeps this out of step with a parameter of three values.
-            turn = problems.setdefault(problem, len(problems) + len(problems) // 9)
-        (dropped if turn % 3 else kept).append(item)
+            # Skipping a place now and then keeps this out of step with a parameter of five values.
+            turn = problems.setdefault(problem, len(problems) + len(problems) // 25)
+        (dropped if turn % 5 else kept).append(item)
     items[:] = kept
     config.hook.pytest_deselected(items=dropped)
 

@@ -139,6 +139,7 @@ def test_a_routine_whose_inputs_are_all_real():
     assert_allclose(w, np.array([1.0, 3]), 1e-14, strict=True)
 
 
+@pytest.mark.wide
 def test_prange_with_a_failure(rng):
     @numba.njit(parallel=True)
     def solve_each(a, b):
@@ -157,6 +158,7 @@ def test_prange_with_a_failure(rng):
     assert_allclose(np.delete(residuals, 7, 0), 0, atol=1e-12)
 
 
+@pytest.mark.wide
 def test_options_known_only_at_run_time_and_converted_operands(rng):
     def solve(a, piv, b, lower, trans):
         return lapack.trtrs(a, b, lower=lower, trans=trans), lapack.getrs(a, piv, b)
@@ -221,6 +223,7 @@ print(x, stats.mi_alloc - stats.mi_free, solve(np.eye(2), np.ones(3)), len(solve
 """
 
 
+@pytest.mark.wide
 def test_a_fresh_process_caches_catches_and_leaks_nothing(tmp_path, monkeypatch):
     monkeypatch.setenv("NUMBA_NRT_STATS", "1")
     monkeypatch.setenv("NUMBA_CACHE_DIR", str(tmp_path))

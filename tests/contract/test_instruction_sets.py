@@ -52,6 +52,7 @@ def run_slice():
 
 
 @pytest.mark.parametrize("name", NEEDED_FLAGS)
+@pytest.mark.sampled
 def test_instruction_set(name):
     if not NEEDED_FLAGS[name] <= set(Path("/proc/cpuinfo").read_text().split()):
         pytest.skip(f"this {platform.machine()} processor lacks {name}")

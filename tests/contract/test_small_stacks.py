@@ -57,6 +57,7 @@ def test_every_routine(kib, n, batch):
 @pytest.mark.parametrize("kib", [SMALLEST_KIB, 1024, 6200])
 @pytest.mark.sampled
 @isolated
+@pytest.mark.wide
 def test_the_recursion_of_threaded_lu(kib):
     for dtype in (np.float32, np.float64, np.complex64, np.complex128):
         on_stack(kib, solve, *system(800, dtype=dtype))

@@ -126,6 +126,7 @@ def test_the_cpu_does_not_start_cuda(run):
 
 
 @needs_nvrtc
+@pytest.mark.wide
 def test_a_workspace_is_given_back_and_one_too_large_is_a_memory_error(run):
     run("""
         out = OnDevice("f8"), OnDevice("i4")
@@ -281,6 +282,7 @@ def test_a_child_of_a_process_in_which_another_library_started_cuda(run):
 
 
 @needs_nvrtc
+@pytest.mark.wide
 def test_the_first_calls_on_a_small_stack(run):
     run("""
         import concurrent.futures, threading
@@ -409,6 +411,7 @@ def test_a_long_batch_is_searched_for_failures_on_the_device(run):
 
 
 @needs_nvrtc
+@pytest.mark.wide
 def test_a_later_process_compiles_only_what_differs(run, cache):
     run("call()")
     first = identities(cache)
@@ -459,6 +462,7 @@ def test_damaged_files_are_replaced(run, cache):
 
 
 @needs_nvrtc
+@pytest.mark.wide
 def test_a_folder_that_cannot_be_written_does_no_harm(run, cache, tmp_path):
     # Permissions do not stop root, but a file where the folder should be does.
     (tmp_path / "file").touch()
@@ -468,6 +472,7 @@ def test_a_folder_that_cannot_be_written_does_no_harm(run, cache, tmp_path):
 
 
 @needs_nvrtc
+@pytest.mark.wide
 def test_processes_and_threads_that_race_leave_one_sound_file(start, run, cache):
     code = """
         from concurrent.futures import ThreadPoolExecutor

@@ -157,6 +157,7 @@ def test_small_local_arrays_stay_in_registers():
     assert ".local" not in ptx and ".func" not in ptx
 
 
+@pytest.mark.wide
 def test_the_example_links():
     numba_cuda()
     step = runpy.run_path(EXAMPLES / "numba_newton" / "main.py")["step"]

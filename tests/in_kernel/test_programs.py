@@ -23,6 +23,7 @@ def figures(example):
     return {name: float(x) for name, x in (line.split(": ") for line in output.splitlines())}
 
 
+@pytest.mark.wide
 def test_the_raw_kernel_compiles():
     cubin, log = compile_cubin((EXAMPLES / "rawkernel_kriging" / "kriging.cu").read_text())
     assert cubin and not log, log

@@ -87,6 +87,7 @@ def test_the_reason_that_the_report_gives():
         assert runtime.thread_reason() == reason
 
 
+@pytest.mark.wide
 def test_a_main_thread_that_openmp_has_bound():
     pytest.importorskip("torch")
     source = """

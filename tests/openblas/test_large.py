@@ -103,6 +103,7 @@ def check_that_equal_matrices_give_equal_bits(dtype):
 
 
 @pytest.mark.parametrize("core", ["Nehalem", ""])
+@pytest.mark.wide
 def test_alignment_changes_no_bit(core):
     """OpenBLAS's older kernels treat the unaligned start of a vector apart."""
     run_python(
@@ -114,6 +115,7 @@ def test_alignment_changes_no_bit(core):
 
 @pytest.mark.skipif(len(os.sched_getaffinity(0)) < 2, reason="needs two CPUs")
 @isolated
+@pytest.mark.wide
 def test_threads_work_at_one_level_at_a_time():
     one, many = np.eye(200), np.eye(140) + np.zeros((8, 1, 1))
     assert lapackwrap.explain(lapack.inv, one, threads=2).threads == 2

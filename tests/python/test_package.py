@@ -98,6 +98,7 @@ def test_docstring_examples(item):
 
 
 @pytest.mark.skipif(not find_spec("mypy"), reason="needs mypy")
+@pytest.mark.wide
 def test_stubs_match_the_build(tmp_path):
     config = tmp_path / "mypy.ini"
     config.write_text(
