@@ -20,7 +20,7 @@ def embedded_sources():
     return embed["STAND_INS"] | sources
 
 
-@pytest.mark.parametrize("file", sorted(path.name for path in LARGE.glob("*.cu")))
+@pytest.mark.parametrize("file", sorted(str(p.relative_to(LARGE)) for p in LARGE.rglob("*.cu")))
 @pytest.mark.parametrize(("is_double", "is_complex", "architecture"), [(0, 0, 75), (1, 1, 90)])
 @pytest.mark.sampled
 def test_a_file_compiles_and_has_the_entries_that_are_launched(
@@ -31,7 +31,7 @@ def test_a_file_compiles_and_has_the_entries_that_are_launched(
     main = f'#include "cuda/large/{file}"'.encode()
     names = [name.encode() for name in sources]
     _, program = nvrtc.nvrtcCreateProgram(main, b"main.cu", len(names), [*sources.values()], names)
-    macros = f"-DIS_DOUBLE={is_double} -DIS_COMPLEX={is_complex}"
+    macros = f"-DIS_DOUBLE={is_double} -DIS_COMPLEX={is_complex} -DTERMS=4 -DSIGNS=1"
     options = f"-arch=sm_{architecture} -std=c++17 -default-device {macros}".encode().split()
     (status,) = nvrtc.nvrtcCompileProgram(program, len(options), options)
     log = bytearray(nvrtc.nvrtcGetProgramLogSize(program)[1])
@@ -42,4 +42,5 @@ def test_a_file_compiles_and_has_the_entries_that_are_launched(
     nvrtc.nvrtcGetCUBIN(program, cubin)
     host_code = "".join(path.read_text() for path in CORE.rglob("*.c"))
     launched = re.findall(rf'"cuda/large/{file}",\s*"(\w+)"', host_code)
+    launched += re.findall(r'launch\(chunk, "(\w+_bytes)"', host_code) * ("bytes" in file)
     assert launched and all(f".text.{entry}\0".encode() in cubin for entry in launched)

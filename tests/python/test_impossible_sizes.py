@@ -47,14 +47,19 @@ def no_reading(monkeypatch):
 
 @pytest.mark.parametrize("case", CASES, ids=lambda case: case.id)
 @pytest.mark.usefixtures("no_reading")
-def test_too_long_a_batch(rng, spread, case):
+def test_too_long_a_batch(rng, device, spread, case):
     if case.operands == "vv":
         pytest.skip("two vectors have no batch")
     arrays = [
         spread(x, *x.shape) if letter in "uv" else spread(x, MANY, *x.shape)
         for letter, x in zip(case.operands, operands(case, rng, ()), strict=True)
     ]
-    with pytest.raises(MemoryError, match=REFUSAL):
+    # Taking diagonals needs the array's own library, and only on the CPU can NumPy stand in.
+    lacks_library = (
+        device.is_gpu and isinstance(arrays[0], DLPackOnly) and "assume_a=tri" in case.id
+    )
+    error, message = (TypeError, "own library") if lacks_library else (MemoryError, REFUSAL)
+    with pytest.raises(error, match=message):
         case.call(*arrays)
 
 
