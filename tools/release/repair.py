@@ -20,6 +20,13 @@ import deflate
 from elftools.elf.elffile import ELFFile
 
 OPENBLAS = "lapackwrap/lib/private_openblas.so"
+# It reads a wheel for any architecture, but offers only the tags of the one that it runs on.
+AUDITWHEEL = """
+import platform, runpy, sys
+machine = sys.argv.pop(1)
+platform.machine = lambda: machine
+runpy.run_module("auditwheel", run_name="__main__")
+"""
 
 
 def trimmed(library: bytes, scratch: Path) -> bytes:
@@ -58,7 +65,8 @@ def write_zip(path: Path, entries: list[zipfile.ZipInfo], contents: dict[str, by
 
 
 def repair(built: str, folder: Path, options: list[str], scratch: Path) -> None:
-    auditwheel = [sys.executable, "-m", "auditwheel", "repair", "--zip-compression-level", "1"]
+    machine = Path(built).stem.rpartition("linux_")[2]
+    auditwheel = [sys.executable, "-c", AUDITWHEEL, machine, "repair", "-z", "1"]
     subprocess.run([*auditwheel, "--wheel-dir", scratch, *options, built], check=True)
     (tagged,) = scratch.glob("*.whl")
     with zipfile.ZipFile(tagged) as wheel:
