@@ -20,7 +20,7 @@ with zipfile.ZipFile(sys.argv[1]) as wheel:
         assert name == files["RECORD"] or digest == "sha256=" + found.rstrip("="), name
 
 libraries = {name for name in files if ".so" in name and ".cpython-" not in name}
-assert libraries == {"liblapackwrap.so.0", "private_openblas.so"}, libraries
+assert libraries == {"liblapackwrap.so.0", "private_openblas.so", "xla_handlers.so"}, libraries
 for component in ("OpenBLAS", "LAPACK", "GCC runtime library"):
     assert f"Name: {component}" in notices, f"no notice for {component}"
 print("the wheel has the notices of OpenBLAS and of what is linked into it")
