@@ -11,7 +11,7 @@
 
 #include "signatures.h"
 
-enum { MAX_BYTES = 1 << 20, FLAG_BITS = 26 };
+enum { MAX_BYTES = 1 << 20, FLAG_BITS = 28 };
 
 static _Alignas(64) char memory[MAX_BYTES], before[MAX_BYTES];
 static unsigned char owners[MAX_BYTES]; /* a bit for each operand */
@@ -59,10 +59,11 @@ static int32_t choose_dtype(const signature *routine) {
 static int choose_size(void) { return one_in(12) ? 0 : 1 + random_below(one_in(6) ? 10 : 4); }
 
 static void choose_sizes(const attempt *a, int sizes[128]) {
-    int m = choose_size(), n = choose_size(), p = min(m, n), longer = max(m, n);
+    int m = choose_size(), n = choose_size();
+    if (a->routine->traits & NOT_EMPTY) m += m == 0, n += n == 0;
+    int p = min(m, n), longer = max(m, n);
     if (a->routine->traits & TALL) m = longer, n = p;
     if (a->routine->traits & WIDE) m = p, n = longer;
-    if (a->routine->traits & NOT_EMPTY) m += m == 0, n += n == 0;
     sizes['m'] = m;
     sizes['n'] = n;
     sizes['r'] = choose_size();
