@@ -206,7 +206,10 @@ static bool damage_array(lw_array *array, bool is_written) {
     case 3: array->flags |= 4u << random_below(30); return true;
     case 4: *(one_in(2) ? &array->device : &array->device_index) = 1; return true;
     case 5: array->flags |= LW_ARRAY_READONLY; return is_written;
-    case 6: array->data = (char *)array->data + has_elements; return has_elements;
+    case 6:
+        if (!has_elements || lw_itemsize(array->dtype) == 1) return false; /* never misaligned */
+        array->data = (char *)array->data + 1;
+        return true;
     case 7: array->data = NULL; return has_elements;
     case 8: array->shape[axis] = one_in(2) ? -1 : INT64_MIN; return has_axes;
     case 9:

@@ -52,7 +52,7 @@ static int orghr(lw_context *context, array factors, array tau, array q, array i
 }
 
 static int64_t from_end(array a, int back) {
-    return a && a->ndim >= back ? a->shape[a->ndim - back] : 1;
+    return a && back <= a->ndim && a->ndim <= LW_MAX_DIMS ? a->shape[a->ndim - back] : 1;
 }
 
 static int gbsv(lw_context *context, array ab, array b, array x, array info, uint32_t flags) {
