@@ -253,6 +253,17 @@ def test_least_squares_and_pseudoinverses_beside_numpy(route, dtype, family, m, 
     check_beside_lapack(relative(inverse @ b, unit), ours, theirs, dtype, max(m, n))
 
 
+@pytest.mark.parametrize(("m", "n"), [(5, 6), (6, 9)])
+def test_wide_pseudoinverses_beside_numpy_at_its_best(route, dtype, m, n):
+    """NumPy keeps the most digits where the columns fall. Only one matrix in ten shows a loss."""
+    rng = np.random.default_rng([m, n])
+    parts = [with_spectrum(rng, dtype, n, np.geomspace(2, 0.5, m)) for _ in range(10)]
+    a = (adjoint(np.concatenate(parts)) * units(rng, dtype, n, "falling", 0.9)[0]).astype(dtype)
+    inverse = extended.pinv(a)
+    error = relative(inverse, abs(inverse).max(axis=2, keepdims=True))
+    check_beside_lapack(error, route(linalg.pinv, a), np.linalg.pinv(a), dtype, n)
+
+
 @pytest.mark.parametrize("n", [3, 6, 30])
 def test_least_norm_solutions_of_deficient_designs(route, dtype, n):
     """With the first column there twice, the least norm gives each copy half its coefficient."""

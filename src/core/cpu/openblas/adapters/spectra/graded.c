@@ -1,6 +1,9 @@
 #include "graded.h"
 
+#include <string.h>
+
 #include "cpu/openblas/judgement.h"
+#include "cpu/openblas/reflectors.h"
 
 /* Sorting rows takes time in their square. */
 enum { MOST_SORTED_ROWS = 4096 };
@@ -84,35 +87,93 @@ int ob_solve_graded_eigen(ob_work *work) {
 
 /* ---- The SVD ---- */
 
-/* gejsv answers no query. These cover its blocked steps. */
-void ob_measure_graded_svd(ob_work *work) {
+/* gejsv answers no query. These cover its blocked steps, and those of geqp3. */
+void ob_measure_graded_svd(ob_work *work, lw_arena *arena) {
     int64_t m = work->m, n = work->n;
     if (n > OB_MOST_JACOBI_COLUMNS) return;
     ob_require(&work->space_length, 2 * m + 40 * n + (work->k ? 2 * n * n : 0));
     ob_require(&work->real_space_length, work->is_complex ? 2 * m + n + 7 : 0);
-    ob_require(&work->integer_space_length, m + 3 * n);
+    ob_require(&work->integer_space_length, 2 * (m + 2 * n));
+    if (work->k == 0) return;
+    work->spare = ob_take(arena, work->dtype, n, n);
+    work->spare_reals = ob_take(arena, work->real_dtype, m, 1);
+    work->tau = ob_take(arena, work->dtype, n, 1);
+    ob_take_reflectors(work, arena, work->k);
+}
+
+/* Returns whether it succeeded. Unlike the other routines, it writes V and not its adjoint. */
+static bool call_gejsv(ob_work *work, ob_block a, ob_block u, ob_block v) {
+    const char *left = u.cols == 0 ? "N" : u.cols > a.cols ? "F" : "U";
+    int info = OB_CALL(work->dtype, OB_GEJSV, a.rows <= MOST_SORTED_ROWS ? "F" : "C", left,
+                       v.cols ? "V" : "N", "R", "N", "N", OB_INT(a.rows), OB_INT(a.cols),
+                       OB_MATRIX(a), work->d.data, OB_MATRIX(u), OB_MATRIX(v), JACOBI_SPACE(work),
+                       work->integer_space);
+    return info == 0 && reported(work, 0) == reported(work, 1);
+}
+
+static bool decompose_by_columns(ob_work *work) {
+    ob_block v = ob_corner(work->spare, work->v.rows, work->v.cols);
+    if (!call_gejsv(work, work->a, work->u, v)) return false;
+    ob_copy(work->v, v);
+    return true;
+}
+
+/* Finds the exchanges that bring the n heaviest rows to the top, in order. Returns the ratio of the
+ * first of them to the last that is not zero. */
+static double order_heavy_rows(ob_work *work, ob_int *swaps) {
+    ob_block peaks = work->spare_reals;
+    work->arithmetic->find_row_peaks(work->a, peaks.data);
+    for (int64_t i = 0; i < work->m; i++) {
+        int64_t heaviest = i;
+        for (int64_t other = i + 1; i < work->n && other < work->m; other++)
+            if (ob_get(peaks, other, 0).re > ob_get(peaks, heaviest, 0).re) heaviest = other;
+        lw_scalar peak = ob_get(peaks, heaviest, 0);
+        ob_set(peaks, heaviest, 0, ob_get(peaks, i, 0));
+        ob_set(peaks, i, 0, peak);
+        swaps[i] = (ob_int)heaviest + 1;
+    }
+    ob_span sizes = ob_find_span(ob_corner(peaks, work->n, 1));
+    return sizes.largest / sizes.smallest;
+}
+
+static double ratio_of_columns(ob_work *work) {
+    ob_block peaks = ob_corner(work->spare_reals, work->n, 1);
+    for (int64_t j = 0; j < work->n; j++)
+        ob_set(peaks, j, 0, (lw_scalar){ob_find_span(ob_columns(work->a, j, 1)).largest, 0});
+    ob_span sizes = ob_find_span(peaks);
+    return sizes.largest / sizes.smallest;
+}
+
+/* gejsv keeps the small entries of its right vectors, but not of its left ones, and a pseudoinverse
+ * of graded rows depends on those. So it gets R^H from a QR factorization, where they are the right
+ * ones. Sorted rows and pivoted columns keep each row of R to its own scale. */
+static bool decompose_by_rows(ob_work *work, const ob_int *swaps, ob_int *columns) {
+    int64_t m = work->m, n = work->n;
+    work->arithmetic->swap_rows(work->a, swaps, false);
+    memset(columns, 0, (size_t)n * sizeof *columns);
+    OB_CALL(work->dtype, OB_GEQP3, OB_INT(m), OB_INT(n), OB_MATRIX(work->a), columns,
+            work->tau.data, OB_SPACE(work), OB_REAL_SPACE(work));
+    ob_copy_lower(work->spare, ob_adjoint(ob_corner(work->a, n, n)));
+
+    ob_block pivoted_v = ob_adjoint(work->v);
+    ob_set_identity(work->u);
+    if (!call_gejsv(work, work->spare, pivoted_v, ob_corner(work->u, n, n))) return false;
+    ob_apply_q(work, work->a, work->tau, false, work->u);
+    work->arithmetic->swap_rows(work->u, swaps, true);
+    ob_copy(work->spare, pivoted_v);
+    for (int64_t i = 0; i < n; i++)
+        ob_copy(ob_part(work->v, columns[i] - 1, 0, 1, n), ob_from(work->spare, i, 0));
+    return true;
 }
 
 int ob_solve_graded_svd(ob_work *work) {
-    int64_t m = work->m, n = work->n, k = work->k;
+    int64_t m = work->m, n = work->n;
     if (n < 2 || !ob_is_graded(work->a, false)) return OB_DECLINED;
     if (n > OB_MOST_JACOBI_COLUMNS) return give_up(work);
-    ob_block v = ob_adjoint(work->v), spare = ob_corner(work->a, v.rows, v.cols);
-    int info = OB_CALL(work->dtype, OB_GEJSV, m <= MOST_SORTED_ROWS ? "F" : "C",
-                       k == 0  ? "N"
-                       : k > n ? "F"
-                               : "U",
-                       k ? "V" : "N", "R", "N", "N", OB_INT(m), OB_INT(n), OB_MATRIX(work->a),
-                       work->d.data, OB_MATRIX(work->u), OB_MATRIX(v), JACOBI_SPACE(work),
-                       work->integer_space);
-    if (info != 0 || reported(work, 0) != reported(work, 1)) {
-        ob_load_and_screen(work);
-        return OB_DECLINED;
-    }
-    /* Unlike the other routines, it writes V and not its adjoint. */
-    if (k > 0) {
-        ob_copy(spare, v);
-        ob_copy(work->v, spare);
-    }
-    return 0;
+    ob_int *swaps = work->integer_space + m + 3 * n; /* past gejsv's own */
+    bool is_by_rows = work->k > 0 && order_heavy_rows(work, swaps) > ratio_of_columns(work);
+    if (is_by_rows ? decompose_by_rows(work, swaps, swaps + m) : decompose_by_columns(work))
+        return 0;
+    ob_load_and_screen(work);
+    return OB_DECLINED;
 }

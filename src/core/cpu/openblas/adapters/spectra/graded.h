@@ -20,5 +20,5 @@ void ob_measure_graded_eigen(ob_work *work);
 int ob_solve_graded_eigen(ob_work *work);
 
 /* For the input A, once loaded and screened. Fills D, U and V. */
-void ob_measure_graded_svd(ob_work *work);
+void ob_measure_graded_svd(ob_work *work, lw_arena *arena);
 int ob_solve_graded_svd(ob_work *work);

@@ -57,7 +57,7 @@ static void measure_svd(ob_work *work, lw_arena *arena) {
     int64_t n = work->n, real_length = work->k == 0 ? 7 * n : 6 * n * n + 7 * n;
     ob_require(&work->real_space_length, work->is_complex ? real_length : 0);
     ob_require(&work->integer_space_length, 8 * n);
-    ob_measure_graded_svd(work);
+    ob_measure_graded_svd(work, arena);
 }
 
 static void carve_svd(ob_work *work, lw_arena *arena) {
