@@ -311,6 +311,9 @@ FAMILIES = {
     "tridiagonal": 'lapack.gtsv(*(OnDevice("f8", 9, n) for n in (39, 40, 39)), OnDevice("f8", 40))',
     "band": 'lapack.gbsv(OnDevice("c8", 9, 5, 40), OnDevice("c8", 40), 2, 2)',
     "long band": 'lapack.pbsv(OnDevice("f8", 3, 99999), OnDevice("f8", 99999), copy=False)',
+    "long tridiagonal band": (
+        'lapack.gbsv(OnDevice("f4", 3, 99999), OnDevice("f4", 99999), 1, 1, copy=False)'
+    ),
     "mirrored": 'lapack.sysv(OnDevice("c8", 9, 2, 2), OnDevice("c8", 9, 2, 1))',
     "indefinite": 'lapack.sytrf(OnDevice("c8", 9, 9, 9), lower=False)',
     "vectors over the matrix": 'lapack.gesdd(OnDevice("f4", 9, 12, 12))',

@@ -47,32 +47,6 @@ static verdict judge_kernel(const lw_cuda_device *device, const lw_problem *prob
                : LOSES;
 }
 
-/* The same system with its three diagonals apart, as cuSPARSE takes it. */
-static lw_problem as_tridiagonal(lw_problem problem) {
-    static const lw_slot slots[] = {LW_SLOT_V, LW_SLOT_A, LW_SLOT_U};
-    lw_view band = problem.views[0];
-    for (int i = 0; i < 3; i++) {
-        lw_view *view = &problem.views[i ? problem.view_count++ : 0];
-        *view = band;
-        view->slot = slots[i];
-        if (band.data) view->data += i * band.col_stride + (i == 2) * band.row_stride;
-        view->rows -= i != 1;
-        view->cols = 1, view->col_stride = 0;
-    }
-    problem.primitive = LW_GTSV;
-    problem.sizes.k = 0;
-    return problem;
-}
-
-/* One team would take far longer over a few long ones. */
-static bool is_long_tridiagonal(const lw_cuda_call *call, const lw_problem *problem) {
-    const int64_t *widths = problem->parameters.integers;
-    return problem->primitive == LW_GBSV && widths[LW_KL] == 1 && widths[LW_KU] == 1 &&
-           !(problem->flags & (LW_PATH_KERNEL | LW_PATH_VENDOR)) &&
-           problem->sizes.n / LW_GPU_TRIDIAGONAL_ROWS >
-               lw_max(lw_count_for_path(call->context, problem->count), 1);
-}
-
 /* The kernel takes these too, where the host may not be visited. */
 static bool host_wins(const lw_cuda_call *call, const lw_problem *problem, int64_t count) {
     int rows = lw_gpu_host_rows[problem->primitive];
@@ -82,10 +56,6 @@ static bool host_wins(const lw_cuda_call *call, const lw_problem *problem, int64
 
 static int run(const lw_cuda_call *call, const lw_problem *problem) {
     if (problem->dtype == LW_INT32) return lw_cuda_run_bytes(call, problem);
-    if (is_long_tridiagonal(call, problem)) {
-        lw_problem tridiagonal = as_tridiagonal(*problem);
-        return lw_cuda_run_vendor(call, &tridiagonal);
-    }
     bool must_use_kernel = problem->flags & LW_PATH_KERNEL;
     if ((problem->flags & LW_PATH_VENDOR) && !lw_is_degenerate(problem))
         return lw_vendor_serves(problem)
