@@ -104,17 +104,19 @@ void ob_measure_graded_svd(ob_work *work, lw_arena *arena) {
 /* Returns whether it succeeded. Unlike the other routines, it writes V and not its adjoint. */
 static bool call_gejsv(ob_work *work, ob_block a, ob_block u, ob_block v) {
     const char *left = u.cols == 0 ? "N" : u.cols > a.cols ? "F" : "U";
-    int info = OB_CALL(work->dtype, OB_GEJSV, a.rows <= MOST_SORTED_ROWS ? "F" : "C", left,
-                       v.cols ? "V" : "N", "R", "N", "N", OB_INT(a.rows), OB_INT(a.cols),
-                       OB_MATRIX(a), work->d.data, OB_MATRIX(u), OB_MATRIX(v), JACOBI_SPACE(work),
-                       work->integer_space);
+    int info =
+        OB_CALL(work->dtype, OB_GEJSV, a.rows <= MOST_SORTED_ROWS ? "F" : "C", left,
+                u.cols ? "V" : "N", "R", "N", "N", OB_INT(a.rows), OB_INT(a.cols), OB_MATRIX(a),
+                work->d.data, OB_MATRIX(u), OB_MATRIX(v), JACOBI_SPACE(work), work->integer_space);
     return info == 0 && reported(work, 0) == reported(work, 1);
 }
 
 static bool decompose_by_columns(ob_work *work) {
-    ob_block v = ob_corner(work->spare, work->v.rows, work->v.cols);
+    ob_block v = ob_adjoint(work->v);
     if (!call_gejsv(work, work->a, work->u, v)) return false;
-    ob_copy(work->v, v);
+    if (work->k == 0) return true;
+    ob_copy(work->spare, v);
+    ob_copy(work->v, work->spare);
     return true;
 }
 
