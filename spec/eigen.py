@@ -81,7 +81,6 @@ syevx = Routine(
     results=[Array("w", SOME, "D", Trait.REAL), Array("v", f"n, {SOME}", "U", when="vectors")],
     returns="Eigenpairs",
     aliases=["heevx"],
-    is_composed=True,
     primitive="SYEVD",
     lower="subset",
     doc="""Pairs `il` to `iu` of those of `syevd`, counted from 1.

@@ -122,7 +122,6 @@ class Routine:
     doc: str = ""
 
     # Whether it is lw_compose_<name> of src/core/compose, and so needs none of what follows.
-    # With `lower` too, it is composed on a GPU alone.
     is_composed: bool = False
 
     # An lw_primitive_id without the prefix, if it is not the routine's own name.

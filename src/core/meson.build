@@ -23,7 +23,6 @@ core_sources = files(
   'compose/forms.c',
   'compose/functions.c',
   'compose/least_squares.c',
-  'compose/subsets.c',
   'plan/lower.c',
   'plan/plan.c',
   'plan/shapes.c',

@@ -350,7 +350,8 @@ MEDIUM = {
     'lapack.sysv(OnDevice("c8", 99, 60, 60), OnDevice("c8", 99, 60, 1))': (1, 1),
     'lapack.syevd(OnDevice("f4", 10**5, 16, 16), vectors=False)': (2, 2),
     'lapack.gesdd(OnDevice("c8", 99, 200, 200))': (3, 7),
-    'lapack.syevx(OnDevice("f4", 99, 2, 2), 1, 1)': (2, 3),
+    'lapack.syevx(OnDevice("f4", 99, 2, 2), 1, 1)': (1, 1),
+    'lapack.syevx(OnDevice("f8", 9, 256, 256), 7, 7)': (3, 6),
     'lapack.chud(OnDevice("c16", 200, 200), OnDevice("c16", 200, 5))': (2, 6),
     'blas.gemm(OnDevice("i1", 99, 5, 7), OnDevice("u1", 7, 3))': (1, 1),
 }

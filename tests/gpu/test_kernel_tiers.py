@@ -29,7 +29,7 @@ DESIGNS = {
 # A routine for each primitive that has a kernel.
 PRIMITIVES = """getrf getrs gesv getri inv det slogdet potrf potrs posv trtrs gtsv geqrf geqp3 orgqr
 ormqr gels gelsd syevd sygvd stevd sytrd gehrd orghr gesdd gemm syrk geev gees trsen
-gbsv pbsv sytrf sytrs sysv pstrf chud gecon pocon""".split()
+gbsv pbsv sytrf sytrs sysv pstrf chud gecon pocon syevx""".split()
 
 
 @contextlib.contextmanager

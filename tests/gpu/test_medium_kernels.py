@@ -25,7 +25,7 @@ CREWS = [("complex128", 131, 129, 1)]
 SYSTEMS = [("float32", 59, 59, 3), ("complex128", 70, 70, 2)]
 
 
-@parametrize("case", cases("syevd gesdd", *SPECTRA, *CREWS))
+@parametrize("case", cases("syevd syevx gesdd", *SPECTRA, *CREWS))
 def test_spectra(case):
     case.verify(layout="mixed", out="mixed")
 

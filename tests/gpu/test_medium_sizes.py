@@ -34,7 +34,7 @@ SQUARES = [(n, n, 3) for n in (16, 33, 48, 65, 100, 128, 176, 257)]
 @parametrize(
     "case",
     [
-        *cases("syevd gesdd", *SQUARES),
+        *cases("syevd syevx gesdd", *SQUARES),
         *cases("gesdd", (1000, 17, 2), (20, 300, 2), (400, 260, 1)),
         *cases("potrf posv gesv inv", *((n, n, 16) for n in (64, 65, 128, 257))),
         *cases("sygvd stevd gelsd", (74, 71, 5), (190, 200, 2)),

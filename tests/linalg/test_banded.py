@@ -122,10 +122,12 @@ def test_a_few_pairs_of_long_tridiagonal_matrices(device, dtype, rng):
             check_some_pairs(a * scale, alone, v, expected)
 
 
-def test_a_few_pairs_of_a_large_generalized_problem(device, rng):
-    a, b = random(rng, (2, 70, 70), "complex128")
-    a, b = a + adjoint(a), b @ adjoint(b) + 70 * np.eye(70)
-    found = linalg.eigh(device.put(a), b=device.put(b), subset_by_index=(3, 5))
+@pytest.mark.parametrize("n", [7, 70])
+@pytest.mark.parametrize("path", ["auto", "vendor"])
+def test_a_few_pairs_of_a_generalized_problem(device, n, path, rng):
+    a, b = random(rng, (2, n, n), "complex128")
+    a, b = a + adjoint(a), b @ adjoint(b) + n * np.eye(n)
+    found = linalg.eigh(device.put(a), b=device.put(b), subset_by_index=(3, 5), path=path)
     expected = scipy.linalg.eigh(a, b, subset_by_index=(3, 5))
     assert_same_pairs(tuple(map(device.get, found)), expected)
 

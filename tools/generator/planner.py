@@ -111,14 +111,13 @@ def _room(routine: Routine) -> str:
 
 def _method(routine: Routine) -> tuple[str, str]:
     """A definition that the row needs, and its field that says how the routine is computed."""
-    primitive = f".primitive = LW_{routine.primitive or routine.name.upper()}"
     if not routine.is_composed:
-        return "", primitive
+        return "", f".primitive = LW_{routine.primitive or routine.name.upper()}"
     operands = ", ".join(f"operands[{i}]" for i in range(len(routine.operands)))
     return (
         f"static void compose_{routine.name}(lw_composition *c, const lw_array *const *operands) "
         f"{{\n    lw_compose_{routine.name}(c, {operands});\n}}",
-        f".compose = compose_{routine.name}" + (f", {primitive}" if routine.lower else ""),
+        f".compose = compose_{routine.name}",
     )
 
 

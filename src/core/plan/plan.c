@@ -186,10 +186,9 @@ int lw_plan_and_run(const lw_routine *routine, lw_context *context, const lw_arr
     if ((error = lw_bind_inputs(&call)) || (error = lw_bind_results(&call)) ||
         (error = check_memory(&call, context)))
         return error;
-    if (routine->compose && !routine->lower) return lw_compose(context, &call);
+    if (routine->compose) return lw_compose(context, &call);
     if ((error = make_problem(&call, &problem))) return error;
-    if (context->device != LW_CUDA) return lw_cpu_run(context, &problem);
-    return routine->compose ? lw_compose(context, &call) : lw_cuda_run(context, &problem);
+    return (context->device == LW_CUDA ? lw_cuda_run : lw_cpu_run)(context, &problem);
 }
 
 int64_t lw_shared_factor_run(const lw_problem *problem) {

@@ -68,7 +68,7 @@ struct lw_routine {
     lw_sizes (*find_sizes)(int64_t *lengths, const lw_parameters *parameters, uint32_t flags);
     /* Turns the remaining flags into options and views, and checks what shapes cannot say. */
     int (*lower)(lw_problem *problem);
-    /* In place of a primitive: see compose/composition.h. With `lower` too, only on a GPU. */
+    /* In place of a primitive: see compose/composition.h. */
     void (*compose)(lw_composition *c, const lw_array *const *operands);
 };
 

@@ -53,6 +53,9 @@ LW_DEVICE void for_each_element(const lw_batch_arguments &batch, block_memory me
     count rows = region.rows, cols = region.cols, size = rows * cols;
     count threads = is_global ? blockDim.x : design.threads;
     if (size == 0) return;
+    if constexpr ((design.options & LW_OPTION_SUBSET) && (slot == LW_SLOT_D || slot == LW_SLOT_U) &&
+                  design.roles[index].is_result)
+        region.data += batch.parameters.integers[LW_IL] - 1;
 
     int64_t first_col = slot == LW_SLOT_B || slot == LW_SLOT_C ? at.panel * region.cols : 0;
     count cols_left = min(operand.cols - first_col, (int64_t)cols);

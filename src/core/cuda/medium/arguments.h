@@ -55,8 +55,9 @@ typedef struct lw_reducing {
 typedef struct lw_dividing {
     lw_reduced from;
     lw_stack values, info; /* the caller's */
+    int32_t first;         /* of all the values in order, the one that those start with */
     int32_t *failures;     /* may be null; keeps an earlier one */
-    int32_t *order;        /* value j of the caller's has the vectors in column order[j] */
+    int32_t *order;        /* value j in order has the vectors in column order[j] */
     void *vectors[2];      /* of each side, by rows; at even depths and at odd ones */
     void *recipes;         /* of the merges at depths under `wide_depths` */
     int32_t sides, depths, wide_depths;

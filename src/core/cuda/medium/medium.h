@@ -20,6 +20,7 @@ bool lw_factors_for_vendor(lw_chunk *chunk, lw_stack a, int32_t *reported);
  * to the chunk's. */
 typedef struct lw_decomposition {
     lw_stack a, u, s, v, info;
+    int64_t first; /* the eigenpairs before this one are not stored */
 } lw_decomposition;
 
 void lw_decompose(lw_chunk *chunk, lw_decomposition decomposition);

@@ -179,7 +179,9 @@ static void reflect(lw_chunk *chunk, const lw_reflecting *reflecting) {
     int64_t rows = reflecting->result.rows, cols = reflecting->result.cols;
     int64_t entry = lw_itemsize(chunk->dtype), packet = LW_PACKET_BYTES / entry;
     int64_t sharers = deal_column(rows, entry).sharers, held = deal_column(rows, entry).held;
-    int64_t team = cols * sharers <= 16 ? 16 : threads_to_share(cols * sharers, 256);
+    /* Narrower teams for a few pairs would share a block, whose memory could not hold them all. */
+    int64_t threads = lw_max(cols, reflecting->from.n) * sharers;
+    int64_t team = threads <= 16 ? 16 : threads_to_share(threads, 256);
     int64_t staged = lw_min(16, lw_max((32 << 10) / (sharers * held * entry), 2));
     lw_program kernel = {"cuda/medium/spectra/reflect.cu", "reflect_vectors",
                          .constants = {{"TEAM", team},
@@ -212,7 +214,11 @@ bool lw_decomposes_for_vendor(const lw_cuda_device *device, const lw_problem *pr
 
 void lw_decompose(lw_chunk *chunk, lw_decomposition given) {
     int sides = !chunk->problem->sizes.k ? 0 : 1 + is_svd(chunk->problem);
-    lw_dividing dividing = {reduce(chunk, given.a, sides), given.s, given.info, .sides = sides,
+    lw_dividing dividing = {reduce(chunk, given.a, sides),
+                            given.s,
+                            given.info,
+                            given.first,
+                            .sides = sides,
                             .failures = given.info.data ? NULL : lw_chunk_info(chunk)};
     bool are_many =
         lw_count_of_call(chunk) >= chunk->call->device->multiprocessors * LW_MEDIUM_MANY_VALUES;
@@ -222,7 +228,8 @@ void lw_decompose(lw_chunk *chunk, lw_decomposition given) {
         divide(chunk, &dividing);
 
     lw_reflecting reflecting = {dividing.from, dividing.vectors[0], .step = step_for(given.a.cols),
-                                .order = dividing.order, .sides = sides};
+                                .order = sides ? dividing.order + given.first : NULL,
+                                .sides = sides};
     if (sides == 2)
         reflecting.anchors = lw_take_each(chunk, given.a.cols, lw_itemsize(chunk->dtype));
     for (int turn = 0; turn < sides; turn++) {
@@ -242,6 +249,6 @@ void lw_queue_decomposition(lw_chunk *chunk) {
     lw_decompose(chunk, (lw_decomposition){
                             lw_input_stack(chunk, LW_SLOT_A), lw_result_stack(chunk, LW_SLOT_U),
                             lw_result_stack(chunk, LW_SLOT_D), lw_result_stack(chunk, LW_SLOT_V),
-                            lw_result_stack(chunk, LW_SLOT_INFO)});
+                            lw_result_stack(chunk, LW_SLOT_INFO), lw_first_wanted(chunk->problem)});
     chunk->has_stored_info = true;
 }

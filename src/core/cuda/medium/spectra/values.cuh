@@ -11,8 +11,9 @@ inline void store_value(const lw_dividing &given, int64_t f, lw_findings found, 
         rank +=
             (IS_SVD ? values[i] > value : values[i] < value) | ((values[i] == value) & (i < own));
     if (given.sides) given.order[f * n + rank] = own;
-    put(given.values, column_of(given.values, f, 0), rank,
-        found.info ? not_a_number() : math::times_power_of_two(value, -found.shift));
+    if (int place = rank - given.first; place >= 0 && place < given.values.rows)
+        put(given.values, column_of(given.values, f, 0), place,
+            found.info ? not_a_number() : math::times_power_of_two(value, -found.shift));
     if (own > 0) return;
     put_info(given.info, f, found.info);
     if (given.failures && !given.failures[f]) given.failures[f] = found.info;

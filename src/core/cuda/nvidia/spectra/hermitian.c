@@ -77,11 +77,25 @@ static lw_move diagonalise(lw_chunk *chunk, lw_stack a) {
     return (lw_move){result.s, .to_rows = ranking.ranks};
 }
 
+/* Stores what a move delivers from this row and column on. */
+static void store_from(lw_chunk *chunk, lw_slot slot, lw_move move, int64_t row, int64_t col) {
+    /* A permutation needs room for every pair. */
+    if (lw_has_option(chunk, LW_OPTION_SUBSET) && (move.to_rows || move.to_cols)) {
+        move.to = lw_take_stack(chunk, move.from.dtype, move.from.rows, move.from.cols);
+        lw_move_numbers(chunk, move);
+        move = (lw_move){.from = move.to};
+    }
+    move.from = lw_lower_right(move.from, row, col);
+    lw_store(chunk, slot, move);
+}
+
 static void store_pairs(lw_chunk *chunk, lw_move values, lw_stack v, lw_scaling of_vectors) {
-    lw_store(chunk, LW_SLOT_D, values);
+    int64_t first = lw_first_wanted(chunk->problem);
+    store_from(chunk, LW_SLOT_D, values, first, 0);
     if (!chunk->problem->sizes.k) return;
     lw_fix_signs(chunk, v, (lw_stack){0});
-    lw_store(chunk, LW_SLOT_U, (lw_move){v, .to_cols = values.to_rows, .scalings = {of_vectors}});
+    lw_move vectors = {v, .to_cols = values.to_rows, .scalings = {of_vectors}};
+    store_from(chunk, LW_SLOT_U, vectors, 0, first);
 }
 
 static void solve_standard(lw_chunk *chunk, lw_move load) {
