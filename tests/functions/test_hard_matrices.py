@@ -194,6 +194,20 @@ def test_a_nilpotent_block_has_no_root(route, dtype):
 
 
 @every_route
+@every_dtype
+@pytest.mark.parametrize("n", [4, 8])
+def test_only_a_nilpotent_block_is_refused_however_rounding_splits_it(route, dtype, n, rng):
+    """Hadamard's matrices keep every entry exact."""
+    mirrors = [scipy.linalg.hadamard(n)[:, rng.permutation(n)] for _ in range(60)]
+    mirrors *= rng.choice([-1, 1], (60, n, 1))
+    forms = rng.integers(1, 5, (60, 1, n)) * np.diag([0, 0, *[1] * (n - 2)])
+    for coupling, expected in ((0, 0), (rng.integers(1, 4, 60), SINGULAR)):
+        forms[:, 0, 1] = coupling
+        a = (mirrors @ forms @ mirrors.mT / n).astype(dtype)
+        assert infos(route, lapack.sqrtm, a) == {expected}
+
+
+@every_route
 @either_way
 @every_dtype
 def test_a_singular_matrix_has_no_logarithm_or_negative_power(route, hermitian, dtype):

@@ -158,10 +158,12 @@ LW_FUNCTION integer schur_function_factor(const slots *s) {
         overflows = triangular_logarithm(f, t, layer(s->v, 1), inverted(is_singular));
     } else {
         /* A nilpotent block shows in more being dropped than squaring the root would blur. Or
-         * rounding has split it into eigenvalues near the root of epsilon, and the root is huge. */
+         * rounding has split it into eigenvalues near the root of epsilon, and the root is huge:
+         * less so if the block is weak, which leaving no eigenvalue at zero gives away. */
         real root = triangular_power(f, t, s->numbers[0]), growth = root * root / peak;
+        real margin = pick_real(is_zero(s->tau[0]), splat(8), splat(512));
         mask is_nilpotent = (dropped > rounding * pick_real(growth > 2, growth, splat(2))) |
-                            (inverted(is_exact) & (8 * square_root(epsilon()) * growth > 1));
+                            (inverted(is_exact) & (margin * square_root(epsilon()) * growth > 1));
         if (!has_pole) has_none = is_singular & is_nilpotent;
     }
     finish_triangle(s, f, s->piv[LW_NOTE_SHIFT]);
