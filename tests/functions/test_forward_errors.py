@@ -38,12 +38,12 @@ def derivative(function, x):
     return function(blocks)[..., :n, n:].reshape(count, n * n, n * n).mT
 
 
-def draw(family, dtype):
+def draw(family, dtype, count):
     """Matrices whose eigenvalues have imaginary parts under pi, but for the last two families."""
     rng = np.random.default_rng(zlib.crc32(family.encode()))
-    g = normal(rng, dtype, COUNT, N, N) / 3
-    q = np.linalg.qr(normal(rng, dtype, COUNT, N, N)).Q
-    w = rng.uniform(-1, 1, (COUNT, 1, N)) * np.eye(N)
+    g = normal(rng, dtype, count, N, N) / 3
+    q = np.linalg.qr(normal(rng, dtype, count, N, N)).Q
+    w = rng.uniform(-1, 1, (count, 1, N)) * np.eye(N)
     match family:
         case "random":
             return g
@@ -59,11 +59,12 @@ def draw(family, dtype):
             w[:, :2, :2] = 3.1 * ROTATION
             return q @ w @ adjoint(q)
         case "hermitian":
-            return q @ (4 * w) @ adjoint(q)
+            x = q @ (2 * w) @ adjoint(q)
+            return x + adjoint(x)
         case "large":
             return 20 * g
         case "stiff":
-            rates = 10 ** rng.uniform(-2, 4, (COUNT, N, N))
+            rates = 10 ** rng.uniform(-2, 4, (count, N, N))
             return rates - rates.sum(axis=-1, keepdims=True) * np.eye(N)
 
 
@@ -84,7 +85,9 @@ FAMILIES += ("hermitian",)
 @functools.cache
 def problem(name, family, dtype):
     """Matrices of the type, the function's values in extended precision, and the condition."""
-    x = draw(family, dtype)
+    # Any logarithm through eigh errs 1.6 times as much as SciPy's, which few matrices cannot tell
+    # from twice as much.
+    x = draw(family, dtype, 25 * COUNT if (name, family) == ("logm", "hermitian") else COUNT)
     if name == "expm":
         a = x.astype(dtype)
         right, slopes = exponential(a), derivative(scipy.linalg.expm, a)
@@ -96,7 +99,7 @@ def problem(name, family, dtype):
         a = exact.astype(dtype)
         slopes = np.linalg.inv(derivative(undo or scipy.linalg.expm, x))
         # A step of Newton's accounts for the rounding of the input.
-        right = x + (slopes @ (a - exact).reshape(COUNT, -1, 1)).reshape(x.shape)
+        right = x + (slopes @ (a - exact).reshape(len(a), -1, 1)).reshape(x.shape)
     condition = np.linalg.norm(slopes, 2, axis=(1, 2)) * frobenius(a) / frobenius(right)
     return a, right, np.maximum(condition, 1)
 
