@@ -52,7 +52,7 @@ def run_slice():
 
 
 @pytest.mark.parametrize("name", NEEDED_FLAGS)
-@pytest.mark.sampled
+@pytest.mark.wide
 def test_instruction_set(name):
     if not NEEDED_FLAGS[name] <= set(Path("/proc/cpuinfo").read_text().split()):
         pytest.skip(f"this {platform.machine()} processor lacks {name}")

@@ -55,9 +55,8 @@ def test_every_routine(kib, n, batch):
 
 
 @pytest.mark.parametrize("kib", [SMALLEST_KIB, 1024, 6200])
-@pytest.mark.sampled
-@isolated
 @pytest.mark.wide
+@isolated
 def test_the_recursion_of_threaded_lu(kib):
     for dtype in (np.float32, np.float64, np.complex64, np.complex128):
         on_stack(kib, solve, *system(800, dtype=dtype))

@@ -29,6 +29,7 @@ def message_of(project, call):
     return run(PYTHON, "-c", code, cwd=project)
 
 
+@pytest.mark.wide
 @pytest.mark.parametrize("threads", ["1", "4"])
 def test_als_recovers_the_users(als, threads):
     errors = figures(run(PYTHON, "main.py", cwd=als, OMP_NUM_THREADS=threads))
@@ -37,6 +38,7 @@ def test_als_recovers_the_users(als, threads):
     assert errors["error in one batch"] < 1e-9
 
 
+@pytest.mark.wide
 def test_als_reports_failures_and_errors(als):
     solve = "import als; als.solve_stored(np.array([[[1.]], [[-1.]]]), np.ones((2, {}, 1)))"
     assert "users [1] have" in message_of(als, solve.format(1))
@@ -53,7 +55,7 @@ def test_extension_reads_the_last_error(spectra):
     assert "ValueError('syevd: a has shape (2, 3)" in message_of(spectra, call)
 
 
-@pytest.mark.parametrize("project", ["als", "spectra"])
+@pytest.mark.parametrize("project", [pytest.param("als", marks=pytest.mark.wide), "spectra"])
 def test_extensions_do_not_link_the_core(project, request):
     (module,) = request.getfixturevalue(project).glob("*.so")
     assert "lapackwrap" not in run("readelf", "--dynamic", module)
