@@ -53,9 +53,10 @@ def run_slice():
 
 @pytest.mark.parametrize("name", NEEDED_FLAGS)
 @pytest.mark.wide
+@pytest.mark.skipif(platform.machine() != "x86_64", reason="only x86-64 has several")
 def test_instruction_set(name):
     if not NEEDED_FLAGS[name] <= set(Path("/proc/cpuinfo").read_text().split()):
-        pytest.skip(f"this {platform.machine()} processor lacks {name}")
+        pytest.skip(f"this processor lacks {name}")
     variables = os.environ | {"LAPACKWRAP_SIMD": name, "PYTHONPATH": os.pathsep.join(sys.path)}
 
     def python(*arguments):
