@@ -102,6 +102,18 @@ def test_singular_matrices_of_digits(route, dtype):
             route(function, np.full((3, 3, 3), 7, dtype))
 
 
+@pytest.mark.parametrize("n", [2, 100])
+@pytest.mark.parametrize("is_shared", [False, True])
+def test_a_singular_block_of_a_tridiagonal_matrix(route, dtype, n, is_shared, rng):
+    """Factors of two digits leave a multiplier that is rounded, and a product that is too."""
+    blocks = rng.integers(1, 100, (COUNT, 2, 1)) * rng.integers(1, 100, (COUNT, 1, 2))
+    k, (below, above), on = (n - 1) // 2, np.zeros((2, COUNT, n - 1)), np.ones((COUNT, n))
+    below[:, k], on[:, k : k + 2], above[:, k] = blocks[:, 1, 0], diagonal(blocks), blocks[:, 0, 1]
+    diagonals = [x.astype(dtype)[:, None] for x in (below, on, above)]
+    b = np.ones((COUNT, 1 + is_shared, n, 1), dtype)
+    assert (route(lapack.gtsv, *diagonals, b)[1] == k + 2).all()
+
+
 @pytest.mark.parametrize("n", [2, 3, 8, 13, 40, MEDIUM_ORDER])
 @pytest.mark.parametrize("kind", ["gram", "constant", "laplacian"])
 def test_semidefinite_matrices_fail_as_often_as_in_numpy(route, dtype, kind, n, rng):
