@@ -1,5 +1,6 @@
 """Any call works on the smallest stack that Python gives a thread."""
 
+import os
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
@@ -16,7 +17,7 @@ from table import ROUTINES
 from table.case import Case, present, select
 from table.design import paths, spread
 
-SMALLEST_KIB = 32
+SMALLEST_KIB = max(32, os.sysconf("SC_THREAD_STACK_MIN") >> 10)  # 128 on aarch64
 
 
 def on_stack(kib, function, *arguments):
@@ -81,6 +82,7 @@ def test_a_spare_stack_ends_with_its_thread():
     assert memory_bytes("VmSize") - before < 300 * MIB
 
 
+@pytest.mark.native
 @isolated
 def test_no_room_for_a_spare_stack_is_a_memory_error():
     def calls():
@@ -90,7 +92,7 @@ def test_no_room_for_a_spare_stack_is_a_memory_error():
                     routine(np.eye(12))
         assert lapack.det(np.eye(12)).det == 1
 
-    on_stack(64, calls)
+    on_stack(2 * SMALLEST_KIB, calls)
 
 
 @pytest.mark.gpu

@@ -40,6 +40,7 @@ def masks_of_all_threads():
     return [os.sched_getaffinity(int(thread)) for thread in os.listdir("/proc/self/task")]
 
 
+@pytest.mark.native
 @pytest.mark.parametrize(
     "way", ["OMP_NUM_THREADS", "LAPACKWRAP_NUM_THREADS", "set", "keyword", "threadpoolctl"]
 )
@@ -99,6 +100,7 @@ assert planned_threads() == planned_threads(threads=2) == [1, 1]
     run_python(source, OMP_NUM_THREADS="2", OMP_PROC_BIND="true", OMP_PLACES="threads")
 
 
+@pytest.mark.native
 @isolated
 def test_workers_that_restart_from_a_bound_thread_get_the_cpus_of_a_later_caller():
     """A fork ends OpenBLAS's workers, and any setting of its count starts them again."""

@@ -53,6 +53,7 @@ def test_inherited_malloc_settings_do_not_reach_the_fault_count(monkeypatch):
     test_repeated_calls_touch_no_new_pages()
 
 
+@pytest.mark.native
 @pytest.mark.parametrize("field", LIMITS)
 @isolated
 def test_openblas_is_refused_until_there_is_room_for_it(field):
@@ -79,6 +80,7 @@ def test_without_room_for_more_buffers_calls_take_turns(field):
             list(pool.map(lambda pair: solve(*pair, threads=2), operands * 5))
 
 
+@pytest.mark.native
 @isolated
 def test_a_failed_allocation_changes_nothing():
     a, b = system(100)
@@ -114,6 +116,7 @@ def test_sizes_that_overflow_are_refused_at_once():
                 call()
 
 
+@pytest.mark.native
 @pytest.mark.parametrize(("path", "n"), [("vendor", 200), ("kernel", 30)])
 @isolated
 def test_ctrl_c_stops_a_long_batch(path, n):

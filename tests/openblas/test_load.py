@@ -67,6 +67,7 @@ def test_no_more_callers_enter_than_openblas_has_buffers_for(crowd):
     assert {call.result().factors[0, 0] for call in calls} == {-5}
 
 
+@pytest.mark.native
 def test_a_c_program_with_an_openmp_loop(tmp_path):
     flags = ["-fopenmp", CORE, f"-Wl,-rpath,{CORE.parent}", "-lm"]
     run([compile_c("callers.c", tmp_path / "callers", *flags)], OPENBLAS_NUM_THREADS="2")
@@ -86,6 +87,7 @@ def solves_in_a_child(operands):
     return os.waitpid(child, 0)[1] == 0
 
 
+@pytest.mark.native
 @isolated
 def test_fork_during_calls():
     operands = [system(THREADED), system(64, (40,)), system(20)]
@@ -117,6 +119,7 @@ def test_fork_while_the_main_thread_polls_for_signals():
     assert forks.result()
 
 
+@pytest.mark.native
 @isolated
 def test_nothing_spins_when_idle():
     assert thread_count() == 1
