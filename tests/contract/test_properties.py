@@ -65,7 +65,7 @@ def test_any_finite_entries(routine, data):
     largest = 2.0 ** (real.maxexp - 16)
     palette = data.draw(
         arrays(real.dtype, 3, elements=st.floats(-largest, largest, width=real.bits))
-    )
+    ).astype(float)
     if routine.name == "gelsd":
         # Keeps the solution within range.
         palette = np.append(palette, 1) / max(np.abs(palette).max(), 1)

@@ -1,6 +1,6 @@
 """Any call works on the smallest stack that Python gives a thread."""
 
-import os
+import itertools
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
@@ -17,7 +17,17 @@ from table import ROUTINES
 from table.case import Case, present, select
 from table.design import paths, spread
 
-SMALLEST_KIB = max(32, os.sysconf("SC_THREAD_STACK_MIN") >> 10)  # 128 on aarch64
+
+def is_allowed(kib):
+    try:
+        threading.stack_size(threading.stack_size(kib << 10))
+    except ValueError:
+        return False
+    return True
+
+
+# 32, or more in Python 3.14 and on aarch64.
+SMALLEST_KIB = next(filter(is_allowed, itertools.count(32, 4)))
 
 
 def on_stack(kib, function, *arguments):
@@ -29,6 +39,7 @@ def on_stack(kib, function, *arguments):
 def compare_on_stack(kib, case):
     index = 0 if case.batch == 1 else ...
     arrays = {name: case.device.put(a) for name, a in select(case.make(), index).items()}
+    assert case.routine.function  # which may define a namedtuple, on more stack than 3.14 has there
     got, want = case.fetch(on_stack(kib, case.call, arrays)), case.fetch(case.call(arrays))
     if case.device.is_gpu:  # NVIDIA's routines do not promise the same bits twice
         linalg_calls.assert_same(*(tuple(present(each).values()) for each in (got, want)))

@@ -32,6 +32,12 @@ def outcome(function, *args, **options):
     return getattr(results, "_fields", None), described
 
 
+def as_called(parameter):
+    """No caller sees the name of a positional-only one, and NumPy's versions differ in those."""
+    name = None if parameter.kind == parameter.POSITIONAL_ONLY else parameter.name
+    return name, parameter.kind, repr(parameter.default)
+
+
 @pytest.mark.parametrize("name", NAMES)
 def test_signature_is_numpys(name):
     """Ours may add keywords, and `out` is among those of every function."""
@@ -39,8 +45,8 @@ def test_signature_is_numpys(name):
     shared = [p for p in ours.values() if p.name in theirs or p.kind < p.KEYWORD_ONLY]
     if name in ("eigh", "eigvalsh"):  # whose plain calls would pay for defaults by keyword only
         shared = shared[:-2]
-    assert [(p.name, p.kind, repr(p.default)) for p in shared] == [
-        (p.name, p.kind, repr(p.default)) for p in theirs.values() if p.name != "out"
+    assert [as_called(p) for p in shared] == [
+        as_called(p) for p in theirs.values() if p.name != "out"
     ]
 
 
