@@ -39,7 +39,7 @@ def on_stack(kib, function, *arguments):
 def compare_on_stack(kib, case):
     index = 0 if case.batch == 1 else ...
     arrays = {name: case.device.put(a) for name, a in select(case.make(), index).items()}
-    assert case.routine.function  # which may define a namedtuple, on more stack than 3.14 has there
+    _ = case.routine.function  # which may define a namedtuple, on more stack than 3.14 has there
     got, want = case.fetch(on_stack(kib, case.call, arrays)), case.fetch(case.call(arrays))
     if case.device.is_gpu:  # NVIDIA's routines do not promise the same bits twice
         linalg_calls.assert_same(*(tuple(present(each).values()) for each in (got, want)))

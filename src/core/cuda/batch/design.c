@@ -99,7 +99,7 @@ static int find_outside_room(const lw_problem *problem) {
         const lw_view *view = &problem->views[i];
         bool holds_vectors = view->slot == LW_SLOT_U || view->slot == LW_SLOT_V;
         bool has_short_steps = (llabs(view->row_stride) + llabs(view->col_stride)) * n <= INT32_MAX;
-        if (view->is_result && holds_vectors && view->cols >= n &&
+        if (view->is_result && holds_vectors && !lw_takes_subset(problem, view) &&
             !lw_is_converted(problem, view) && !((view->row_stride | view->col_stride) % size) &&
             has_short_steps)
             return i;

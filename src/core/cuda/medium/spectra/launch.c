@@ -226,10 +226,10 @@ void lw_decompose(lw_chunk *chunk, lw_decomposition given) {
         iterate(chunk, &dividing);
     else
         divide(chunk, &dividing);
+    if (!sides) return;
 
     lw_reflecting reflecting = {dividing.from, dividing.vectors[0], .step = step_for(given.a.cols),
-                                .order = sides ? dividing.order + given.first : NULL,
-                                .sides = sides};
+                                .order = dividing.order + given.first, .sides = sides};
     if (sides == 2)
         reflecting.anchors = lw_take_each(chunk, given.a.cols, lw_itemsize(chunk->dtype));
     for (int turn = 0; turn < sides; turn++) {

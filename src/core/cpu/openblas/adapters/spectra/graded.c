@@ -125,9 +125,11 @@ static bool decompose_by_columns(ob_work *work) {
 static double order_heavy_rows(ob_work *work, ob_int *swaps) {
     ob_block peaks = work->spare_reals;
     work->arithmetic->find_row_peaks(work->a, peaks.data);
-    for (int64_t i = 0; i < work->m; i++) {
+    for (int64_t i = work->n; i < work->m; i++)
+        swaps[i] = (ob_int)i + 1;
+    for (int64_t i = 0; i < work->n; i++) {
         int64_t heaviest = i;
-        for (int64_t other = i + 1; i < work->n && other < work->m; other++)
+        for (int64_t other = i + 1; other < work->m; other++)
             if (ob_get(peaks, other, 0).re > ob_get(peaks, heaviest, 0).re) heaviest = other;
         lw_scalar peak = ob_get(peaks, heaviest, 0);
         ob_set(peaks, heaviest, 0, ob_get(peaks, i, 0));
