@@ -113,7 +113,7 @@ pivoted_cholesky = Routine(
     options=[LOWER],
     results=[FACTOR, PIVOTS],
     primitive="PSTRF",
-    lower="pstrf",
+    lower="hermitian",
 )
 
 # SciPy's form of sytrf's results, and the step that makes it.

@@ -106,6 +106,8 @@ def test_bad_options(case):
     for name in words & {"path", *case.routine.options}:
         assert mentions(calls.refuse(ValueError, **{name: "sideways"}), name)
     assert mentions(calls.refuse(ValueError, threads=-1), "threads")
+    for name in {"rcond", "tol", "tolerance"} & {*case.routine.options}:
+        assert f"{name} is NaN" in calls.refuse(ValueError, **{name: np.nan})
     if case.routine.is_in_python:
         calls.refuse(TypeError, no_such_option=1)
     if "_window" in case.routine.options:

@@ -30,8 +30,6 @@ void lw_compose_residuals(lw_composition *c, const lw_array *a, const lw_array *
  */
 static lw_array decompose(lw_composition *c, const lw_array *a, const lw_array *u,
                           const lw_array *vh, const lw_array *info) {
-    if (isnan(c->parameters->reals[0]))
-        c->status = lw_fail(LW_ERROR_ARGUMENT, c->name, "the tolerance is NaN");
     lw_array values = lw_take_vector(c, c->real_dtype, lw_min(c->m, c->n));
     uint32_t flags = LW_MAIN_STEP | lw_in_double(c);
     if (c->flags & LW_HERMITIAN)

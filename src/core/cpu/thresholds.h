@@ -46,6 +46,9 @@ typedef struct lw_cpu_threshold {
 } lw_cpu_threshold;
 
 /* clang-format off */
+/* For a primitive that has no row. */
+static const lw_cpu_threshold lw_cpu_usual_threshold = {{128, 128, 128, 96}, 24};
+
 static const lw_cpu_threshold lw_cpu_thresholds[LW_PRIMITIVE_COUNT] = {
     [LW_GETRF]   = {{128, 128, 128,  80},  8},
     [LW_GETRS]   = {{128,  96, 128,  64}, 24},
@@ -59,7 +62,6 @@ static const lw_cpu_threshold lw_cpu_thresholds[LW_PRIMITIVE_COUNT] = {
     [LW_POSV]    = {{128, 128, 128,  96}, 32},
     [LW_SYTRF]   = {{128, 128,  96,  64}, 32},
     [LW_SYTRS]   = {{128, 128, 128,  96}, 64},
-    [LW_PSTRF]   = {{128, 128, 128,  96}, 24},
     [LW_CHUD]    = {{128, 128, 128, 128}, 96},
     [LW_GECON]   = {{128, 128, 128,  96}, 64},
     [LW_POCON]   = {{128, 128, 128,  96}, 64},
@@ -89,10 +91,15 @@ static const lw_cpu_threshold lw_cpu_thresholds[LW_PRIMITIVE_COUNT] = {
 };
 /* clang-format on */
 
+static inline const lw_cpu_threshold *lw_threshold_of(lw_primitive_id primitive) {
+    const lw_cpu_threshold *row = &lw_cpu_thresholds[primitive];
+    return row->lanes[0] ? row : &lw_cpu_usual_threshold;
+}
+
 static inline int lw_lanes_limit(lw_primitive_id primitive, lw_dtype dtype) {
-    return lw_cpu_thresholds[primitive].lanes[dtype - LW_FLOAT32];
+    return lw_threshold_of(primitive)->lanes[dtype - LW_FLOAT32];
 }
 
 static inline int lw_one_lane_limit(lw_primitive_id primitive, lw_dtype dtype) {
-    return lw_cpu_thresholds[primitive].one_lane >> lw_is_complex(dtype);
+    return lw_threshold_of(primitive)->one_lane >> lw_is_complex(dtype);
 }

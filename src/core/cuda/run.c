@@ -41,16 +41,16 @@ static verdict judge_kernel(const lw_cuda_device *device, const lw_problem *prob
     if (!lw_primitives[problem->primitive].cubic_work && order > LW_GPU_SUBSTITUTION_ORDER)
         return LOSES;
     double bytes = (double)order * (double)order * (double)lw_itemsize(problem->dtype);
-    return 100 * bytes <=
-                   lw_gpu_kernel_shares[problem->primitive] * device->shared_per_multiprocessor
-               ? WINS_ON_CHIP
-               : LOSES;
+    int share = lw_gpu_kernel_shares[problem->primitive];
+    if (!share) share = LW_GPU_USUAL_KERNEL_SHARE;
+    return 100 * bytes <= share * device->shared_per_multiprocessor ? WINS_ON_CHIP : LOSES;
 }
 
 /* The kernel takes these too, where the host may not be visited. */
 static bool host_wins(const lw_cuda_call *call, const lw_problem *problem, int64_t count) {
-    int rows = lw_gpu_host_rows[problem->primitive];
-    return rows && (problem->sizes.n - 1) / rows >= lw_max(count, 1) &&
+    int rows = lw_has_trait(problem, LW_TAKES_BANDS) ? LW_GPU_HOST_BAND_ROWS : LW_GPU_HOST_ROWS;
+    return lw_has_trait(problem, LW_SUITS_HOST) &&
+           (problem->sizes.n - 1) / rows >= lw_max(count, 1) &&
            !(problem->flags & (LW_PATH_KERNEL | LW_NO_COPY)) && !lw_cuda_is_capturing(call);
 }
 

@@ -100,46 +100,7 @@ static const int16_t lw_medium_further_rows[3][4] = {
 /* From `tools/tune_gpu` on an H200. One thread to a matrix, and rows in registers, end where they
  * take too long to compile. */
 
-/* Primitives that are shaped alike. */
-typedef enum lw_gpu_family {
-    LW_GPU_ELIMINATION,
-    LW_GPU_CHOLESKY,
-    LW_GPU_SOLVE, /* gesv with pivoting and a narrow panel */
-    LW_GPU_INVERSE,
-    LW_GPU_PRODUCT,
-    LW_GPU_TRIDIAGONAL,
-    LW_GPU_SYMMETRIC, /* timed at orders 4 and 16 alone */
-    LW_GPU_QR,
-    LW_GPU_EIGEN,
-    LW_GPU_SVD,
-    LW_GPU_SCHUR,
-    LW_GPU_VECTOR,
-    LW_GPU_EXPONENTIAL,
-    LW_GPU_MATRIX_STEP,
-    LW_GPU_FAMILY_COUNT
-} lw_gpu_family;
-
 /* clang-format off */
-static const uint8_t lw_gpu_families[LW_PRIMITIVE_COUNT] = {
-    [LW_POTRF] = LW_GPU_CHOLESKY, [LW_GESV] = LW_GPU_SOLVE, [LW_INV] = LW_GPU_INVERSE,
-    [LW_GEMM] = LW_GPU_PRODUCT, [LW_GTSV] = LW_GPU_TRIDIAGONAL,
-    [LW_GBSV] = LW_GPU_TRIDIAGONAL, [LW_PBSV] = LW_GPU_TRIDIAGONAL,
-    [LW_SYTRF] = LW_GPU_SYMMETRIC, [LW_SYTRS] = LW_GPU_SYMMETRIC, [LW_PSTRF] = LW_GPU_SYMMETRIC,
-    [LW_UNFOLD_LDL] = LW_GPU_MATRIX_STEP,
-    [LW_GEQRF] = LW_GPU_QR, [LW_GEQP3] = LW_GPU_QR, [LW_ORGQR] = LW_GPU_QR, [LW_ORMQR] = LW_GPU_QR,
-    [LW_QR] = LW_GPU_QR, [LW_GELS] = LW_GPU_QR, [LW_SYTRD] = LW_GPU_QR, [LW_GEHRD] = LW_GPU_QR,
-    [LW_ORGHR] = LW_GPU_QR,
-    [LW_SYEVD] = LW_GPU_EIGEN, [LW_SYGVD] = LW_GPU_EIGEN, [LW_STEVD] = LW_GPU_EIGEN,
-    [LW_SVD] = LW_GPU_SVD, [LW_GELSD] = LW_GPU_SVD, [LW_ORDER_BY_SIZE] = LW_GPU_SVD,
-    [LW_GEEV] = LW_GPU_SCHUR, [LW_GEES] = LW_GPU_SCHUR, [LW_TRSEN] = LW_GPU_SCHUR,
-    [LW_MEASURE] = LW_GPU_VECTOR, [LW_DIVIDE] = LW_GPU_VECTOR, [LW_TRUNCATE] = LW_GPU_VECTOR,
-    [LW_EXPM] = LW_GPU_EXPONENTIAL, [LW_HERMITIAN_FUNCTION] = LW_GPU_EIGEN, [LW_POLAR] = LW_GPU_SVD,
-    [LW_ADMIT] = LW_GPU_MATRIX_STEP, [LW_DELIVER] = LW_GPU_MATRIX_STEP,
-    [LW_TAYLOR_GROUPS] = LW_GPU_MATRIX_STEP, [LW_ADD_IDENTITY] = LW_GPU_MATRIX_STEP,
-    [LW_SQUARE] = LW_GPU_MATRIX_STEP, [LW_WEIGH_VECTORS] = LW_GPU_MATRIX_STEP,
-    [LW_SCHUR_FUNCTION] = LW_GPU_MATRIX_STEP,
-};
-
 /* The tier and team for matrices up to an order; the last step, with order 0, takes the rest. */
 typedef struct lw_gpu_step {
     uint8_t up_to, tier;
@@ -154,94 +115,96 @@ typedef struct lw_gpu_step {
 #define STEP_ {TEAM_(4, 4), TEAM_(8, 8), TEAM_(16, 16), TEAM_(32, 32), TEAM_(0, 128)}
 
 /* For float32, float64, complex64 and complex128. */
-static const lw_gpu_step lw_gpu_steps[LW_GPU_FAMILY_COUNT][4][12] = {
-    [LW_GPU_ELIMINATION] = {
+static const lw_gpu_step lw_gpu_steps[LW_FAMILY_COUNT][4][12] = {
+    [LW_FAMILY_ELIMINATION] = {
         {ONE_(10), TEAM_(16, 4), TEAM_(24, 8), TEAM_(32, 16), TEAM_(48, 32), TEAM_(80, 64), TEAM_(0, 128)},
         {ONE_(8), TEAM_(14, 4), TEAM_(24, 8), TEAM_(48, 32), TEAM_(80, 64), TEAM_(0, 128)},
         {ONE_(8), TEAM_(14, 4), TEAM_(24, 8), TEAM_(32, 16), TEAM_(48, 32), TEAM_(0, 128)},
         {ONE_(6), TEAM_(12, 4), TEAM_(16, 8), TEAM_(24, 16), TEAM_(48, 32), TEAM_(0, 256)},
     },
-    [LW_GPU_CHOLESKY] = {
+    [LW_FAMILY_CHOLESKY] = {
         {ONE_(5), ROWS_(8, 4), ROWS_(32, 8), ROWS_(40, 16), TEAM_(48, 32), TEAM_(80, 64), TEAM_(0, 128)},
         {ONE_(4), ROWS_(8, 4), ROWS_(24, 8), ROWS_(32, 16), TEAM_(48, 32), TEAM_(80, 64), TEAM_(0, 128)},
         {ONE_(3), ROWS_(8, 4), ROWS_(24, 8), ROWS_(32, 16), TEAM_(48, 32), TEAM_(0, 128)},
         {ONE_(3), ROWS_(6, 4), ROWS_(16, 8), ROWS_(24, 32), TEAM_(48, 32), TEAM_(0, 64)},
     },
-    [LW_GPU_SOLVE] = {
+    [LW_FAMILY_SOLVE] = {
         {ONE_(10), ROWS_(12, 4), ROWS_(20, 8), ROWS_(40, 32), TEAM_(48, 32), TEAM_(80, 64), TEAM_(0, 128)},
         {ONE_(7), ROWS_(12, 4), ROWS_(16, 16), ROWS_(40, 32), TEAM_(48, 32), TEAM_(80, 64), TEAM_(0, 128)},
         {ONE_(7), ROWS_(12, 4), ROWS_(16, 8), ROWS_(32, 32), TEAM_(48, 32), TEAM_(0, 128)},
         {ONE_(6), ROWS_(12, 4), ROWS_(16, 16), ROWS_(24, 32), TEAM_(48, 32), TEAM_(0, 256)},
     },
-    [LW_GPU_INVERSE] = {
+    [LW_FAMILY_INVERSE] = {
         {ONE_(6), ROWS_(12, 4), ROWS_(24, 8), ROWS_(32, 16), ROWS_(40, 32), TEAM_(48, 32), TEAM_(96, 64), TEAM_(0, 128)},
         {ONE_(5), ROWS_(12, 4), ROWS_(24, 8), ROWS_(40, 32), TEAM_(48, 32), TEAM_(80, 64), TEAM_(0, 128)},
         {ONE_(6), ROWS_(12, 4), ROWS_(16, 16), ROWS_(32, 32), TEAM_(48, 32), TEAM_(0, 64)},
         {ONE_(4), ROWS_(8, 4), ROWS_(16, 16), TEAM_(48, 32), TEAM_(0, 64)},
     },
-    [LW_GPU_PRODUCT] = {
+    [LW_FAMILY_PRODUCT] = {
         {ONE_(4), ROWS_(8, 4), ROWS_(12, 8), ROWS_(20, 16), ROWS_(36, 32), ROWS_(0, 256)},
         {ONE_(4), ROWS_(8, 4), ROWS_(12, 8), ROWS_(16, 16), ROWS_(24, 32), ROWS_(36, 64), ROWS_(0, 256)},
         {ONE_(4), ROWS_(8, 4), ROWS_(16, 16), ROWS_(32, 64), ROWS_(0, 256)},
         {ONE_(3), ROWS_(8, 4), ROWS_(12, 16), ROWS_(32, 64), ROWS_(0, 256)},
     },
-    [LW_GPU_TRIDIAGONAL] = {
+    [LW_FAMILY_TRIDIAGONAL] = {
         {TEAM_(0, 1)},
         {TEAM_(0, 1)},
         {TEAM_(0, 1)},
         {TEAM_(0, 1)},
     },
-    [LW_GPU_SYMMETRIC] = {SYMMETRIC_(6), SYMMETRIC_(6), SYMMETRIC_(4), SYMMETRIC_(4)},
-    [LW_GPU_QR] = {
+    /* Timed at orders 4 and 16 alone. */
+    [LW_FAMILY_SYMMETRIC] = {SYMMETRIC_(6), SYMMETRIC_(6), SYMMETRIC_(4), SYMMETRIC_(4)},
+    [LW_FAMILY_QR] = {
         {ONE_(10), TEAM_(12, 4), TEAM_(16, 8), TEAM_(20, 16), TEAM_(32, 32), TEAM_(0, 128)},
         {ONE_(8), TEAM_(10, 4), TEAM_(14, 8), TEAM_(20, 16), TEAM_(32, 32), TEAM_(0, 128)},
         {ONE_(8), TEAM_(10, 4), TEAM_(12, 8), TEAM_(20, 16), TEAM_(32, 32), TEAM_(0, 128)},
         {ONE_(6), TEAM_(10, 4), TEAM_(16, 16), TEAM_(32, 32), TEAM_(0, 128)},
     },
-    [LW_GPU_EIGEN] = {
+    [LW_FAMILY_EIGEN] = {
         {ONE_(10), TEAM_(12, 4), TEAM_(24, 8), TEAM_(32, 16), TEAM_(48, 32), TEAM_(0, 128)},
         {ONE_(8), TEAM_(12, 4), TEAM_(20, 8), TEAM_(32, 16), TEAM_(48, 32), TEAM_(0, 128)},
         {ONE_(7), TEAM_(12, 4), TEAM_(24, 8), TEAM_(32, 16), TEAM_(48, 32), TEAM_(0, 128)},
         {ONE_(5), TEAM_(10, 4), TEAM_(12, 8), TEAM_(32, 16), TEAM_(0, 128)},
     },
-    [LW_GPU_SVD] = {
+    [LW_FAMILY_SVD] = {
         {ONE_(8), TEAM_(16, 4), TEAM_(20, 8), TEAM_(28, 16), TEAM_(32, 32), TEAM_(0, 128)},
         {ONE_(7), TEAM_(10, 4), TEAM_(12, 8), TEAM_(24, 16), TEAM_(32, 32), TEAM_(0, 256)},
         {ONE_(4), TEAM_(10, 4), TEAM_(12, 8), TEAM_(24, 16), TEAM_(32, 32), TEAM_(0, 256)},
         {ONE_(3), TEAM_(7, 4), TEAM_(12, 8), TEAM_(24, 16), TEAM_(32, 32), TEAM_(0, 256)},
     },
-    [LW_GPU_SCHUR] = {
+    [LW_FAMILY_SCHUR] = {
         {ONE_(8), TEAM_(12, 4), TEAM_(16, 8), TEAM_(24, 16), TEAM_(48, 32), TEAM_(0, 128)},
         {ONE_(6), TEAM_(10, 4), TEAM_(16, 8), TEAM_(20, 16), TEAM_(48, 32), TEAM_(0, 128)},
         {ONE_(4), TEAM_(10, 4), TEAM_(16, 8), TEAM_(24, 16), TEAM_(48, 32), TEAM_(0, 128)},
         {ONE_(3), TEAM_(8, 4), TEAM_(12, 8), TEAM_(20, 16), TEAM_(48, 32), TEAM_(0, 128)},
     },
     /* By the root of their length. */
-    [LW_GPU_VECTOR] = {VECTOR_, VECTOR_, VECTOR_, VECTOR_},
-    [LW_GPU_EXPONENTIAL] = {
+    [LW_FAMILY_VECTOR] = {VECTOR_, VECTOR_, VECTOR_, VECTOR_},
+    [LW_FAMILY_EXPONENTIAL] = {
         {ONE_(5), TEAM_(8, 4), TEAM_(12, 8), TEAM_(20, 16), TEAM_(28, 32), TEAM_(44, 64), TEAM_(0, 128)},
         {ONE_(4), TEAM_(8, 4), TEAM_(12, 8), TEAM_(20, 16), TEAM_(28, 32), TEAM_(44, 64), TEAM_(0, 128)},
         {ONE_(3), TEAM_(4, 4), TEAM_(6, 8), TEAM_(10, 16), TEAM_(14, 32), TEAM_(22, 64), TEAM_(0, 128)},
         {ONE_(3), TEAM_(4, 4), TEAM_(6, 8), TEAM_(10, 16), TEAM_(14, 32), TEAM_(22, 64), TEAM_(0, 128)},
     },
-    [LW_GPU_MATRIX_STEP] = {STEP_, STEP_, STEP_, STEP_},
+    [LW_FAMILY_MATRIX_STEP] = {STEP_, STEP_, STEP_, STEP_},
 };
 
 /* The kernels beat NVIDIA's batched routines while enough matrices fit on a multiprocessor: while one
- * takes at most this percentage of its shared memory. */
+ * takes at most this percentage of its shared memory, or else the usual one. */
+#define LW_GPU_USUAL_KERNEL_SHARE 35
 static const uint8_t lw_gpu_kernel_shares[LW_PRIMITIVE_COUNT] = {
     [LW_GETRF] = 58, [LW_GESV] = 55, [LW_DET] = 55, [LW_SLOGDET] = 55, [LW_POTRF] = 50, [LW_POSV] = 42,
-    [LW_GETRS] = 35, [LW_POTRS] = 35, [LW_TRSM] = 37, [LW_CHUD] = 35, [LW_GETRI] = 30, [LW_INV] = 30,
+    [LW_TRSM] = 37, [LW_GETRI] = 30, [LW_INV] = 30,
     [LW_GEQRF] = 40, [LW_QR] = 20, [LW_GELS] = 29, [LW_ORGQR] = 19, [LW_ORGHR] = 19, [LW_ORMQR] = 16,
     [LW_SYEVD] = 37, [LW_STEVD] = 37, [LW_SYGVD] = 27, [LW_SVD] = 28, [LW_GELSD] = 28,
     [LW_GEQP3] = 100, [LW_SYTRD] = 100,
     [LW_GEEV] = 100, [LW_GEES] = 100, [LW_TRSEN] = 100,
 };
 
-/* Where NVIDIA has no routine, the CPU beats one team if there are more than so many rows for each
- * matrix of the batch. */
-static const int16_t lw_gpu_host_rows[LW_PRIMITIVE_COUNT] = {
-    [LW_SYTRF] = 128, [LW_PSTRF] = 128, [LW_GBSV] = 512, [LW_PBSV] = 512};
+/* A primitive that suits the host goes there if there are more than so many rows for each matrix of
+ * the batch. */
+#define LW_GPU_HOST_ROWS 128
+#define LW_GPU_HOST_BAND_ROWS 512
 
 /* Substitution alone has too little work to hide its chain of steps beyond this order. */
 #define LW_GPU_SUBSTITUTION_ORDER 112

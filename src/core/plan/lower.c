@@ -1,6 +1,5 @@
 /* Options become views here, so that engines meet few cases and nothing is copied. */
 #include <inttypes.h>
-#include <math.h>
 
 #include "base/error.h"
 #include "routines.h"
@@ -70,12 +69,6 @@ int lw_lower_sysv(lw_problem *problem) {
         (problem->options & LW_OPTION_SYMMETRIC ? lw_transpose : take_adjoint)(&problem->views[0]);
     problem->options = (problem->options & ~LW_OPTION_UPPER) | LW_OPTION_MIRROR;
     return 0;
-}
-
-int lw_lower_pstrf(lw_problem *problem) {
-    if (isnan(problem->parameters.reals[0]))
-        return lw_fail(LW_ERROR_ARGUMENT, problem->name, "tol is NaN");
-    return lw_lower_hermitian(problem);
 }
 
 int lw_lower_chud(lw_problem *problem) {
@@ -186,7 +179,6 @@ int lw_lower_gels(lw_problem *problem) {
 
 int lw_lower_gelsd(lw_problem *problem) {
     double *rcond = &problem->parameters.reals[LW_RCOND];
-    if (isnan(*rcond)) return lw_fail(LW_ERROR_ARGUMENT, problem->name, "rcond is NaN");
     /* A cutoff above the rounding error of single precision would drop real directions. */
     problem->dtype = lw_double_dtype(problem->dtype);
     if (*rcond < 0) *rcond = DBL_EPSILON * (double)lw_max(problem->sizes.m, problem->sizes.n);

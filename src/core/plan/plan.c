@@ -1,8 +1,19 @@
 /* From a routine's descriptors to a problem for one device. */
+#include <math.h>
+
 #include "base/array.h"
 #include "base/context.h"
 #include "base/error.h"
 #include "shapes.h"
+
+static int check_parameters(const lw_call *call) {
+    for (int i = 0; i < call->routine->parameter_count; i++) {
+        const lw_parameter *parameter = &call->routine->parameters[i];
+        if (parameter->kind == LW_KIND_REAL && isnan(call->parameters->reals[parameter->position]))
+            return lw_fail(LW_ERROR_ARGUMENT, call->routine->name, "%s is NaN", parameter->name);
+    }
+    return 0;
+}
 
 static int check_memory(const lw_call *call, const lw_context *context) {
     const char *routine = call->routine->name;
@@ -184,7 +195,7 @@ int lw_plan_and_run(const lw_routine *routine, lw_context *context, const lw_arr
     lw_problem problem;
     int error;
     if ((error = lw_bind_inputs(&call)) || (error = lw_bind_results(&call)) ||
-        (error = check_memory(&call, context)))
+        (error = check_parameters(&call)) || (error = check_memory(&call, context)))
         return error;
     if (routine->compose) return lw_compose(context, &call);
     if ((error = make_problem(&call, &problem))) return error;

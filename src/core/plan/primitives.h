@@ -101,7 +101,27 @@ typedef enum lw_trait {
     LW_ITERATES = 1 << 9,      /* it reduces A, and then iterates on what is left */
     LW_HAS_PAIRS = 1 << 10,    /* its complex results are paired if the problem is real */
     LW_HAS_WIDTH = 1 << 11,    /* its band is stored in k diagonals */
+    LW_SUITS_HOST = 1 << 12,   /* NVIDIA has none, and the CPU beats one team at a large matrix */
 } lw_trait;
+
+/* Primitives whose kernels are shaped alike, and so share their tuning on a GPU. */
+typedef enum lw_family {
+    LW_FAMILY_ELIMINATION,
+    LW_FAMILY_CHOLESKY,
+    LW_FAMILY_SOLVE, /* gesv with pivoting and a narrow panel */
+    LW_FAMILY_INVERSE,
+    LW_FAMILY_PRODUCT,
+    LW_FAMILY_TRIDIAGONAL,
+    LW_FAMILY_SYMMETRIC,
+    LW_FAMILY_QR,
+    LW_FAMILY_EIGEN,
+    LW_FAMILY_SVD,
+    LW_FAMILY_SCHUR,
+    LW_FAMILY_VECTOR,
+    LW_FAMILY_EXPONENTIAL,
+    LW_FAMILY_MATRIX_STEP,
+    LW_FAMILY_COUNT
+} lw_family;
 
 /* A is m x n, so m == n where it is square, and there are nrhs columns in B and C. k counts the
  * columns of U where it is optional, and is 0 when no vectors are wanted. */
@@ -129,6 +149,7 @@ static inline int64_t lw_extent(char letter, lw_sizes sizes) {
 }
 
 typedef struct lw_primitive {
+    lw_family family;
     float cubic_work; /* multiply-adds in the factor stage, over m n min(m, n) */
     /* The shapes of the kernels' slots, or "" for those unused. An operand fills or is taken from
      * the top left corner of its slot. */
@@ -140,6 +161,7 @@ typedef struct lw_primitive {
 /* GPU code takes only the names above from here, and C++ has no array designators. */
 #ifndef __cplusplus
 /* clang-format off */
+#define F_(family) LW_FAMILY_##family
 #define S_(slot, shape) [LW_SLOT_##slot] = #shape
 #define A_(shape) S_(A, shape), S_(INFO, 1)
 /* Right-hand sides, with room for how each of them, and the matrix, was scaled. */
@@ -156,111 +178,121 @@ _Static_assert(LW_NOTE_COUNT == 6, "the slot must hold the notes");
 /* In the comments, "inputs -> results" name slots. Pivots in a slot count from 1. */
 static const lw_primitive lw_primitives[LW_PRIMITIVE_COUNT] = {
     /* A -> A, PIV */
-    [LW_GETRF] = {0.33f, {FACTORED_(mn), S_(PIV, p)}, LW_ELIMINATES | LW_KEEPS_FACTORS},
+    [LW_GETRF] = {F_(ELIMINATION), 0.33f, {FACTORED_(mn), S_(PIV, p)},
+                  LW_ELIMINATES | LW_KEEPS_FACTORS},
     /* A, PIV, B -> B */
-    [LW_GETRS] = {0, {A_(nn), S_(PIV, n), RHS_(nr)}},
+    [LW_GETRS] = {F_(ELIMINATION), 0, {A_(nn), S_(PIV, n), RHS_(nr)}},
     /* A, B -> B */
-    [LW_GESV] = {0.33f, {BALANCED_, RHS_(nr)}, LW_ELIMINATES},
+    [LW_GESV] = {F_(SOLVE), 0.33f, {BALANCED_, RHS_(nr)}, LW_ELIMINATES},
     /* A, PIV -> U */
-    [LW_GETRI] = {1, {A_(nn), S_(PIV, n), S_(U, nn)}},
+    [LW_GETRI] = {F_(ELIMINATION), 1, {A_(nn), S_(PIV, n), S_(U, nn)}},
     /* A -> U */
-    [LW_INV] = {1.33f, {BALANCED_, S_(U, nn)}, LW_ELIMINATES},
+    [LW_INV] = {F_(INVERSE), 1.33f, {BALANCED_, S_(U, nn)}, LW_ELIMINATES},
     /* A -> TAU */
-    [LW_DET] = {0.33f, {BALANCED_, S_(TAU, 1)}, LW_ELIMINATES},
+    [LW_DET] = {F_(ELIMINATION), 0.33f, {BALANCED_, S_(TAU, 1)}, LW_ELIMINATES},
     /* A -> TAU (the sign), D (the logarithm) */
-    [LW_SLOGDET] = {0.33f, {BALANCED_, S_(TAU, 1), S_(D, 1)}, LW_ELIMINATES},
+    [LW_SLOGDET] = {F_(ELIMINATION), 0.33f, {BALANCED_, S_(TAU, 1), S_(D, 1)}, LW_ELIMINATES},
     /* lower A -> A */
-    [LW_POTRF] = {0.17f, {FACTORED_(nn)}},
+    [LW_POTRF] = {F_(CHOLESKY), 0.17f, {FACTORED_(nn)}},
     /* lower A, B -> B */
-    [LW_POTRS] = {0, {A_(nn), RHS_(nr)}},
-    [LW_POSV] = {0.17f, {FACTORED_(nn), RHS_(nr)}},
+    [LW_POTRS] = {F_(ELIMINATION), 0, {A_(nn), RHS_(nr)}},
+    [LW_POSV] = {F_(ELIMINATION), 0.17f, {FACTORED_(nn), RHS_(nr)}},
     /* either triangle of A -> A, PIV */
-    [LW_SYTRF] = {0.17f, {FACTORED_(nn), S_(PIV, n)}, LW_KEEPS_FACTORS},
+    [LW_SYTRF] = {F_(SYMMETRIC), 0.17f, {FACTORED_(nn), S_(PIV, n)},
+                  LW_KEEPS_FACTORS | LW_SUITS_HOST},
     /* that A, PIV, B -> B */
-    [LW_SYTRS] = {0, {A_(nn), S_(PIV, n), RHS_(nr), S_(C, 1r)}},
+    [LW_SYTRS] = {F_(SYMMETRIC), 0, {A_(nn), S_(PIV, n), RHS_(nr), S_(C, 1r)}},
     /* lower A -> A, PIV */
-    [LW_PSTRF] = {0.17f, {A_(nn), S_(PIV, n)}},
+    [LW_PSTRF] = {F_(SYMMETRIC), 0.17f, {A_(nn), S_(PIV, n)}, LW_SUITS_HOST},
     /* lower A, U -> A */
-    [LW_CHUD] = {0, {A_(nn), S_(U, nk)}},
+    [LW_CHUD] = {F_(ELIMINATION), 0, {A_(nn), S_(U, nk)}},
     /* A or lower A, D (the norm) -> E; k is n for the exact value, or else 2 */
-    [LW_GECON] = {0.5f, {A_(nn), S_(U, nk), S_(D, 1), S_(E, 1)}},
-    [LW_POCON] = {0.5f, {A_(nn), S_(U, nk), S_(D, 1), S_(E, 1)}},
+    [LW_GECON] = {F_(ELIMINATION), 0.5f, {A_(nn), S_(U, nk), S_(D, 1), S_(E, 1)}},
+    [LW_POCON] = {F_(ELIMINATION), 0.5f, {A_(nn), S_(U, nk), S_(D, 1), S_(E, 1)}},
     /* triangular A, B -> B, with A X = alpha B */
-    [LW_TRSM] = {0, {A_(nn), RHS_(nr)}},
+    [LW_TRSM] = {F_(ELIMINATION), 0, {A_(nn), RHS_(nr)}},
     /* V (below the diagonal), A (the diagonal), U (above it), B -> B */
-    [LW_GTSV] = {0, {A_(n), S_(U, n), S_(V, n), S_(WORK, n), S_(PIV, n), RHS_(nr)},
+    [LW_GTSV] = {F_(TRIDIAGONAL), 0, {A_(n), S_(U, n), S_(V, n), S_(WORK, n), S_(PIV, n), RHS_(nr)},
                  LW_TAKES_BANDS | LW_ELIMINATES},
     /* A (see kernels/band.h), B -> B */
-    [LW_GBSV] = {0, {A_(nk), S_(B, nr), S_(E, r), S_(SCALE, 2), S_(WORK, d), S_(REALS, n), S_(PIV, n)},
-                 LW_TAKES_BANDS | LW_HAS_WIDTH},
-    [LW_PBSV] = {0, {A_(nk), RHS_(nr), S_(WORK, n)}, LW_TAKES_BANDS | LW_HAS_WIDTH},
+    [LW_GBSV] = {F_(TRIDIAGONAL), 0, {A_(nk), S_(B, nr), S_(E, r), S_(SCALE, 2), S_(WORK, d),
+                                      S_(REALS, n), S_(PIV, n)},
+                 LW_TAKES_BANDS | LW_HAS_WIDTH | LW_SUITS_HOST},
+    [LW_PBSV] = {F_(TRIDIAGONAL), 0, {A_(nk), RHS_(nr), S_(WORK, n)},
+                 LW_TAKES_BANDS | LW_HAS_WIDTH | LW_SUITS_HOST},
     /* A -> A, TAU */
-    [LW_GEQRF] = {0.67f, {A_(mn), S_(TAU, p)}},
+    [LW_GEQRF] = {F_(QR), 0.67f, {A_(mn), S_(TAU, p)}},
     /* A, PIV -> A, PIV, TAU */
-    [LW_GEQP3] = {1, {A_(mn), S_(TAU, p), S_(PIV, n)}},
+    [LW_GEQP3] = {F_(QR), 1, {A_(mn), S_(TAU, p), S_(PIV, n)}},
     /* A, TAU -> U, with m >= n */
-    [LW_ORGQR] = {0.67f, {A_(mn), S_(TAU, n), S_(U, mn)}},
+    [LW_ORGQR] = {F_(QR), 0.67f, {A_(mn), S_(TAU, n), S_(U, mn)}},
     /* A, TAU, B -> B, multiplied from the left */
-    [LW_ORMQR] = {0, {A_(mn), S_(TAU, p), RHS_(mr)}},
+    [LW_ORMQR] = {F_(QR), 0, {A_(mn), S_(TAU, p), RHS_(mr)}},
     /* A -> U (Q), A (R) */
-    [LW_QR] = {1.33f, {A_(mn), S_(TAU, p), S_(U, mk)}},
+    [LW_QR] = {F_(QR), 1.33f, {A_(mn), S_(TAU, p), S_(U, mk)}},
     /* A, B -> B, with m >= n */
-    [LW_GELS] = {0.67f, {FACTORED_(mn), S_(TAU, n), S_(PIV, n), RHS_(mr)}},
+    [LW_GELS] = {F_(QR), 0.67f, {FACTORED_(mn), S_(TAU, n), S_(PIV, n), RHS_(mr)}},
     /* A, B -> B, D, PIV (the rank), with m >= n */
-    [LW_GELSD] = {16, {SVD_, S_(U, nn), S_(PIV, 1), RHS_(mr), S_(C, nr)}, LW_COUNTS_IN_PIV | LW_ITERATES},
+    [LW_GELSD] = {F_(SVD), 16, {SVD_, S_(U, nn), S_(PIV, 1), RHS_(mr), S_(C, nr)},
+                  LW_COUNTS_IN_PIV | LW_ITERATES},
     /* lower A -> D, U */
-    [LW_SYEVD] = {8, {EIGEN_}, LW_ITERATES, .vectors_over_a = LW_SLOT_U},
+    [LW_SYEVD] = {F_(EIGEN), 8, {EIGEN_}, LW_ITERATES, .vectors_over_a = LW_SLOT_U},
     /* lower A, lower V -> D, U */
-    [LW_SYGVD] = {10, {EIGEN_, S_(V, nn)}, LW_ITERATES, .vectors_over_a = LW_SLOT_U},
+    [LW_SYGVD] = {F_(EIGEN), 10, {EIGEN_, S_(V, nn)}, LW_ITERATES, .vectors_over_a = LW_SLOT_U},
     /* D, E -> D, U */
-    [LW_STEVD] = {6, {A_(1), S_(U, nk), S_(D, n), S_(E, n), S_(REALS, 2n)}},
+    [LW_STEVD] = {F_(EIGEN), 6, {A_(1), S_(U, nk), S_(D, n), S_(E, n), S_(REALS, 2n)}},
     /* lower A -> A, D, E, TAU */
-    [LW_SYTRD] = {0.67f, {A_(nn), S_(TAU, n), S_(WORK, 2n), S_(D, n), S_(E, n)}},
+    [LW_SYTRD] = {F_(QR), 0.67f, {A_(nn), S_(TAU, n), S_(WORK, 2n), S_(D, n), S_(E, n)}},
     /* A -> A, TAU */
-    [LW_GEHRD] = {1.67f, {A_(nn), S_(TAU, n)}, LW_TAKES_RANGE},
+    [LW_GEHRD] = {F_(QR), 1.67f, {A_(nn), S_(TAU, n)}, LW_TAKES_RANGE},
     /* A, TAU -> U */
-    [LW_ORGHR] = {0.67f, {A_(nn), S_(TAU, n), S_(U, nn)}, LW_TAKES_RANGE},
+    [LW_ORGHR] = {F_(QR), 0.67f, {A_(nn), S_(TAU, n), S_(U, nn)}, LW_TAKES_RANGE},
     /* A -> U, D, V with A = U D V^H and m >= n; k is m, n or 0 */
-    [LW_SVD] = {16, {SVD_, S_(U, mk)}, LW_ITERATES, .vectors_over_a = LW_SLOT_V},
+    [LW_SVD] = {F_(SVD), 16, {SVD_, S_(U, mk)}, LW_ITERATES, .vectors_over_a = LW_SLOT_V},
     /* A, B, C -> C = alpha A B + beta C */
-    [LW_GEMM] = {0, {A_(mn), S_(B, nr), S_(C, mr)}, LW_MULTIPLIES},
+    [LW_GEMM] = {F_(PRODUCT), 0, {A_(mn), S_(B, nr), S_(C, mr)}, LW_MULTIPLIES},
     /* A, U -> U = alpha A A^T + beta U */
-    [LW_SYRK] = {0.5f, {A_(mn), S_(U, mm)}, LW_MULTIPLIES | LW_MIRRORS},
+    [LW_SYRK] = {F_(ELIMINATION), 0.5f, {A_(mn), S_(U, mm)}, LW_MULTIPLIES | LW_MIRRORS},
     /* A -> TAU (eigenvalues), V (right vectors), U (left ones), all three complex or paired; k is
      * 0, n, or with left vectors 2 n */
-    [LW_GEEV] = {25, {SCHUR_, S_(U, nl), S_(V, nv), S_(REALS, n)}, LW_VISITS_HOST | LW_HAS_PAIRS},
+    [LW_GEEV] = {F_(SCHUR), 25, {SCHUR_, S_(U, nl), S_(V, nv), S_(REALS, n)},
+                 LW_VISITS_HOST | LW_HAS_PAIRS},
     /* A -> A, U, TAU (eigenvalues, complex or paired), PIV (sdim) */
-    [LW_GEES] = {20, {SCHUR_, S_(U, nk), S_(WORK, 47), S_(PIV, 1)},
+    [LW_GEES] = {F_(SCHUR), 20, {SCHUR_, S_(U, nk), S_(WORK, 47), S_(PIV, 1)},
                  LW_VISITS_HOST | LW_HAS_PAIRS | LW_COUNTS_IN_PIV},
     /* A, U, PIV -> A, U, PIV (sdim) */
-    [LW_TRSEN] = {4, {A_(nn), S_(U, nn), S_(WORK, 47), S_(D, n), S_(PIV, o)},
+    [LW_TRSEN] = {F_(SCHUR), 4, {A_(nn), S_(U, nn), S_(WORK, 47), S_(D, n), S_(PIV, o)},
                   LW_VISITS_HOST | LW_COUNTS_IN_PIV},
 
     /* See kernels/steps.h. */
-    [LW_MEASURE] = {0, {A_(m), S_(D, m), S_(E, 1), S_(PIV, 1)}, LW_IS_STEP},
-    [LW_DIVIDE] = {0, {A_(m), S_(D, 1)}, LW_IS_STEP},
-    [LW_TRUNCATE] = {0, {A_(m), S_(D, m), S_(SCALE, 1), S_(PIV, 1)}, LW_IS_STEP},
-    [LW_CONDITION] = {0, {A_(1), S_(D, 1), S_(E, 1)}, LW_IS_STEP},
-    [LW_CLEAR_REFLECTORS] = {0, {A_(nn), S_(U, nk)}, LW_IS_STEP},
-    [LW_ORDER_BY_SIZE] = {0, {A_(1), S_(U, nk), S_(V, nk), S_(D, n)}, LW_IS_STEP},
-    [LW_UNFOLD_LDL] = {0, {A_(nn), S_(U, nn), S_(PIV, d)}, LW_IS_STEP},
+    [LW_MEASURE] = {F_(VECTOR), 0, {A_(m), S_(D, m), S_(E, 1), S_(PIV, 1)}, LW_IS_STEP},
+    [LW_DIVIDE] = {F_(VECTOR), 0, {A_(m), S_(D, 1)}, LW_IS_STEP},
+    [LW_TRUNCATE] = {F_(VECTOR), 0, {A_(m), S_(D, m), S_(SCALE, 1), S_(PIV, 1)}, LW_IS_STEP},
+    [LW_CONDITION] = {F_(ELIMINATION), 0, {A_(1), S_(D, 1), S_(E, 1)}, LW_IS_STEP},
+    [LW_CLEAR_REFLECTORS] = {F_(ELIMINATION), 0, {A_(nn), S_(U, nk)}, LW_IS_STEP},
+    [LW_ORDER_BY_SIZE] = {F_(SVD), 0, {A_(1), S_(U, nk), S_(V, nk), S_(D, n)}, LW_IS_STEP},
+    [LW_UNFOLD_LDL] = {F_(MATRIX_STEP), 0, {A_(nn), S_(U, nn), S_(PIV, d)}, LW_IS_STEP},
 
     /* See kernels/functions/. The first three are whole functions: A -> U, and for POLAR also A. */
-    [LW_EXPM] = {10, {A_(nn), S_(U, nn), S_(V, tn), S_(TAU, d)}, LW_IS_STEP},
-    [LW_HERMITIAN_FUNCTION] = {9, {A_(nn), S_(U, nn), S_(V, nv), S_(TAU, n), S_(WORK, 2n), S_(D, n),
-                                   S_(E, n), S_(REALS, 3n)}, LW_IS_STEP, LW_SLOT_U},
-    [LW_POLAR] = {18, {SVD_, S_(U, mk), S_(PIV, n)}, LW_IS_STEP},
-    [LW_ADMIT] = {0, {A_(mn), NOTES_}, LW_IS_STEP},
-    [LW_DELIVER] = {0, {A_(mn), NOTES_}, LW_IS_STEP},
-    [LW_TAYLOR_GROUPS] = {0, {A_(nn), S_(U, kn), S_(V, dn), S_(TAU, d), NOTES_}, LW_IS_STEP},
-    [LW_ADD_IDENTITY] = {0, {A_(nn), S_(TAU, d)}, LW_IS_STEP},
-    [LW_SQUARE] = {0, {A_(nn), S_(U, nn), S_(TAU, d), NOTES_}, LW_IS_STEP},
-    [LW_WEIGH_VECTORS] = {0, {A_(1), S_(U, nn), S_(D, n), S_(E, n), S_(REALS, n), NOTES_},
+    [LW_EXPM] = {F_(EXPONENTIAL), 10, {A_(nn), S_(U, nn), S_(V, tn), S_(TAU, d)}, LW_IS_STEP},
+    [LW_HERMITIAN_FUNCTION] = {F_(EIGEN), 9, {A_(nn), S_(U, nn), S_(V, nv), S_(TAU, n), S_(WORK, 2n),
+                                              S_(D, n), S_(E, n), S_(REALS, 3n)},
+                               LW_IS_STEP, LW_SLOT_U},
+    [LW_POLAR] = {F_(SVD), 18, {SVD_, S_(U, mk), S_(PIV, n)}, LW_IS_STEP},
+    [LW_ADMIT] = {F_(MATRIX_STEP), 0, {A_(mn), NOTES_}, LW_IS_STEP},
+    [LW_DELIVER] = {F_(MATRIX_STEP), 0, {A_(mn), NOTES_}, LW_IS_STEP},
+    [LW_TAYLOR_GROUPS] = {F_(MATRIX_STEP), 0, {A_(nn), S_(U, kn), S_(V, dn), S_(TAU, d), NOTES_},
                           LW_IS_STEP},
-    [LW_SCHUR_FUNCTION] = {2, {A_(nn), S_(U, nn), S_(V, dn), S_(TAU, n), NOTES_}, LW_IS_STEP},
+    [LW_ADD_IDENTITY] = {F_(MATRIX_STEP), 0, {A_(nn), S_(TAU, d)}, LW_IS_STEP},
+    [LW_SQUARE] = {F_(MATRIX_STEP), 0, {A_(nn), S_(U, nn), S_(TAU, d), NOTES_}, LW_IS_STEP},
+    [LW_WEIGH_VECTORS] = {F_(MATRIX_STEP), 0, {A_(1), S_(U, nn), S_(D, n), S_(E, n), S_(REALS, n),
+                                               NOTES_}, LW_IS_STEP},
+    [LW_SCHUR_FUNCTION] = {F_(MATRIX_STEP), 2, {A_(nn), S_(U, nn), S_(V, dn), S_(TAU, n), NOTES_},
+                           LW_IS_STEP},
 };
 /* clang-format on */
 
+#undef F_
 #undef S_
 #undef A_
 #undef RHS_

@@ -46,7 +46,7 @@ static bool suits_registers(const lw_problem *problem, int64_t order) {
            !(problem->options & LW_OPTION_SORT);
 }
 
-static lw_gpu_step look_up(lw_gpu_family family, const lw_problem *problem) {
+static lw_gpu_step look_up(lw_family family, const lw_problem *problem) {
     int64_t order = lw_cuda_order(problem);
     const lw_gpu_step *step = lw_gpu_steps[family][problem->dtype - LW_FLOAT32];
     while (step->up_to && step->up_to < order)
@@ -62,18 +62,18 @@ static lw_gpu_step choose_step(const lw_problem *problem) {
         return (lw_gpu_step){.tier = LW_TIER_GLOBAL};
     if (forced.tier) return forced;
 
-    lw_gpu_family family = lw_gpu_families[problem->primitive];
-    if (family == LW_GPU_SOLVE &&
+    lw_family family = lw_primitives[problem->primitive].family;
+    if (family == LW_FAMILY_SOLVE &&
         (sizes.nrhs > LW_GPU_NARROW_PANEL || (problem->options & LW_OPTION_NO_PIVOT) ||
          lw_shared_factor_run(problem) > 1))
-        family = LW_GPU_ELIMINATION;
+        family = LW_FAMILY_ELIMINATION;
     lw_gpu_step step = look_up(family, problem);
     if (lw_has_trait(problem, LW_HAS_WIDTH) && sizes.k > LW_GPU_LONE_DIAGONALS
                                                              << (sizes.n <= LW_GPU_SHORT_BAND_ROWS))
         step.team = lw_power_of_two_above(
             lw_min(lw_max(lw_ceil_div(sizes.k, 2), LW_GPU_LEAST_BAND_TEAM), WARP));
     /* Many right-hand sides give a small matrix work for more threads. */
-    if (family != LW_GPU_PRODUCT && sizes.nrhs > 2 * LW_GPU_NARROW_PANEL) {
+    if (family != LW_FAMILY_PRODUCT && sizes.nrhs > 2 * LW_GPU_NARROW_PANEL) {
         step.tier = LW_TIER_SHARED;
         step.team = lw_max(step.team, lw_power_of_two_above(lw_min(sizes.nrhs / 2, WARP)));
     }

@@ -6,7 +6,7 @@
 #define DIVIDER_THREADS 256 /* in a block there that has several matrices */
 
 static bool is_svd(const lw_problem *problem) {
-    return lw_gpu_families[problem->primitive] == LW_GPU_SVD;
+    return lw_primitives[problem->primitive].family == LW_FAMILY_SVD;
 }
 
 static int64_t real_bytes(int dtype) { return lw_itemsize(lw_real_dtype(dtype)); }
