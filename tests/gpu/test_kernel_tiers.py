@@ -64,6 +64,17 @@ def test_every_primitive_in_every_tier(name, design):
             case.verify(case.make(scale=scale), layout="mixed", out="mixed")
 
 
+@pytest.mark.parametrize("design", [d for d in DESIGNS if d != "registers"])
+@pytest.mark.parametrize("width", [1, 2])
+@pytest.mark.parametrize("name", ["gbsv", "pbsv"])
+def test_one_thread_of_a_team_goes_down_a_narrow_band(name, width, design):
+    tier, team, shape, batch = DESIGNS[design]
+    options = {"_widths": (width, width)} if name == "gbsv" else {"_width": width}
+    case = case_of(name, turn_of(name, design) + width, shape, batch, nrhs=5).but(options=options)
+    with forced(tier, team):
+        case.verify(layout="mixed", out="mixed")
+
+
 @pytest.mark.parametrize("team", [8, 32, 64])
 @pytest.mark.parametrize("name", ["geqrf", "orgqr", "ormqr", "gels", "gelsd", "gesdd"])
 def test_a_team_shares_out_the_rows_of_a_tall_matrix(name, team):

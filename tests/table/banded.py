@@ -32,7 +32,7 @@ class BandSolver(Solver):
 
 
 class Gbsv(BandSolver):
-    options = {"_widths": ((2, 1), (1, 1), (0, 2), (3, 0), (5, 7), (0, 0))}
+    options = {"_widths": ((2, 1), (1, 1), (2, 2), (0, 2), (3, 0), (5, 7), (0, 0))}
 
     def keywords(self, o, n):
         return dict(zip(("kl", "ku"), o._widths, strict=True))

@@ -51,6 +51,7 @@ team_sources = files(
   '../kernels/eigen.h',
   '../kernels/kernels.h',
   '../kernels/lu.h',
+  '../kernels/narrow_band.h',
   '../kernels/one_number.h',
   '../kernels/qr.h',
   '../kernels/reductions.h',

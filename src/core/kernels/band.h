@@ -90,26 +90,6 @@ LW_INLINE void eliminate_band_column(matrix window, integer *distance) {
     team_sync();
 }
 
-/* The commonest band has so little work in a step that it would mostly wait for memory. */
-LW_INLINE void eliminate_three_diagonals(matrix a, integer *distances) {
-    extent n = a.rows;
-    scalar upper[3] = {AT(a, 0, 0), AT(a, 0, 1), zero()};
-    FOR (k, 0, n - 1) {
-        scalar lower[3] = {AT(a, k + 1, k), AT(a, k + 1, k + 1),
-                           k + 2 < n ? AT(a, k + 1, k + 2) : zero()};
-        mask swaps = size_of(lower[0]) > size_of(upper[0]);
-        distances[k] = pick_integer(swaps, splat_integer(1), splat_integer(0));
-        TILE (j, 3) {
-            exchange(swaps, &upper[j], &lower[j]);
-            if (k + j < n) AT(a, k, k + j) = upper[j];
-        }
-        scalar multiplier = AT(a, k + 1, k) = divide(lower[0], make_divisor(upper[0]));
-        TILE (j, 3)
-            upper[j] = j < 2 ? mul_sub(multiplier, upper[j + 1], lower[j + 1]) : zero();
-    }
-    AT(a, n - 1, n - 1) = upper[0];
-}
-
 /* The variance of find_lost_pivot. Both of its solves run backwards, and so share a loop. */
 LW_INLINE real band_pivot_variance(matrix a, widths w, const integer *distances, integer position,
                                    scalar *x, scalar *y) {
@@ -169,6 +149,11 @@ LW_INLINE matrix general_band(const slots *s, widths w) {
     return make_matrix(s->a.data + w.below, s->a.rows, s->a.rows, -1, s->a.row_step + 1);
 }
 
+/* On a GPU the slot's size is a constant, which rules out most bands as it compiles. */
+LW_INLINE bool has_both_widths(const slots *s, int width) {
+    return s->a.cols == 3 * width + 1 && general_widths(s).below == width;
+}
+
 LW_FUNCTION integer gbsv_factor(const slots *s) {
     widths w = general_widths(s), of_factors = make_widths(w.below, w.below + w.above);
     matrix a = general_band(s, w), given = block(s->a, 0, 0, a.rows, of_factors.above + 1);
@@ -185,9 +170,10 @@ LW_FUNCTION integer gbsv_factor(const slots *s) {
     if (team_leads()) s->scale[1] = pick_real(screened.is_balanced, splat(1), splat(0));
     remember_shift(s, screened.shift);
 
-    if (w.below == 1 && w.above == 1) {
-        if (team_leads()) eliminate_three_diagonals(a, s->piv);
-        team_sync();
+    if (has_both_widths(s, 1)) {
+        if (team_leads()) eliminate_narrow_band(a, 1, s->piv);
+    } else if (has_both_widths(s, 2)) {
+        if (team_leads()) eliminate_narrow_band(a, 2, s->piv);
     } else {
         EACH (j, 0, a.rows)
             FOR (d, given.cols, s->a.cols)
@@ -196,6 +182,7 @@ LW_FUNCTION integer gbsv_factor(const slots *s) {
         FOR (k, 0, a.rows)
             eliminate_band_column(band_window(a, k, w.below, of_factors.above), &s->piv[k]);
     }
+    team_sync();
 
     screened.squares = pick_real(screened.is_balanced, infinity(), sizes.most);
     mask is_suspect = has_small_pivot(LW_LU_FACTORS, a, screened);
@@ -232,8 +219,15 @@ LW_FUNCTION void gbsv_apply(const slots *s) {
     if (s->a.rows == 0) return;
     widths w = general_widths(s);
     scale_rows_and_columns(s->b, any(s->scale[1] != 0) ? s->reals : 0, s->e);
-    EACH (j, 0, s->b.cols)
-        solve_general_band(general_band(s, w), w, s->piv, column(s->b, 0, j));
+    EACH (j, 0, s->b.cols) {
+        matrix a = general_band(s, w), x = column(s->b, 0, j);
+        if (has_both_widths(s, 1))
+            solve_narrow_band(a, 1, true, s->piv, x);
+        else if (has_both_widths(s, 2))
+            solve_narrow_band(a, 2, true, s->piv, x);
+        else
+            solve_general_band(a, w, s->piv, x);
+    }
     team_sync();
     unscale_columns(s->b, s->e, s->scale[0]);
 }
@@ -281,21 +275,19 @@ LW_INLINE matrix hermitian_band(const slots *s) {
 }
 
 /* A row needs the entries above it in the first column as they were. So one thread goes upwards,
- * and a team divides them afterwards. One thread returns the next pivot. */
-LW_INLINE real eliminate_hermitian_column(matrix window, real pivot) {
-    scalar last = zero();
+ * and a team divides them afterwards. */
+LW_INLINE void eliminate_hermitian_column(matrix window) {
+    real pivot = re(AT(window, 0, 0));
     EACH (from_end, 1, window.rows) {
         extent i = window.rows - from_end;
         scalar multiplier = over(AT(window, i, 0), pivot);
         INNER (j, 1, i + 1)
-            last = AT(window, i, j) =
-                mul_sub(multiplier, conjugate(AT(window, j, 0)), AT(window, i, j));
+            AT(window, i, j) = mul_sub(multiplier, conjugate(AT(window, j, 0)), AT(window, i, j));
         if (team_size() == 1) AT(window, i, 0) = multiplier;
     }
     team_sync();
     EACH (i, 1, team_size() > 1 ? window.rows : 0)
         AT(window, i, 0) = over(AT(window, i, 0), pivot);
-    return re(last);
 }
 
 LW_FUNCTION integer pbsv_factor(const slots *s) {
@@ -310,15 +302,20 @@ LW_FUNCTION integer pbsv_factor(const slots *s) {
         s->work[k] = AT(a, k, k);
     remember_shift(s, screened.shift);
 
-    mask is_suspect = splat(0) != 0;
-    real pivot = splat(0);
-    FOR (k, 0, n) {
-        if (k == 0 || width == 0 || team_size() > 1) pivot = re(AT(a, k, k));
-        is_suspect = is_suspect | inverted(beyond_suspicion(pivot, re(s->work[k])) > 0);
-        pivot = width == 1 && k + 1 < n
-                    ? eliminate_hermitian_column(block(a, k, k, 2, 2), pivot)
-                    : eliminate_hermitian_column(band_window(a, k, width, width), pivot);
+    if (width == 1) {
+        if (team_leads()) eliminate_narrow_hermitian_band(a, 1);
+    } else if (width == 2) {
+        if (team_leads()) eliminate_narrow_hermitian_band(a, 2);
+    } else {
+        FOR (k, 0, n)
+            eliminate_hermitian_column(band_window(a, k, width, width));
     }
+    team_sync();
+
+    real doubts = splat(0);
+    EACH (k, 0, n)
+        doubts = pick_real(beyond_suspicion(re(AT(a, k, k)), re(s->work[k])) > 0, doubts, splat(1));
+    mask is_suspect = team_max(doubts) > 0;
     team_sync();
     integer info = splat_integer(0);
     if (any(is_suspect)) info = find_indefinite_minor(a, width, false, s->work);
@@ -346,8 +343,16 @@ LW_INLINE void solve_hermitian_band(matrix l, extent width, matrix x) {
 LW_FUNCTION void pbsv_apply(const slots *s) {
     if (s->a.rows == 0) return;
     scale_columns(s->b, s->e);
-    EACH (j, 0, s->b.cols)
-        solve_hermitian_band(hermitian_band(s), s->a.cols - 1, column(s->b, 0, j));
+    EACH (j, 0, s->b.cols) {
+        matrix l = hermitian_band(s), x = column(s->b, 0, j);
+        extent width = s->a.cols - 1;
+        if (width == 1)
+            solve_narrow_band(l, 1, false, 0, x);
+        else if (width == 2)
+            solve_narrow_band(l, 2, false, 0, x);
+        else
+            solve_hermitian_band(l, width, x);
+    }
     team_sync();
     unscale_columns(s->b, s->e, s->scale[0]);
 }

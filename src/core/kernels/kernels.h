@@ -55,6 +55,7 @@
 #include "cholesky.h"
 #include "lu.h"
 #include "tridiagonal.h"
+#include "narrow_band.h"
 #include "band.h"
 #include "symmetric/lines.h"
 #include "symmetric/pairs.h"

@@ -55,6 +55,16 @@ static lw_gpu_step look_up(lw_family family, const lw_problem *problem) {
     return *step;
 }
 
+/* Few long bands fit on a multiprocessor, so threads are free to share all but the recurrences. */
+static int band_team(const lw_problem *problem) {
+    lw_sizes sizes = problem->sizes;
+    if (sizes.k > LW_GPU_LONE_DIAGONALS)
+        return lw_power_of_two_above(
+            lw_min(lw_max(lw_ceil_div(sizes.k, 2), LW_GPU_LEAST_BAND_TEAM), WARP));
+    int64_t bytes = sizes.n * sizes.k * lw_itemsize(problem->dtype);
+    return lw_power_of_two_above(lw_min(bytes / LW_GPU_BAND_BYTES_PER_THREAD, WARP));
+}
+
 static lw_gpu_step choose_step(const lw_problem *problem) {
     lw_sizes sizes = problem->sizes;
     /* Empty problems do not deserve a kernel for each size. */
@@ -68,10 +78,7 @@ static lw_gpu_step choose_step(const lw_problem *problem) {
          lw_shared_factor_run(problem) > 1))
         family = LW_FAMILY_ELIMINATION;
     lw_gpu_step step = look_up(family, problem);
-    if (lw_has_trait(problem, LW_HAS_WIDTH) && sizes.k > LW_GPU_LONE_DIAGONALS
-                                                             << (sizes.n <= LW_GPU_SHORT_BAND_ROWS))
-        step.team = lw_power_of_two_above(
-            lw_min(lw_max(lw_ceil_div(sizes.k, 2), LW_GPU_LEAST_BAND_TEAM), WARP));
+    if (lw_has_trait(problem, LW_HAS_WIDTH)) step.team = band_team(problem);
     /* Many right-hand sides give a small matrix work for more threads. */
     if (family != LW_FAMILY_PRODUCT && sizes.nrhs > 2 * LW_GPU_NARROW_PANEL) {
         step.tier = LW_TIER_SHARED;
@@ -115,7 +122,8 @@ static bool takes_over_a(const lw_design *design, int slot) {
  * of a warp meet in no bank of shared memory, whether they go along rows or down columns. The real
  * slots are mostly for each team's leader, who takes a pair of entries at most. */
 static void lay_out(lw_design *design, lw_sizes sizes) {
-    bool is_shared_by_team = design->tier != LW_TIER_GLOBAL && design->team > 1;
+    bool is_narrow = (design->traits & LW_HAS_WIDTH) && sizes.k <= LW_GPU_LONE_DIAGONALS;
+    bool is_padded = design->tier != LW_TIER_GLOBAL && design->team > 1 && !is_narrow;
     size_t bytes = 0;
     for (int slot = 0; slot < LW_SLOT_COUNT; slot++) {
         const char *shape = lw_primitives[design->primitive].slots[slot];
@@ -126,7 +134,7 @@ static void lay_out(lw_design *design, lw_sizes sizes) {
         }
         lw_slot_region region = {.rows = lw_extent(shape[0], sizes),
                                  .cols = lw_extent(shape[1], sizes)};
-        region.row_step = region.cols | (is_shared_by_team && slot <= LW_SLOT_V && region.cols);
+        region.row_step = region.cols | (is_padded && slot <= LW_SLOT_V && region.cols);
         if (design->tier != LW_TIER_REGISTERS || is_staged(design, slot))
             region.matrix_step = lw_bytes(region.rows, region.row_step);
         if (region.matrix_step && design->group > 1) {

@@ -145,7 +145,7 @@ LW_INLINE void remember_shift(const slots *s, integer shift) {
 LW_INLINE void scale_rows_and_columns(matrix b, const real *row_factors, real *factors) {
     EACH (j, 0, b.cols) {
         real size = splat(0), factor = splat(1);
-        FOR (i, 0, b.rows) {
+        INNER (i, 0, b.rows) {
             real entry = size_of(row_factors ? times(AT(b, i, j), row_factors[i]) : AT(b, i, j));
             size = i == 0 ? entry : size + entry;
         }

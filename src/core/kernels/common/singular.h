@@ -113,7 +113,7 @@ LW_INLINE integer review_pivots(lw_factors kind, matrix factors, scalar *work, m
 LW_INLINE mask has_small_pivot(lw_factors kind, matrix factors, screening screened) {
     real ratio = ratio_to_examine(kind, factors.rows), limit = ratio * ratio * screened.squares;
     mask is_small = limit < 0;
-    FOR (k, 0, least(factors.rows, factors.cols))
+    INNER (k, 0, least(factors.rows, factors.cols))
         is_small = is_small | inverted(add_square(AT(factors, k, k), splat(0)) > limit);
     team_sync();
     return is_small;
