@@ -112,6 +112,10 @@ def test_a_singular_block_of_a_tridiagonal_matrix(route, dtype, n, is_shared, rn
     diagonals = [x.astype(dtype)[:, None] for x in (below, on, above)]
     b = np.ones((COUNT, 1 + is_shared, n, 1), dtype)
     assert (route(lapack.gtsv, *diagonals, b)[1] == k + 2).all()
+    # These have solutions, which leave no residual to give the matrix away.
+    b[:, :, k : k + 2] = blocks[:, None, :, :1]
+    for consistent in (b, 0 * b):
+        assert (route(lapack.gtsv, *diagonals, consistent)[1] == k + 2).all()
 
 
 @pytest.mark.parametrize("n", [2, 3, 8, 13, 40, MEDIUM_ORDER])

@@ -84,7 +84,7 @@ def test_a_team_shares_out_the_rows_of_a_tall_matrix(name, team):
 
 
 @pytest.mark.parametrize("team", [4, 32, 64])
-@pytest.mark.parametrize("name", ["gesdd", "gelsd", "syevd", "sygvd"])
+@pytest.mark.parametrize("name", ["gesdd", "gelsd", "syevd", "sygvd", "syevx"])
 def test_a_team_forms_the_vectors_of_a_square_matrix_over_it(name, team):
     case = case_of(name, team // 24 + len(name), (11, 11), batch=9, nrhs=2)
     with forced(SHARED, team):
@@ -92,7 +92,9 @@ def test_a_team_forms_the_vectors_of_a_square_matrix_over_it(name, team):
 
 
 @pytest.mark.parametrize("design", DESIGNS)
-@pytest.mark.parametrize("name", ["syevd", "sygvd", "gesdd", "gelsd", "gesv", "inv", "posv"])
+@pytest.mark.parametrize(
+    "name", ["syevd", "syevx", "sygvd", "gesdd", "gelsd", "gesv", "inv", "posv"]
+)
 def test_graded_matrices_in_every_tier(name, design):
     tier, team, (order, _), batch = DESIGNS[design]
     case = case_of(name, turn_of(name, design), (order, order), batch, nrhs=2)

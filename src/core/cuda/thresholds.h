@@ -235,11 +235,11 @@ static const uint8_t lw_gpu_product_orders[2][4] = {{68, 68, 48, 48}, {40, 36, 3
 #define LW_GPU_LONGEST_SUM 256
 #define LW_GPU_TRIDIAGONAL_ROWS 512
 
-/* A band that is stored in up to so many diagonals has a thread for every so many bytes. Any other
- * has one for every two diagonals, and at least the least team. */
+/* A band that is stored in up to so many diagonals has a thread for every so many bytes, up to this
+ * team. Any other has that team or more, with a thread for every two diagonals. */
 #define LW_GPU_LONE_DIAGONALS 8
-#define LW_GPU_BAND_BYTES_PER_THREAD 640
-#define LW_GPU_LEAST_BAND_TEAM 8
+#define LW_GPU_BAND_BYTES_PER_THREAD 400
+#define LW_GPU_BAND_TEAM 8
 
 /* cuBLAS wins on products with no side under so many, unless they reach only so far into its next
  * tile. */

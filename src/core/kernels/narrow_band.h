@@ -15,7 +15,7 @@ LW_INLINE void eliminate_narrow_band(matrix a, int width, integer *distances) {
     TILE (i, width)
         TILE (j, cols)
             window[i][j] = j <= i + width ? entry_or_zero(a, i, j) : zero();
-    FOR (k, 0, a.rows) {
+    INNER (k, 0, a.rows) {
         TILE (j, cols)
             window[width][j] = entry_or_zero(a, k + width, k + j);
         integer row = splat_integer(0);
@@ -48,7 +48,7 @@ LW_INLINE void eliminate_narrow_hermitian_band(matrix a, int width) {
     TILE (i, width)
         TILE (j, i + 1)
             window[i][j] = entry_or_zero(a, i, j);
-    FOR (k, 0, a.rows) {
+    INNER (k, 0, a.rows) {
         TILE (j, width + 1)
             window[width][j] = entry_or_zero(a, k + width, k + j);
         real pivot = re(AT(a, k, k) = window[0][0]);
@@ -68,7 +68,7 @@ LW_INLINE void solve_narrow_band(matrix a, int width, bool is_lu, const integer 
     scalar window[2 * NARROW + 1];
     TILE (i, width)
         window[i] = entry_or_zero(x, i, 0);
-    FOR (k, 0, a.rows) {
+    INNER (k, 0, a.rows) {
         window[width] = entry_or_zero(x, k + width, 0);
         scalar top = window[0];
         TILE (i, width)
@@ -82,7 +82,8 @@ LW_INLINE void solve_narrow_band(matrix a, int width, bool is_lu, const integer 
     int reach = is_lu ? 2 * width : width;
     TILE (j, reach + 1)
         window[j] = zero();
-    FOR_DOWN (k, 0, a.rows) {
+    INNER (done, 0, a.rows) {
+        extent k = a.rows - 1 - done;
         scalar sum = is_lu ? AT(x, k, 0) : over(AT(x, k, 0), re(AT(a, k, k)));
         TILE (j, reach) {
             extent i = k + reach - j;

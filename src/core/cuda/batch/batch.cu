@@ -65,7 +65,7 @@ LW_DEVICE void run_block(const lw_batch_arguments &batch, block_memory memory, I
 
 template <class Arguments> LW_DEVICE void run(const Arguments &arguments) {
     if constexpr (is_global) {
-        block_memory memory = {arguments.workspace + blockIdx.x * arguments.layout.bytes,
+        block_memory memory = {arguments.batch.workspace + blockIdx.x * arguments.layout.bytes,
                                &arguments.layout};
         for (int64_t block = blockIdx.x; block < arguments.blocks; block += gridDim.x) {
             run_block(arguments.batch, memory, block);

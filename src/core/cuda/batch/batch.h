@@ -21,6 +21,9 @@ typedef struct lw_block_layout {
 /* There is always one for info, which a step need not have among its operands. */
 enum { LW_MAX_ROLES = LW_MAX_OPERANDS + 1 };
 
+/* In place of a role: only some vectors are stored, so the room for all of them is workspace. */
+enum { LW_ROOM_IN_WORKSPACE = LW_MAX_ROLES };
+
 typedef struct lw_role {
     int64_t slot, is_result, dtype;
     int64_t triangle; /* entries with triangle * (column - row) > 0 are not read */
@@ -67,12 +70,12 @@ typedef struct lw_batch_arguments {
     int64_t steps_per_slice;
     int64_t outer_rank, outer_shape[LW_MAX_DIMS - 1];
     lw_parameters parameters;
+    char *workspace;
 } lw_batch_arguments;
 
 /* The global tier's kernel takes all of this, and the others only the first member. */
 typedef struct lw_global_arguments {
     lw_batch_arguments batch;
     lw_block_layout layout;
-    char *workspace;
     int64_t blocks;
 } lw_global_arguments;

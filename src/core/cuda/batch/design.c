@@ -60,9 +60,9 @@ static int band_team(const lw_problem *problem) {
     lw_sizes sizes = problem->sizes;
     if (sizes.k > LW_GPU_LONE_DIAGONALS)
         return lw_power_of_two_above(
-            lw_min(lw_max(lw_ceil_div(sizes.k, 2), LW_GPU_LEAST_BAND_TEAM), WARP));
+            lw_min(lw_max(lw_ceil_div(sizes.k, 2), LW_GPU_BAND_TEAM), WARP));
     int64_t bytes = sizes.n * sizes.k * lw_itemsize(problem->dtype);
-    return lw_power_of_two_above(lw_min(bytes / LW_GPU_BAND_BYTES_PER_THREAD, WARP));
+    return lw_power_of_two_above(lw_min(bytes / LW_GPU_BAND_BYTES_PER_THREAD, LW_GPU_BAND_TEAM));
 }
 
 static lw_gpu_step choose_step(const lw_problem *problem) {
@@ -101,14 +101,14 @@ static bool is_staged(const lw_design *design, int slot) {
 static int find_outside_room(const lw_problem *problem) {
     if (!lw_primitives[problem->primitive].vectors_over_a || problem->sizes.m != problem->sizes.n)
         return -1;
+    if ((problem->options & LW_OPTION_SUBSET) && problem->sizes.k) return LW_ROOM_IN_WORKSPACE;
     int64_t size = lw_itemsize(problem->dtype), n = problem->sizes.n;
     for (int i = 0; i < problem->view_count; i++) {
         const lw_view *view = &problem->views[i];
         bool holds_vectors = view->slot == LW_SLOT_U || view->slot == LW_SLOT_V;
         bool has_short_steps = (llabs(view->row_stride) + llabs(view->col_stride)) * n <= INT32_MAX;
-        if (view->is_result && holds_vectors && !lw_takes_subset(problem, view) &&
-            !lw_is_converted(problem, view) && !((view->row_stride | view->col_stride) % size) &&
-            has_short_steps)
+        if (view->is_result && holds_vectors && !lw_is_converted(problem, view) &&
+            !((view->row_stride | view->col_stride) % size) && has_short_steps)
             return i;
     }
     return -1;

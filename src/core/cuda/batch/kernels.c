@@ -102,18 +102,33 @@ static bool has_nothing_to_do(const lw_problem *problem) {
     return problem->count == 0 || (problem->flags & LW_PLAN_ONLY);
 }
 
+/* `batch` is the start of the kernel's arguments. */
+static int launch(const lw_cuda_call *call, const lw_design *design, lw_launch shape,
+                  size_t workspace_bytes, lw_batch_arguments *batch) {
+    lw_program program = program_for(design);
+    lw_cuda_workspace workspace;
+    int status = lw_cuda_acquire_workspace(call, workspace_bytes, &workspace);
+    if (status) return status;
+    batch->workspace = workspace.memory;
+    status = lw_cuda_launch(call, &program, shape, batch);
+    lw_cuda_release_workspace(call, &workspace);
+    return status;
+}
+
 static int run_on_chip(const lw_cuda_call *call, const lw_problem *problem,
                        const lw_design *design) {
-    lw_cuda_record_plan(call, LW_KERNEL, 0);
-    if (has_nothing_to_do(problem)) return 0;
     lw_batch_arguments batch;
-    int64_t enough = call->device->multiprocessors * LW_GPU_BLOCKS_TO_FILL;
-    int64_t blocks = fill_arguments(problem, design, enough, &batch);
+    int64_t enough = call->device->multiprocessors * LW_GPU_BLOCKS_TO_FILL, n = problem->sizes.n;
+    int64_t blocks = problem->count ? fill_arguments(problem, design, enough, &batch) : 0;
+    size_t bytes = design->outside == LW_ROOM_IN_WORKSPACE
+                       ? lw_bytes(blocks, design->group * n * n * lw_itemsize(problem->dtype))
+                       : 0;
+    lw_cuda_record_plan(call, LW_KERNEL, bytes);
+    if (has_nothing_to_do(problem)) return 0;
     if (blocks > INT32_MAX)
         return lw_fail(LW_ERROR_SHAPE, call->name, "the batch is too large for one launch");
-    lw_program program = program_for(design);
-    return lw_cuda_launch(call, &program,
-                          (lw_launch){blocks, design->threads, design->layout.bytes}, &batch);
+    return launch(call, design, (lw_launch){blocks, design->threads, design->layout.bytes}, bytes,
+                  &batch);
 }
 
 /* As many blocks as the workspace has room for take the batch in turns. */
@@ -132,14 +147,8 @@ static int run_in_workspace(const lw_cuda_call *call, const lw_problem *problem,
     lw_design any_size = *design;
     any_size.layout = (lw_block_layout){0};
     any_size.threads = any_size.team = LW_GPU_GLOBAL_THREADS;
-    lw_program program = program_for(&any_size);
-    lw_cuda_workspace workspace;
-    int status = lw_cuda_acquire_workspace(call, bytes, &workspace);
-    if (status) return status;
-    arguments.workspace = workspace.memory;
-    status = lw_cuda_launch(call, &program, (lw_launch){blocks, design->threads, 0}, &arguments);
-    lw_cuda_release_workspace(call, &workspace);
-    return status;
+    return launch(call, &any_size, (lw_launch){blocks, design->threads, 0}, bytes,
+                  &arguments.batch);
 }
 
 int lw_cuda_run_kernels(const lw_cuda_call *call, const lw_problem *problem,

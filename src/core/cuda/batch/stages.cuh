@@ -118,7 +118,10 @@ class worker {
     /* Registers that held them from the start would be lost to every ordinary matrix. */
     template <int role = design.outside>
     __forceinline__ math::matrix room_for_vectors(window at) const {
-        if constexpr (role >= 0) return result_as_room<role>(batch, at, matrix);
+        if constexpr (role == LW_ROOM_IN_WORKSPACE)
+            return workspace_as_room(batch, matrix);
+        else if constexpr (role >= 0)
+            return result_as_room<role>(batch, at, matrix);
         slot_memory<design.vectors> staged = memory.of<design.vectors>(matrix);
         if (!team::in_registers || !design.vectors || !staged.matrix_step) return {};
         return {staged.data, staged.rows, staged.cols, staged.row_step, 1};

@@ -199,4 +199,10 @@ LW_DEVICE math::matrix result_as_room(const lw_batch_arguments &batch, window at
                              operand.row_stride / size, operand.col_stride / size);
 }
 
+LW_DEVICE math::matrix workspace_as_room(const lw_batch_arguments &batch, int matrix) {
+    constexpr int n = design.layout.n;
+    int64_t place = (int64_t)blockIdx.x * group_size + matrix;
+    return math::make_matrix((scalar *)batch.workspace + place * n * n, n, n, n, 1);
+}
+
 } // namespace lw

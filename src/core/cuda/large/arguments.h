@@ -268,8 +268,9 @@ typedef struct lw_pivoting {
 typedef struct lw_tridiagonal {
     lw_stack below, diagonal, above, b; /* the caller's */
     lw_stack bands, factors, x;         /* a row of `bands` has the entries of the matrix's row */
+    lw_stack probe;                     /* a column of the rows' sizes, and then its solution */
     lw_stack scales;                    /* room for one, and for one more for each column */
-    int32_t *peaks, *b_peaks, *x_peaks, *residual_peaks, *needs_elimination, *info;
+    int32_t *peaks, *b_peaks, *x_peaks, *residual_peaks, *probe_peaks, *needs_elimination, *info;
     bool pivots;
     uint32_t stretches; /* of LW_STRETCH_ROWS rows, each for one block */
 } lw_tridiagonal;

@@ -1,5 +1,6 @@
 /* Around cuSPARSE's parallel tridiagonal solver, which reports no failure and pivots only within
- * its partitions. Residuals tell which systems to solve again, by plain elimination. */
+ * its partitions. Residuals tell which systems to solve again, by plain elimination. A singular
+ * matrix can leave them small, if the right-hand side is in its range, so we add one of our own. */
 #include "stacks.cuh"
 
 constexpr int NOT_FINITE_PEAK = 2 * LW_PEAK_BIAS;
@@ -22,6 +23,11 @@ inline int64_t first_row(const lw_tridiagonal &t) {
     return (int64_t)(blockIdx.x % t.stretches) * LW_STRETCH_ROWS + threadIdx.x;
 }
 
+/* From -1 to 1, in steps of the golden ratio, so that no two neighbours are alike. */
+inline real irregular(int64_t row) {
+    return (int32_t)((uint32_t)(row + 1) * 0x9e3779b9u) * real(0x1p-31);
+}
+
 KERNEL(load_bands, lw_tridiagonal, t) {
     int64_t f = blockIdx.x / t.stretches;
     int peak = 0;
@@ -34,19 +40,22 @@ KERNEL(load_bands, lw_tridiagonal, t) {
         /* Only a dominant diagonal promises that elimination without pivoting meets no zero. */
         if (!t.pivots && modulus(in_row[1]) < modulus(in_row[0]) + modulus(in_row[2]))
             t.needs_elimination[f] = 1;
+        real size = 0;
         for (int band = 0; band < 3; band++) {
             bool is_sound = is_finite(in_row[band]);
             if (!is_sound) t.info[f] = LW_NONFINITE;
             put(t.bands, column_of(t.bands, f, band), row, is_sound ? in_row[band] : one());
             peak = max(peak, peak_of(in_row[band]));
+            size = fmax(size, is_sound ? math::largest_part(in_row[band]) : 1);
         }
+        put(t.probe, column_of(t.probe, f, 0), row, math::from_real(size * irregular(row)));
     }
     record_peak(t.peaks + f, peak);
 }
 
 KERNEL(measure_residuals, lw_tridiagonal, t) {
     int64_t column = blockIdx.x / t.stretches, f = column / t.x.cols, col = column % t.x.cols;
-    int of_b = 0, of_x = 0, of_residual = 0;
+    int of_b = 0, of_x = 0, of_residual = 0, of_probe = 0;
 #pragma unroll
     for (int turn = 0; turn < LW_STRETCH_ROWS; turn += LW_HELPER_THREADS) {
         int64_t row = first_row(t) + turn;
@@ -57,7 +66,9 @@ KERNEL(measure_residuals, lw_tridiagonal, t) {
         for (int band = 0; band < 3; band++)
             residual = residual - entry(t.bands, f, row, band) * entry(t.x, f, row + band - 1, col);
         of_residual = max(of_residual, peak_of(residual));
+        if (col == 0) of_probe = max(of_probe, peak_of(entry(t.probe, f, row)));
     }
+    if (col == 0) record_peak(t.probe_peaks + f, of_probe);
     record_peak(t.b_peaks + column, of_b);
     record_peak(t.x_peaks + column, of_x);
     record_peak(t.residual_peaks + column, of_residual);
@@ -100,7 +111,7 @@ inline int eliminate(const lw_tridiagonal &t, int64_t f) {
 /* A block for each matrix. With no right-hand side, only elimination can find its info. */
 KERNEL(review_columns, lw_tridiagonal, t) {
     int64_t f = blockIdx.x;
-    bool has_doubt = t.x.cols == 0;
+    bool has_doubt = t.x.cols == 0 || t.probe_peaks[f] - LW_PEAK_BIAS > 2 * DIGITS / 3;
     for (int64_t col = threadIdx.x; col < t.x.cols; col += LW_HELPER_THREADS)
         has_doubt |= !is_trusted(t, f, col);
     if (!__syncthreads_or(has_doubt) || t.info[f]) return;

@@ -43,16 +43,19 @@ void lw_queue_gtsv(lw_chunk *chunk) {
     t.peaks = lw_take_zeros(chunk, 1);
     t.needs_elimination = lw_take_zeros(chunk, 1);
     t.info = lw_chunk_info(chunk);
-    lw_launch_helper(chunk, &band_loader, chunk->dtype, chunk->count * t.stretches, &t);
     while (lw_next_panel(chunk)) {
         int64_t cols = chunk->panel.cols;
         t.b = lw_input_panel(chunk, LW_SLOT_B);
-        t.x = lw_load(chunk, (lw_move){.from = t.b});
+        lw_stack both = lw_take_stack(chunk, chunk->dtype, n, cols + 1);
+        t.x = lw_block(both, 0, 0, n, cols), t.probe = lw_block(both, 0, cols, n, 1);
+        lw_move_numbers(chunk, (lw_move){t.b, .to = t.x});
+        lw_launch_helper(chunk, &band_loader, chunk->dtype, chunk->count * t.stretches, &t);
         t.scales = lw_take_stack(chunk, lw_real_dtype(chunk->dtype), cols + 1, 1);
         t.b_peaks = lw_take_zeros(chunk, cols);
         t.x_peaks = lw_take_zeros(chunk, cols);
         t.residual_peaks = lw_take_zeros(chunk, cols);
-        solve(chunk, t.bands, t.x);
+        t.probe_peaks = lw_take_zeros(chunk, 1);
+        solve(chunk, t.bands, both);
         lw_launch_helper(chunk, &residual_measurer, chunk->dtype, chunk->count * cols * t.stretches,
                          &t);
         lw_launch_helper(chunk, &column_reviewer, chunk->dtype, chunk->count, &t);
