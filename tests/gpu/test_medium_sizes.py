@@ -115,7 +115,9 @@ def test_crews_take_a_long_batch_in_turns(name):
     "case",
     [
         *cases("syevd gesdd", (40, 40, 9), (250, 250, 2), is_varied=False),
-        *cases("potrf gesv inv sygvd gelsd", (130, 130, 3), is_varied=False),
+        *cases("potrf gesv inv gelsd", (130, 130, 3), is_varied=False),
+        # Where double precision is slow, fewer than these leave their Cholesky to cuSOLVER.
+        *cases("sygvd", (130, 130, 16), is_varied=False),
     ],
 )
 def test_replay_in_a_graph(case, cupy):
