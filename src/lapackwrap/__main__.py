@@ -3,9 +3,12 @@
 import argparse
 import atexit
 import os
+import pkgutil
 import runpy
 import shlex
 import sys
+import types
+from pathlib import Path
 
 import lapackwrap
 from lapackwrap import _info, _paths
@@ -25,12 +28,20 @@ def _run(program: list[str], is_module: bool, wants_report: bool) -> None:
     if wants_report:
         atexit.register(lambda: print(acceleration.report(), file=sys.stderr))
     sys.argv[:] = program
+    # The public functions of runpy take __main__ away again, which threads and exit handlers need.
+    run_as_main = runpy._run_module_as_main  # type: ignore[attr-defined]
+    main = sys.modules["__main__"] = types.ModuleType("__main__")
+    path = os.path.abspath(program[0])
     if is_module:
-        runpy.run_module(program[0], run_name="__main__", alter_sys=True)
-        return
-    if not sys.flags.safe_path:
-        sys.path[0] = os.path.dirname(os.path.realpath(program[0]))
-    runpy.run_path(program[0], run_name="__main__")
+        run_as_main(program[0])
+    elif pkgutil.get_importer(path):  # a folder or a zip file
+        sys.path[: not sys.flags.safe_path] = [path]
+        run_as_main("__main__", alter_argv=False)
+    else:
+        if not sys.flags.safe_path:
+            sys.path[0] = os.path.dirname(os.path.realpath(path))
+        main.__file__ = path
+        exec(compile(Path(path).read_bytes(), path, "exec"), vars(main))
 
 
 def _main() -> None:

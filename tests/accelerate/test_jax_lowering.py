@@ -145,3 +145,10 @@ def test_a_gpu_on_which_our_kernels_cannot_run_is_left(device):
         lowered = jax.jit(la.qr).trace(a).lower(lowering_platforms=("cuda",))
     assert "@lapackwrap" not in lowered.as_text()
     assert [row.reason for row in acceleration.report()] == ["our kernels do not load"]
+
+
+def test_a_product_in_a_wider_type_is_left():
+    a = jnp.ones((512, 3, 3), "float32")
+    with lapackwrap.accelerate("jax", force=True):
+        product = jnp.matmul(a, a, preferred_element_type="float64")
+    assert product.dtype == "float64" and (product == 3).all()

@@ -197,6 +197,27 @@ def test_run(tmp_path, program):
     assert done.stderr.splitlines()[1].split() == ["numpy.linalg.det", "1x1", "1", "0"]
 
 
+@pytest.mark.parametrize("program", [["app/__main__.py"], ["app"], ["-m", "app"]], ids=" ".join)
+def test_run_shows_a_program_what_python_would(tmp_path, program):
+    (tmp_path / "app").mkdir()
+    (tmp_path / "app" / "__main__.py").write_text(
+        textwrap.dedent("""
+            import atexit, pickle, sys
+            class Checkpoint: pass
+            atexit.register(lambda: print(pickle.dumps(Checkpoint())))
+            print(__file__, __spec__ and __spec__.name, sys.path[0], sys.argv)
+        """)
+    )
+    plain = subprocess.check_output([sys.executable, *program], cwd=tmp_path, text=True)
+    done = run(tmp_path, *program)
+    assert (done.stdout, done.stderr) == (plain, "")
+
+
+def test_run_names_a_missing_module_in_one_line(tmp_path):
+    done = run(tmp_path, "-m", "absent")
+    assert done.returncode == 1 and done.stderr == f"{sys.executable}: No module named absent\n"
+
+
 @pytest.mark.parametrize(("arguments", "message"), [([], "name a script"), (["a.py"], "no such")])
 def test_run_needs_a_program(tmp_path, arguments, message):
     done = run(tmp_path, *arguments)

@@ -130,6 +130,19 @@ def test_a_pivot_that_is_only_rounding_error_fails(route, dtype, n, width, rng):
 
 @every_route
 @every_dtype
+@pytest.mark.parametrize(("n", "width"), [(16, 1), (200, 1), (40, 2), (40, 5)])
+@pytest.mark.sampled
+def test_a_dependence_that_would_grow_into_an_ordinary_pivot(route, dtype, n, width, rng):
+    """Each step down the band would magnify what rounding left of the dependent row."""
+    a = np.tile(np.eye(n, k=-1) + 4 * np.eye(n) + np.eye(n, k=1), (COUNT, 1, 1)).astype(dtype)
+    left, right = rng.integers(1, 100, (2, COUNT, 2, 1))
+    a[:, :2] = 0
+    a[:, :2, :2] = left * right.mT * (1 + 2j if is_complex(dtype) else 1) / 2**10
+    assert solve(route, a, ones(a), width, width)[1].all()
+
+
+@every_route
+@every_dtype
 @pytest.mark.parametrize(("n", "width"), [(3, 1), (40, 1), (13, 2), (40, 5)])
 @pytest.mark.sampled
 def test_regular_bands_never_fail_in_any_units(route, dtype, n, width, rng):

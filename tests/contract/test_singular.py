@@ -83,6 +83,35 @@ def test_singular_matrices_fail_as_often_as_in_numpy(route, dtype, kind, n, rng)
     assert np.count_nonzero(route(linalg.slogdet, a)[1] == -np.inf) >= least
 
 
+def banded_with_dependent_rows(rng, dtype, n, count, diagonal):
+    """The first rows depend on each other. Each later step magnifies what rounding left of one."""
+    a = np.eye(n, k=-1) + diagonal * np.eye(n) + np.eye(n, k=1) + 0 * integers(rng, dtype, 1, 1)
+    left, right = (integers(rng, dtype, *s) + 10 for s in ((count, count - 1), (count - 1, count)))
+    a[:, :count] = 0
+    a[:, :count, :count] = left @ right / 8**count
+    return a.astype(dtype)
+
+
+@pytest.mark.parametrize(("n", "diagonal"), [(7, 40), (13, 9), (40, 4), (130, 4)])
+@pytest.mark.parametrize("count", [2, 3])
+def test_a_dependence_that_grows_into_an_ordinary_pivot(route, dtype, count, n, diagonal, rng):
+    a = banded_with_dependent_rows(rng, dtype, n, count, diagonal)
+    least = max(numpy_raises(np.linalg.inv, a), 0.8 * COUNT)
+    assert failures(route, lapack.inv, a) >= least
+    for b in (np.ones((COUNT, n, 1), dtype), a[..., :5]):
+        assert failures(route, lapack.gesv, a, b) >= least
+    assert np.count_nonzero(route(linalg.det, a) == 0) >= least
+
+
+@pytest.mark.parametrize("n", [8, 13, 40, 130])
+def test_a_huge_inverse_is_no_dependence(route, dtype, n):
+    """Substitution is exact in these, whose condition number is as large as the type allows."""
+    step = 2.0 ** max(100 // n, 1) if n < 100 else 1.5
+    a = np.tile(np.eye(n) - step * np.eye(n, k=1), (3, 1, 1)).astype(dtype)
+    x, info = route(lapack.gesv, a, a.sum(axis=2, keepdims=True))
+    assert not info.any() and (x == 1).all()
+
+
 @pytest.mark.parametrize("n", [2, 3, 8, 40])
 @pytest.mark.parametrize("kind", ["multiple rows", "equal columns", "outer"])
 def test_getrf_leaves_a_zero_for_a_lost_pivot(route, dtype, kind, n, rng):
@@ -107,6 +136,7 @@ def test_singular_matrices_of_digits(route, dtype):
 def test_a_singular_block_of_a_tridiagonal_matrix(route, dtype, n, is_shared, rng):
     """Factors of two digits leave a multiplier that is rounded, and a product that is too."""
     blocks = rng.integers(1, 100, (COUNT, 2, 1)) * rng.integers(1, 100, (COUNT, 1, 2))
+    blocks[::2, 1] *= -1
     k, (below, above), on = (n - 1) // 2, np.zeros((2, COUNT, n - 1)), np.ones((COUNT, n))
     below[:, k], on[:, k : k + 2], above[:, k] = blocks[:, 1, 0], diagonal(blocks), blocks[:, 0, 1]
     diagonals = [x.astype(dtype)[:, None] for x in (below, on, above)]

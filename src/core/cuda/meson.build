@@ -68,6 +68,7 @@ team_sources = files(
   '../kernels/functions/triangular_functions.h',
   '../kernels/common/balance.h',
   '../kernels/common/determinant.h',
+  '../kernels/common/hidden.h',
   '../kernels/common/householder.h',
   '../kernels/common/jacobi.h',
   '../kernels/common/loops.h',

@@ -85,7 +85,7 @@ LW_INLINE void eliminate_band_column(matrix window, integer *distance) {
     EACH (i, 1, window.rows) {
         scalar multiplier = AT(window, i, 0) = divide(AT(window, i, 0), pivot);
         INNER (j, 1, window.cols)
-            AT(window, i, j) = mul_sub(multiplier, AT(window, 0, j), AT(window, i, j));
+            AT(window, i, j) = cancel(multiplier, AT(window, 0, j), AT(window, i, j));
     }
     team_sync();
 }

@@ -50,6 +50,7 @@
 #include "common/product.h"
 #include "common/triangular.h"
 #include "common/singular.h"
+#include "common/hidden.h"
 #include "common/balance.h"
 #include "common/determinant.h"
 #include "cholesky.h"

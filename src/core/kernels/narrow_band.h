@@ -37,7 +37,7 @@ LW_INLINE void eliminate_narrow_band(matrix a, int width, integer *distances) {
             scalar multiplier = divide(window[i + 1][0], pivot);
             if (k + i + 1 < a.rows) AT(a, k + i + 1, k) = multiplier;
             TILE (j, cols - 1)
-                window[i][j] = mul_sub(multiplier, top[j + 1], window[i + 1][j + 1]);
+                window[i][j] = cancel(multiplier, top[j + 1], window[i + 1][j + 1]);
             window[i][cols - 1] = zero();
         }
     }

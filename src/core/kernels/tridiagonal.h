@@ -1,6 +1,13 @@
 /* Tridiagonal elimination with partial pivoting. The multipliers replace the subdiagonal V, a row
  * exchange fills a second superdiagonal in WORK, and PIV notes where one was made. */
 
+/* c - a b. What remains of a cancellation to the last digits is rounding error, which later steps
+ * down a band could magnify. */
+LW_INLINE scalar cancel(scalar a, scalar b, scalar c) {
+    scalar rest = mul_sub(a, b, c);
+    return pick(size_of(rest) < 2 * epsilon() * size_of(c), zero(), rest);
+}
+
 LW_INLINE void eliminate_tridiagonal(const slots *s) {
     extent n = s->a.rows;
     FOR (i, 0, n - 1) {
@@ -17,9 +24,7 @@ LW_INLINE void eliminate_tridiagonal(const slots *s) {
         AT(s->a, i, 0) = upper[0];
         AT(s->u, i, 0) = upper[1];
         s->work[i] = upper[2];
-        /* What remains of a cancellation to the last digits is rounding error. */
-        scalar next = mul_sub(multiplier, upper[1], lower[1]);
-        AT(s->a, i + 1, 0) = pick(size_of(next) < 2 * epsilon() * size_of(lower[1]), zero(), next);
+        AT(s->a, i + 1, 0) = cancel(multiplier, upper[1], lower[1]);
         AT(s->u, i + 1, 0) = mul_sub(multiplier, upper[2], lower[2]);
     }
 }

@@ -3,7 +3,7 @@
 from typing import Unpack
 
 from lapackwrap._arrays.axes import Core
-from lapackwrap._arrays.generic import dtype_name_of, namespace_of, with_arithmetic
+from lapackwrap._arrays.generic import dtype_name_of, is_traced, namespace_of, with_arithmetic
 from lapackwrap._bridge.driver import Routine
 from lapackwrap._errors import LinAlgError
 from lapackwrap._flags import HERMITIAN, LEFT, ROTATION
@@ -145,6 +145,8 @@ def fractional_matrix_power(
     >>> fractional_matrix_power([[4, 0], [0, 16]], -0.5, hermitian=True).diagonal()
     array([0.5 , 0.25])
     """
+    if is_traced(t):
+        raise TypeError("fractional_matrix_power: t must be a plain number, with no derivative")
     return _POWER(A, hermitian, options, real_number("fractional_matrix_power", "t", t))
 
 

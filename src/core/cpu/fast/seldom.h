@@ -12,6 +12,7 @@ struct extremes;
 #define SELDOM_STEPS(X)                                                                            \
     X(struct extremes, widen_extremes, struct extremes, struct matrix, int)                        \
     X(integer, find_lost_pivot, lw_factors, struct matrix, void *)                                 \
+    X(mask, has_hidden_dependence, struct matrix, void *)                                          \
     X(integer, find_lost_block, struct matrix, const integer *, void *, bool)                      \
     X(mask, balance_rows, struct matrix, mask, real *, real *)                                     \
     X(integer, orthogonalize_columns, struct matrix, struct matrix, mask, real *)
@@ -28,6 +29,7 @@ SELDOM_STEPS(DECLARE_ON_COPY)
 typedef struct seldom_steps {
     __typeof__(widen_extremes) *widen_extremes;
     __typeof__(find_lost_pivot) *find_lost_pivot;
+    __typeof__(has_hidden_dependence) *has_hidden_dependence;
     __typeof__(find_lost_block) *find_lost_block;
     __typeof__(balance_rows) *balance_rows;
     __typeof__(orthogonalize_columns) *orthogonalize_columns;
@@ -58,6 +60,11 @@ LW_INLINE extremes widen_extremes_on_copy(extremes found, matrix a, int which) {
 LW_INLINE integer find_lost_pivot_on_copy(lw_factors kind, matrix factors, void *work) {
     scalar room[MOST * MOST], own_work[2 * MOST];
     return (void)work, LW_BUILT(seldom).find_lost_pivot(kind, copy_of(factors, room), own_work);
+}
+
+LW_INLINE mask has_hidden_dependence_on_copy(matrix factors, void *work) {
+    scalar room[MOST * MOST], own_work[2 * MOST];
+    return (void)work, LW_BUILT(seldom).has_hidden_dependence(copy_of(factors, room), own_work);
 }
 
 LW_INLINE integer find_lost_block_on_copy(matrix a, const integer *piv, void *work,

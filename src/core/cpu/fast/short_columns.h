@@ -53,7 +53,8 @@ LW_INLINE void swap_earlier_multipliers(const slots *s, extent k) {
 LW_FUNCTION integer find_singular_step(const slots *s, screening screened) {
     FOR (k, 1, s->a.rows)
         swap_earlier_multipliers(s, k);
-    integer info = find_singular_pivot(LW_LU_FACTORS, s->a, s->work, screened);
+    integer info =
+        review_growth(s->a, s->work, find_singular_pivot(LW_LU_FACTORS, s->a, s->work, screened));
     FOR_DOWN (k, 1, s->a.rows)
         swap_earlier_multipliers(s, k);
     return info;
@@ -69,7 +70,8 @@ LW_FUNCTION integer short_gesv_factor(const slots *s) {
         if (k > 0) replay_steps(s, &numbers, k, column(a, 0, k));
         lu_step(column(a, k, k), s->piv + k, true, 0, 1);
     }
-    bool is_plain = !any(has_small_pivot(LW_LU_FACTORS, a, screened));
+    bool is_plain =
+        !any(has_small_pivot(LW_LU_FACTORS, a, screened) | may_hide_dependence(a, s->work));
     return info_after(screened, is_plain ? splat_integer(0) : find_singular_step(s, screened));
 }
 

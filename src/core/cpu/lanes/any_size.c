@@ -29,7 +29,8 @@ LW_INLINE matrix as_matrix(lw_strided a) {
 }
 
 static int find_lone_lost_pivot(lw_factors kind, lw_strided factors, void *work) {
-    return (int)find_lost_pivot(kind, as_matrix(factors), work);
+    integer lost = find_lost_pivot(kind, as_matrix(factors), work);
+    return (int)(kind == LW_LU_FACTORS ? review_growth(as_matrix(factors), work, lost) : lost);
 }
 
 static int clear_lone_lost_block(lw_strided factors, int options, void *piv, void *work) {
@@ -117,8 +118,8 @@ LONE(DEFINE_LONE_CHOLESKY, DEFINE_LONE)
 #define LIST_BOTH(ID, name) [LW_##ID] = {factor_##name, apply_##name},
 
 #if LW_HAS_FIXED_SIZES
-const seldom_steps LW_BUILT(seldom) = {widen_extremes, find_lost_pivot, find_lost_block, balance_rows,
-                                       orthogonalize_columns};
+const seldom_steps LW_BUILT(seldom) = {widen_extremes, find_lost_pivot, has_hidden_dependence,
+                                       find_lost_block, balance_rows, orthogonalize_columns};
 #endif
 
 extern lw_ported_kernel *const LW_BUILT(fixed)[LW_PRIMITIVE_COUNT][LW_MAX_FIXED_SIZE + 1];

@@ -1,5 +1,8 @@
 #include "judgement.h"
 
+#include <math.h>
+
+#include "blocks/blas.h"
 #include "cpu/lanes/group.h"
 
 static lw_strided as_strided(ob_block a) {
@@ -14,6 +17,27 @@ void ob_take_review(ob_work *work, lw_arena *arena) {
 int ob_find_lost_pivot(const ob_work *work, lw_factors kind, ob_block factors) {
     return lw_kernels_for(work->dtype, true)
         ->find_lost_pivot(kind, as_strided(factors), work->review_space);
+}
+
+static double size_at(ob_block a, int64_t i, int64_t j) {
+    lw_scalar x = ob_get(a, i, j);
+    return fabs(x.re) + fabs(x.im);
+}
+
+bool ob_may_hide_dependence(const ob_work *work, ob_block lu, int64_t above) {
+    int64_t size = lw_itemsize(work->dtype);
+    ob_block x = {work->review_space, work->n, 1, size, work->n * size, work->dtype, false};
+    for (int64_t i = 0; i < work->n; i++)
+        ob_set(x, i, 0, (lw_scalar){LW_IRREGULAR(i), 0});
+    if (above < 0)
+        ob_solve((ob_triangle){lu, .is_upper = true}, x);
+    else
+        OB_CALL(work->dtype, OB_TBSV, "U", "N", "N", OB_INT(work->n), OB_INT(above),
+                OB_MATRIX(work->a), x.data, OB_INT(1));
+    double huge = ldexp(1, LW_HUGE_GROWTH_BITS(ob_is_single(work->dtype)));
+    for (int64_t i = 0; i < work->n; i++)
+        if (size_at(x, i, 0) * size_at(lu, i, i) > huge) return true;
+    return false;
 }
 
 int ob_clear_lost_block(const ob_work *work) {

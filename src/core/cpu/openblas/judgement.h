@@ -8,8 +8,12 @@
 void ob_take_review(ob_work *work, lw_arena *arena);
 int ob_find_lost_pivot(const ob_work *work, lw_factors kind, ob_block factors);
 
-/* The same for sytrf's factors in A, where it leaves a zero if that does no harm. E has room for a
- * number in each row. */
+/* The probe of kernels/common/hidden.h, solved by BLAS, for the factors in A. `lu` is their square
+ * view. U has `above` more diagonals if it is a band, and otherwise that is negative. */
+bool ob_may_hide_dependence(const ob_work *work, ob_block lu, int64_t above);
+
+/* Finds a lost pivot in sytrf's factors in A, where it leaves a zero if that does no harm. E has
+ * room for a number in each row. */
 int ob_clear_lost_block(const ob_work *work);
 
 /* Balances the rows of A, with their factors in E, which has room for 2 n. Returns whether it

@@ -23,11 +23,6 @@ inline int64_t first_row(const lw_tridiagonal &t) {
     return (int64_t)(blockIdx.x % t.stretches) * LW_STRETCH_ROWS + threadIdx.x;
 }
 
-/* From -1 to 1, in steps of the golden ratio, so that no two neighbours are alike. */
-inline real irregular(int64_t row) {
-    return (int32_t)((uint32_t)(row + 1) * 0x9e3779b9u) * real(0x1p-31);
-}
-
 KERNEL(load_bands, lw_tridiagonal, t) {
     int64_t f = blockIdx.x / t.stretches;
     int peak = 0;
@@ -48,7 +43,7 @@ KERNEL(load_bands, lw_tridiagonal, t) {
             peak = max(peak, peak_of(in_row[band]));
             size = fmax(size, is_sound ? math::largest_part(in_row[band]) : 1);
         }
-        put(t.probe, column_of(t.probe, f, 0), row, math::from_real(size * irregular(row)));
+        put(t.probe, column_of(t.probe, f, 0), row, math::from_real(size * LW_IRREGULAR(row)));
     }
     record_peak(t.peaks + f, peak);
 }
@@ -111,7 +106,8 @@ inline int eliminate(const lw_tridiagonal &t, int64_t f) {
 /* A block for each matrix. With no right-hand side, only elimination can find its info. */
 KERNEL(review_columns, lw_tridiagonal, t) {
     int64_t f = blockIdx.x;
-    bool has_doubt = t.x.cols == 0 || t.probe_peaks[f] - LW_PEAK_BIAS > 2 * DIGITS / 3;
+    bool has_doubt =
+        t.x.cols == 0 || t.probe_peaks[f] - LW_PEAK_BIAS > LW_HUGE_GROWTH_BITS(!IS_DOUBLE);
     for (int64_t col = threadIdx.x; col < t.x.cols; col += LW_HELPER_THREADS)
         has_doubt |= !is_trusted(t, f, col);
     if (!__syncthreads_or(has_doubt) || t.info[f]) return;

@@ -59,6 +59,14 @@ enum { LW_INFO_SUSPECT = -3 };
 /* Ordinary matrices have no pivot that is this small beside what it was computed from. */
 #define LW_SUSPECT_RATIO(is_single) ((is_single) ? 0x1p-14 : 0x1p-30)
 
+/* Nor do they magnify a right-hand side by this power of two. */
+#define LW_HUGE_GROWTH_BITS(is_single) ((is_single) ? 16 : 35)
+
+/* Entry i of a vector that favours no direction. Its sizes go from 1 to 2 in steps of the golden
+ * ratio, so that neighbours never cancel, and its signs follow the root of 2. */
+#define LW_IRREGULAR(i)                                                                            \
+    (((unsigned)(i) * 0x6a09e667u >> 31 ? -1 : 1) * (1 + ((unsigned)(i) * 0x9e3779b9u) * 0x1p-32f))
+
 /* Rows are alike if the exponents of their largest entries differ by no more than this. */
 enum { LW_LIKE_ROWS = 3, LW_LIKE_BAND_ROWS = 8 };
 

@@ -63,11 +63,24 @@ LW_INLINE real reach_of_row(lw_factors kind, matrix factors, extent p, matrix y)
     return square_root(sum);
 }
 
+/* That of y^T E x, where each term of the factors' product adds its own rounding to E. */
+LW_INLINE real rounding_variance(lw_factors kind, matrix factors, matrix u, matrix x, matrix y) {
+    real variance = splat(0);
+    EACH (p, 0, u.rows) {
+        real reach = reach_of_row(kind, factors, p, y);
+        INNER (j, p, u.rows)
+            variance = add_square(times(mul(AT(u, p, j), AT(x, j, 0)), reach), variance);
+    }
+    variance = team_sum(variance);
+    team_sync();
+    return variance;
+}
+
 /* The position of a pivot that is no larger than its own rounding error, or 0. No pivot is zero,
  * and `work` holds two numbers for each.
  *
- * With U x = e_k and L^T y = e_k, an error E in the matrix changes pivot k by the fraction y^T E x,
- * and each term of L U adds its own rounding to E. */
+ * With U x = e_k and L^T y = e_k, an error E in the matrix changes pivot k by the fraction y^T E x.
+ */
 LW_FUNCTION integer find_lost_pivot(lw_factors kind, matrix factors, scalar *work) {
     extent n = least(factors.rows, factors.cols);
     matrix square = block(factors, 0, 0, n, n);
@@ -87,14 +100,7 @@ LW_FUNCTION integer find_lost_pivot(lw_factors kind, matrix factors, scalar *wor
     else if (kind != LW_CHOLESKY_FACTOR)
         solve_upper(transposed(square), y, true, false);
 
-    real variance = splat(0);
-    EACH (p, 0, n) {
-        real reach = reach_of_row(kind, factors, p, y);
-        INNER (j, p, n)
-            variance = add_square(times(mul(AT(u, p, j), AT(x, j, 0)), reach), variance);
-    }
-    variance = team_sum(variance);
-    team_sync();
+    real variance = rounding_variance(kind, factors, u, x, y);
     return pick_integer(variance >= 1, position, splat_integer(0));
 }
 

@@ -93,11 +93,12 @@ def _product(a: Array, b: Array, dimension_numbers: Any, **_: Any) -> list[Array
 def _is_batch_of_products(a: Any, b: Any, dimension_numbers: Any, **parameters: Any) -> bool:
     contracted, batch = dimension_numbers
     leading = tuple(range(a.ndim - 2))
+    wanted = parameters["preferred_element_type"]
     has_matrices = a.ndim == b.ndim >= 2 and len(contracted[0]) == 1
     return (
         has_matrices
         and tuple(batch[0]) == tuple(batch[1]) == leading
-        and parameters["preferred_element_type"] in (None, a.dtype)
+        and (wanted is None or wanted == a.dtype)  # float64 itself equals None
         and parameters["out_sharding"] is None
         and isinstance(parameters["precision"], tuple | None)  # and so names no algorithm
     )

@@ -89,6 +89,9 @@ static int factor_gbsv(ob_work *work) {
     double largest = ob_find_span(ob_corner(work->e, work->k, 1)).largest;
     int info = eliminate(work);
     double suspect = LW_SUSPECT_RATIO(ob_is_single(work->dtype)) * sqrt((double)work->k);
+    /* Only the kernel's elimination clears what rounding leaves of a dependent row. */
+    if (info == 0 && ob_may_hide_dependence(work, general_band(work), below(work) + above(work)))
+        return OB_NEEDS_KERNEL;
     if (info == 0 && work->smallest_pivot > suspect * largest) return 0;
 
     load_general_band(work);
@@ -134,5 +137,6 @@ static int solve_pbsv(ob_work *work, ob_block b) {
                    OB_INT(work->k - 1), OB_INT(b.cols), OB_MATRIX(work->a), OB_MATRIX(b));
 }
 
-const ob_adapter ob_gbsv = {carve_gbsv, factor_gbsv, solve_gbsv, .parallel_share = 0};
+const ob_adapter ob_gbsv = {carve_gbsv, factor_gbsv, solve_gbsv, .parallel_share = 0,
+                            .may_need_kernel = true};
 const ob_adapter ob_pbsv = {carve_pbsv, factor_pbsv, solve_pbsv, .parallel_share = 0};

@@ -18,20 +18,20 @@ typedef int32_t ob_int;
 #define OB_ROUTINES(X)                                                                             \
     X(GEMV, "gemv", "gemv")        X(GER, "ger", "geru")          X(GEMM, "gemm", "gemm")          \
     X(SYRK, "syrk", "syrk")        X(HERK, "syrk", "herk")        X(TRSV, "trsv", "trsv")          \
-    X(TRSM, "trsm", "trsm")        X(LACN2, "lacn2", "lacn2")     X(GETRF, "getrf", "getrf")       \
-    X(GETRF2, "getrf2", "getrf2")  X(POTRF, "potrf", "potrf")     X(GTSV, "gtsv", "gtsv")          \
-    X(GTTRF, "gttrf", "gttrf")     X(GTTRS, "gttrs", "gttrs")     X(GBTRF, "gbtrf", "gbtrf")       \
-    X(GBTRS, "gbtrs", "gbtrs")     X(PBTRF, "pbtrf", "pbtrf")     X(PBTRS, "pbtrs", "pbtrs")       \
-    X(GEQR2, "geqr2", "geqr2")     X(ORM2R, "orm2r", "unm2r")     X(GEQP3, "geqp3", "geqp3")       \
-    X(GELSD, "gelsd", "gelsd")     X(SYGST, "sygst", "hegst")     X(SYTRD, "sytrd", "hetrd")       \
-    X(STEDC, "stedc", NULL)        X(STEQR, "steqr", NULL)        X(STERF, "sterf", NULL)          \
-    X(STEBZ, "stebz", NULL)        X(STEIN, "stein", NULL)        X(GEHRD, "gehrd", "gehrd")       \
-    X(GESDD, "gesdd", "gesdd")     X(GESVD, "gesvd", "gesvd")     X(GEEV, "geev", "geev")          \
-    X(GEES, "gees", "gees")        X(TRSEN, "trsen", "trsen")     X(GEBAL, "gebal", "gebal")       \
-    X(GEBAK, "gebak", "gebak")     X(TREVC3, "trevc3", "trevc3")  X(PSTRF, "pstrf", "pstrf")       \
-    X(SYTRF, "sytrf", "sytrf")     X(HETRF, "sytrf", "hetrf")     X(SYTRS, "sytrs", "sytrs")       \
-    X(HETRS, "sytrs", "hetrs")     X(SYTRS2, "sytrs2", "sytrs2")  X(HETRS2, "sytrs2", "hetrs2")    \
-    X(GESVJ, "gesvj", "gesvj")     X(GEJSV, "gejsv", "gejsv")
+    X(TRSM, "trsm", "trsm")        X(TBSV, "tbsv", "tbsv")        X(LACN2, "lacn2", "lacn2")       \
+    X(GETRF, "getrf", "getrf")     X(GETRF2, "getrf2", "getrf2")  X(POTRF, "potrf", "potrf")       \
+    X(GTSV, "gtsv", "gtsv")        X(GTTRF, "gttrf", "gttrf")     X(GTTRS, "gttrs", "gttrs")       \
+    X(GBTRF, "gbtrf", "gbtrf")     X(GBTRS, "gbtrs", "gbtrs")     X(PBTRF, "pbtrf", "pbtrf")       \
+    X(PBTRS, "pbtrs", "pbtrs")     X(GEQR2, "geqr2", "geqr2")     X(ORM2R, "orm2r", "unm2r")       \
+    X(GEQP3, "geqp3", "geqp3")     X(GELSD, "gelsd", "gelsd")     X(SYGST, "sygst", "hegst")       \
+    X(SYTRD, "sytrd", "hetrd")     X(STEDC, "stedc", NULL)        X(STEQR, "steqr", NULL)          \
+    X(STERF, "sterf", NULL)        X(STEBZ, "stebz", NULL)        X(STEIN, "stein", NULL)          \
+    X(GEHRD, "gehrd", "gehrd")     X(GESDD, "gesdd", "gesdd")     X(GESVD, "gesvd", "gesvd")       \
+    X(GEEV, "geev", "geev")        X(GEES, "gees", "gees")        X(TRSEN, "trsen", "trsen")       \
+    X(GEBAL, "gebal", "gebal")     X(GEBAK, "gebak", "gebak")     X(TREVC3, "trevc3", "trevc3")    \
+    X(PSTRF, "pstrf", "pstrf")     X(SYTRF, "sytrf", "sytrf")     X(HETRF, "sytrf", "hetrf")       \
+    X(SYTRS, "sytrs", "sytrs")     X(HETRS, "sytrs", "hetrs")     X(SYTRS2, "sytrs2", "sytrs2")    \
+    X(HETRS2, "sytrs2", "hetrs2")  X(GESVJ, "gesvj", "gesvj")     X(GEJSV, "gejsv", "gejsv")
 /* clang-format on */
 
 #define OB_ID(id, real, complex) OB_##id,

@@ -42,7 +42,9 @@ def tangents_of(
     if is_empty or all(tangent is None for tangent in tangents):
         return nothing
     if call.routine not in DERIVATIVES:
-        raise NotImplementedError(f"lapackwrap has no derivative of {call.routine}")
+        is_on_cut = call.routine.startswith("complex_")
+        subject = "a real matrix's function at a negative eigenvalue" if is_on_cut else call.routine
+        raise NotImplementedError(f"lapackwrap has no derivative of {subject}")
     if any(result is None for result in needed):
         results = run(with_needs(call), *inputs)
         needed = [results[call.result_names.index(name)] for name in needs(call)]
