@@ -101,15 +101,18 @@ def test_a_dependence_that_grows_into_an_ordinary_pivot(route, dtype, count, n, 
     for b in (np.ones((COUNT, n, 1), dtype), a[..., :5]):
         assert failures(route, lapack.gesv, a, b) >= least
     assert np.count_nonzero(route(linalg.det, a) == 0) >= least
+    for design in (a, np.concatenate([a, a], axis=1)):
+        assert failures(route, lapack.gels, design, design[..., :1]) >= 0.8 * COUNT
 
 
 @pytest.mark.parametrize("n", [8, 13, 40, 130])
 def test_a_huge_inverse_is_no_dependence(route, dtype, n):
-    """Substitution is exact in these, whose condition number is as large as the type allows."""
+    """Substitution is exact in these, whose condition number is far past 1 / eps in single precision."""
     step = 2.0 ** max(100 // n, 1) if n < 100 else 1.5
     a = np.tile(np.eye(n) - step * np.eye(n, k=1), (3, 1, 1)).astype(dtype)
-    x, info = route(lapack.gesv, a, a.sum(axis=2, keepdims=True))
-    assert not info.any() and (x == 1).all()
+    for function in (lapack.gesv, lapack.gels):
+        x, info = route(function, a, a.sum(axis=2, keepdims=True))
+        assert not info.any() and (x == 1).all()
 
 
 @pytest.mark.parametrize("n", [2, 3, 8, 40])

@@ -73,7 +73,7 @@ LW_FUNCTION integer gels_factor(const slots *s) {
     screening screened = screen(s->a, WHOLE, REFLECTING_CEILING);
     householder_qr(s->a, s->tau, has_light_rows(s->a.rows, screened), s->piv);
     remember_shift(s, screened.shift);
-    return info_after(screened, find_singular_pivot(LW_QR_FACTORS, s->a, s->work, screened));
+    return info_after(screened, find_dependence(LW_QR_FACTORS, s->a, s->work, screened));
 }
 
 LW_FUNCTION void gels_apply(const slots *s) {

@@ -12,7 +12,7 @@ struct extremes;
 #define SELDOM_STEPS(X)                                                                            \
     X(struct extremes, widen_extremes, struct extremes, struct matrix, int)                        \
     X(integer, find_lost_pivot, lw_factors, struct matrix, void *)                                 \
-    X(mask, has_hidden_dependence, struct matrix, void *)                                          \
+    X(mask, has_hidden_dependence, lw_factors, struct matrix, void *)                              \
     X(integer, find_lost_block, struct matrix, const integer *, void *, bool)                      \
     X(mask, balance_rows, struct matrix, mask, real *, real *)                                     \
     X(integer, orthogonalize_columns, struct matrix, struct matrix, mask, real *)
@@ -62,9 +62,10 @@ LW_INLINE integer find_lost_pivot_on_copy(lw_factors kind, matrix factors, void 
     return (void)work, LW_BUILT(seldom).find_lost_pivot(kind, copy_of(factors, room), own_work);
 }
 
-LW_INLINE mask has_hidden_dependence_on_copy(matrix factors, void *work) {
+LW_INLINE mask has_hidden_dependence_on_copy(lw_factors kind, matrix factors, void *work) {
     scalar room[MOST * MOST], own_work[2 * MOST];
-    return (void)work, LW_BUILT(seldom).has_hidden_dependence(copy_of(factors, room), own_work);
+    return (void)work,
+           LW_BUILT(seldom).has_hidden_dependence(kind, copy_of(factors, room), own_work);
 }
 
 LW_INLINE integer find_lost_block_on_copy(matrix a, const integer *piv, void *work,

@@ -53,8 +53,7 @@ LW_INLINE void swap_earlier_multipliers(const slots *s, extent k) {
 LW_FUNCTION integer find_singular_step(const slots *s, screening screened) {
     FOR (k, 1, s->a.rows)
         swap_earlier_multipliers(s, k);
-    integer info =
-        review_growth(s->a, s->work, find_singular_pivot(LW_LU_FACTORS, s->a, s->work, screened));
+    integer info = find_dependence(LW_LU_FACTORS, s->a, s->work, screened);
     FOR_DOWN (k, 1, s->a.rows)
         swap_earlier_multipliers(s, k);
     return info;

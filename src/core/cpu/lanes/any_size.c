@@ -30,7 +30,8 @@ LW_INLINE matrix as_matrix(lw_strided a) {
 
 static int find_lone_lost_pivot(lw_factors kind, lw_strided factors, void *work) {
     integer lost = find_lost_pivot(kind, as_matrix(factors), work);
-    return (int)(kind == LW_LU_FACTORS ? review_growth(as_matrix(factors), work, lost) : lost);
+    bool is_private = kind == LW_LU_FACTORS || kind == LW_QR_FACTORS;
+    return (int)(is_private ? review_growth(kind, as_matrix(factors), work, lost) : lost);
 }
 
 static int clear_lone_lost_block(lw_strided factors, int options, void *piv, void *work) {
