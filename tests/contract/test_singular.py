@@ -107,7 +107,7 @@ def test_a_dependence_that_grows_into_an_ordinary_pivot(route, dtype, count, n, 
 
 @pytest.mark.parametrize("n", [8, 13, 40, 130])
 def test_a_huge_inverse_is_no_dependence(route, dtype, n):
-    """Substitution is exact in these, whose condition number is far past 1 / eps in single precision."""
+    """Substitution is exact in these, whose condition numbers are over 10^22."""
     step = 2.0 ** max(100 // n, 1) if n < 100 else 1.5
     a = np.tile(np.eye(n) - step * np.eye(n, k=1), (3, 1, 1)).astype(dtype)
     for function in (lapack.gesv, lapack.gels):
