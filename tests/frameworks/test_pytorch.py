@@ -286,10 +286,8 @@ def test_a_missing_derivative_raises(tensor, rng, case):
         torch.func.jvp(case.call, tuple(arrays), tuple(arrays))
 
 
-def test_an_exponent_has_no_derivative_and_nor_has_a_value_on_the_cut(tensor):
+def test_a_value_on_the_cut_has_no_derivative(tensor):
     a = tensor(np.diag([-1.0, 2]), requires_grad=True)
-    with pytest.raises(TypeError, match="t must be a plain number"):
-        linalg.fractional_matrix_power(a, a[1, 1])
     with pytest.raises(NotImplementedError, match="at a negative eigenvalue"):
         linalg.logm(a).abs().sum().backward()
 

@@ -146,7 +146,9 @@ def fractional_matrix_power(
     array([0.5 , 0.25])
     """
     if is_traced(t):
-        raise TypeError("fractional_matrix_power: t must be a plain number, with no derivative")
+        raise TypeError(
+            "fractional_matrix_power: t is traced or requires gradients; pass a plain number"
+        )
     return _POWER(A, hermitian, options, real_number("fractional_matrix_power", "t", t))
 
 
