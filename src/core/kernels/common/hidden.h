@@ -4,6 +4,14 @@
  * it over while each step multiplies it, until it looks like any other. But the inverse of U is
  * huge. */
 
+/* This is written for one thread, and a GPU makes no such test. */
+#ifdef __CUDACC__
+LW_INLINE integer find_dependence(lw_factors kind, matrix factors, scalar *work,
+                                  screening screened) {
+    return find_singular_pivot(kind, factors, work, screened);
+}
+#else
+
 LW_INLINE real huge_growth(void) { return two_to(LW_HUGE_GROWTH_BITS(sizeof(number) == 4)); }
 
 /* Solves U x = r for an r of no pattern. Returns the largest entry, in units of its pivot. */
@@ -70,16 +78,12 @@ LW_FUNCTION mask has_hidden_dependence(lw_factors kind, matrix factors, scalar *
     return is_suspect & (variance >= 1) & (variance < infinity());
 }
 
-/* Up to order 3 the last pivot shows every dependence. This file is for one thread, and a GPU makes
- * no such test. */
+/* Up to order 3 the last pivot shows every dependence. */
 LW_INLINE mask may_hide_dependence(matrix factors, scalar *work) {
-#ifndef __CUDACC__
     matrix u = block(factors, 0, 0, factors.cols, factors.cols);
-    if (u.rows > 3)
-        return IN_REGISTERS ? may_grow(u)
-                            : probe_upper(u, make_matrix(work, u.rows, 1, 1, 0)) > huge_growth();
-#endif
-    return (void)work, (void)factors, splat(0) != 0;
+    if (u.rows <= 3) return splat(0) != 0;
+    return IN_REGISTERS ? may_grow(u)
+                        : probe_upper(u, make_matrix(work, u.rows, 1, 1, 0)) > huge_growth();
 }
 
 /* The info of the factors, given the one that their pivots have. This counts as the last pivot. */
@@ -95,3 +99,4 @@ LW_INLINE integer find_dependence(lw_factors kind, matrix factors, scalar *work,
                                   screening screened) {
     return review_growth(kind, factors, work, find_singular_pivot(kind, factors, work, screened));
 }
+#endif
