@@ -35,7 +35,9 @@ def _run(program: list[str], is_module: bool, wants_report: bool) -> None:
     if is_module:
         run_as_main(program[0])
     elif pkgutil.get_importer(path):  # a folder or a zip file
-        sys.path[: not sys.flags.safe_path] = [path]
+        if not sys.flags.safe_path:
+            del sys.path[0]  # the working folder
+        sys.path.insert(0, path)
         run_as_main("__main__", alter_argv=False)
     else:
         if not sys.flags.safe_path:

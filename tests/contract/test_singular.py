@@ -85,11 +85,12 @@ def test_singular_matrices_fail_as_often_as_in_numpy(route, dtype, kind, n, rng)
 
 def banded_with_dependent_rows(rng, dtype, n, count, diagonal):
     """The first rows depend on each other. Each later step magnifies what rounding left of one."""
-    a = np.eye(n, k=-1) + diagonal * np.eye(n) + np.eye(n, k=1) + 0 * integers(rng, dtype, 1, 1)
+    band = np.eye(n, k=-1) + diagonal * np.eye(n) + np.eye(n, k=1)
+    a = np.tile(band, (COUNT, 1, 1)).astype(dtype)
     left, right = (integers(rng, dtype, *s) + 10 for s in ((count, count - 1), (count - 1, count)))
     a[:, :count] = 0
     a[:, :count, :count] = left @ right / 8**count
-    return a.astype(dtype)
+    return a
 
 
 @pytest.mark.parametrize(("n", "diagonal"), [(7, 40), (13, 9), (40, 4), (130, 4)])

@@ -19,11 +19,6 @@ int ob_find_lost_pivot(const ob_work *work, lw_factors kind, ob_block factors) {
         ->find_lost_pivot(kind, as_strided(factors), work->review_space);
 }
 
-static double size_at(ob_block a, int64_t i, int64_t j) {
-    lw_scalar x = ob_get(a, i, j);
-    return fabs(x.re) + fabs(x.im);
-}
-
 bool ob_may_hide_dependence(const ob_work *work, ob_block lu, int64_t above) {
     int64_t size = lw_itemsize(work->dtype);
     ob_block x = {work->review_space, work->n, 1, size, work->n * size, work->dtype, false};
@@ -36,7 +31,7 @@ bool ob_may_hide_dependence(const ob_work *work, ob_block lu, int64_t above) {
                 OB_MATRIX(work->a), x.data, OB_INT(1));
     double huge = ldexp(1, LW_HUGE_GROWTH_BITS(ob_is_single(work->dtype)));
     for (int64_t i = 0; i < work->n; i++)
-        if (size_at(x, i, 0) * size_at(lu, i, i) > huge) return true;
+        if (ob_size_at(x, i, 0) * ob_size_at(lu, i, i) > huge) return true;
     return false;
 }
 

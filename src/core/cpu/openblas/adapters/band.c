@@ -73,8 +73,7 @@ static int eliminate(ob_work *work) {
     ob_block square = general_band(work);
     work->smallest_pivot = INFINITY;
     for (int64_t k = 0; k < work->n; k++) {
-        lw_scalar pivot = ob_get(square, k, k);
-        double size = fabs(pivot.re) + fabs(pivot.im);
+        double size = ob_size_at(square, k, k);
         if (size < work->smallest_pivot) work->smallest_pivot = size;
         if (size < (ob_is_single(work->dtype) ? FLT_MIN : DBL_MIN)) return (int)k + 1;
     }
@@ -88,10 +87,10 @@ static int factor_gbsv(ob_work *work) {
     work->arithmetic->find_row_peaks(work->a, work->e.data);
     double largest = ob_find_span(ob_corner(work->e, work->k, 1)).largest;
     int info = eliminate(work);
-    double suspect = LW_SUSPECT_RATIO(ob_is_single(work->dtype)) * sqrt((double)work->k);
     /* Only the kernel's elimination clears what rounding leaves of a dependent row. */
     if (info == 0 && ob_may_hide_dependence(work, general_band(work), below(work) + above(work)))
         return OB_NEEDS_KERNEL;
+    double suspect = LW_SUSPECT_RATIO(ob_is_single(work->dtype)) * sqrt((double)work->k);
     if (info == 0 && work->smallest_pivot > suspect * largest) return 0;
 
     load_general_band(work);

@@ -1,16 +1,9 @@
 /* Tridiagonal systems. The diagonals are the columns of one matrix, to be screened together. */
-#include <math.h>
-
 #include "cpu/openblas/adapters.h"
 
 enum { BELOW, ON, ABOVE, FILL_IN };
 
 static void *diagonal(const ob_work *work, int which) { return ob_at(work->spare, 0, which); }
-
-static double size_at(const ob_work *work, int64_t i, int which) {
-    lw_scalar entry = ob_get(work->spare, i, which);
-    return fabs(entry.re) + fabs(entry.im);
-}
 
 static void carve(ob_work *work, lw_arena *arena) {
     work->spare = ob_take(arena, work->dtype, work->n, FILL_IN + 1);
@@ -29,8 +22,8 @@ static int load(ob_work *work) {
 /* The kernel's rule: only rounding error is left of pivot i if it is so small beside the product
  * that was subtracted from it. */
 static bool is_cancelled(const ob_work *work, int64_t i, double multiplier) {
-    return size_at(work, i, ON) <
-           2 * lw_epsilon(work->dtype) * multiplier * size_at(work, i - 1, ABOVE);
+    return ob_size_at(work->spare, i, ON) <
+           2 * lw_epsilon(work->dtype) * multiplier * ob_size_at(work->spare, i - 1, ABOVE);
 }
 
 static int eliminate(ob_work *work) {
@@ -39,8 +32,8 @@ static int eliminate(ob_work *work) {
                 diagonal(work, ABOVE), diagonal(work, FILL_IN), work->pivots);
     for (int64_t i = 1; i < (info ? info : work->n); i++) {
         /* Any entry below would have taken the place of a zero. */
-        if (is_cancelled(work, i, size_at(work, i - 1, BELOW)) && work->pivots[i] == i + 1 &&
-            size_at(work, i, BELOW) == 0)
+        if (is_cancelled(work, i, ob_size_at(work->spare, i - 1, BELOW)) &&
+            work->pivots[i] == i + 1 && ob_size_at(work->spare, i, BELOW) == 0)
             return (int)i + 1;
     }
     return info;

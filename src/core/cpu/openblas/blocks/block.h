@@ -4,6 +4,8 @@
  * addresses, since copying a struct just built field by field stalls the processor. */
 #pragma once
 
+#include <math.h>
+
 #include "base/arena.h"
 #include "cpu/openblas/library/library.h"
 
@@ -108,6 +110,12 @@ static inline lw_scalar ob_get(ob_block a, int64_t i, int64_t j) {
     if (lw_is_complex(a.dtype)) value.im = ob_is_single(a.dtype) ? narrow[1] : wide[1];
     if (ob_is_conjugated(a)) value.im = -value.im;
     return value;
+}
+
+/* The size by which LAPACK chooses pivots. */
+static inline double ob_size_at(ob_block a, int64_t i, int64_t j) {
+    lw_scalar x = ob_get(a, i, j);
+    return fabs(x.re) + fabs(x.im);
 }
 
 static inline void ob_set(ob_block a, int64_t i, int64_t j, lw_scalar value) {
