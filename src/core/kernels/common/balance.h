@@ -22,44 +22,59 @@ LW_INLINE extent end_of_row(matrix a, widths w, extent i) {
     return w.below < 0 ? a.cols : i + 1 + least(w.above, a.cols - 1 - i);
 }
 
-/* The powers of two that take the rows' largest entries to one level: 1, unless small entries would
- * then underflow. */
-LW_INLINE void level_rows(matrix a, widths w, real *factors) {
-    real highest = splat(0), level = splat(0);
+/* The powers of two that take the rows' units to one level: 1, unless small entries would then
+ * underflow. A row's unit is its largest entry, or if the columns share the rows' units, the root
+ * of its diagonal entry. */
+LW_INLINE void level_rows(matrix a, widths w, bool shares_units, real *factors) {
+    real highest = splat(0), level = splat(0), excess = splat(-MAX_EXPONENT);
     EACH (i, 0, a.rows) {
-        real peak = splat(0), smallest = two_to(MAX_EXPONENT);
+        real peak = splat(0), smallest = two_to(MAX_EXPONENT), own = largest_part(AT(a, i, i));
         INNER (j, first_in_row(w, i), end_of_row(a, w, i))
             widen_range(largest_part(AT(a, i, j)), &smallest, &peak);
-        factors[i] = peak;
         real exponent = to_real(exponent_of(peak));
-        highest = larger(highest, exponent);
-        level = larger(level, exponent - to_real(exponent_of(smallest) - MIN_EXPONENT - DIGITS));
+        real unit =
+            shares_units ? to_real(exponent_of(pick_real(own > 0, own, peak)) >> 1) : exponent;
+        factors[i] = unit;
+        highest = larger(highest, exponent), excess = larger(excess, exponent - unit);
+        level = larger(level, unit - to_real(exponent_of(smallest) - MIN_EXPONENT - DIGITS));
     }
-    level = smaller(team_max(level), team_max(highest));
+    level = smaller(team_max(level), team_max(highest) - team_max(excess));
     EACH (i, 0, a.rows)
-        factors[i] = power_of_two(clamp_exponent(to_integer(level) - exponent_of(factors[i])));
+        factors[i] = power_of_two(clamp_exponent(to_integer(level - factors[i])));
     team_sync();
 }
 
-/* Rows also differ where only some reach into a large column, and levelling those does harm. Once
- * the columns are scaled too, the better choice has the larger determinant. */
-LW_INLINE mask levelling_pays(matrix a, widths w, const real *factors) {
-    real gain = splat(0), plain_span = splat(0), scaled_span = splat(0);
-    EACH (j, 0, a.cols) {
-        real plain = splat(0), scaled = splat(0), least_plain = infinity(),
-             least_scaled = infinity();
-        INNER (i, first_in_row(of_transpose(w), j), end_of_row(a, of_transpose(w), j)) {
-            widen_range(largest_part(AT(a, i, j)), &least_plain, &plain);
-            widen_range(largest_part(AT(a, i, j)) * factors[i], &least_scaled, &scaled);
-        }
-        gain += to_real(exponent_of(factors[j]) + exponent_of(plain) - exponent_of(scaled));
-        plain_span = larger(plain_span, to_real(exponent_of(plain) - exponent_of(least_plain)));
-        scaled_span = larger(scaled_span, to_real(exponent_of(scaled) - exponent_of(least_scaled)));
+/* To within 0.01 for a normal number, and finite for any that is not negative. */
+LW_INLINE real rough_log2(real x) {
+    integer exponent = exponent_of(x);
+    real fraction = smaller(x * power_of_two(clamp_exponent(-exponent)), splat(2)) - 1;
+    return fused(fraction, (number)1.34 - (number)0.34 * fraction, to_real(exponent));
+}
+
+/* For column j with its rows scaled. Widens `span` to the bits between its nonzero entries. */
+LW_INLINE real log_of_column_sum(matrix a, widths w, extent j, const real *factors, real *span) {
+    real sum = splat(0), smallest = infinity(), largest = splat(0);
+    INNER (i, first_in_row(of_transpose(w), j), end_of_row(a, of_transpose(w), j)) {
+        real size = largest_part(AT(a, i, j)) * factors[i];
+        widen_range(size, &smallest, &largest);
+        sum += size;
     }
+    *span = larger(*span, to_real(exponent_of(largest) - exponent_of(smallest)));
+    return rough_log2(sum);
+}
+
+/* Rows also differ where only some reach into a large column, and levelling those does harm. Once
+ * the columns sum to 1, the better factors give the larger determinant. */
+LW_INLINE mask is_better_scaling(matrix a, widths w, const real *trial, const real *factors) {
+    real gain = splat(0), span = splat(0), trial_span = splat(0);
+    EACH (j, 0, a.cols)
+        gain += to_real(exponent_of(trial[j]) - exponent_of(factors[j])) +
+                log_of_column_sum(a, w, j, factors, &span) -
+                log_of_column_sum(a, w, j, trial, &trial_span);
     /* Where a multiplier could underflow, a near tie goes to the columns of narrower range. */
-    plain_span = team_max(plain_span), scaled_span = team_max(scaled_span);
-    real margin = with_sign_of(splat((number)(2 * a.rows)), scaled_span - plain_span);
-    mask is_far = larger(plain_span, scaled_span) > (number)(MAX_EXPONENT / 2);
+    span = team_max(span), trial_span = team_max(trial_span);
+    real margin = with_sign_of(splat((number)(2 * a.rows)), trial_span - span);
+    mask is_far = larger(span, trial_span) > (number)(MAX_EXPONENT / 2);
     return team_sum(gain) > pick_real(is_far, margin, splat(0));
 }
 
@@ -90,11 +105,16 @@ LW_INLINE void normalize_rows(matrix a, widths w, const real *weights, real *fac
  * are 1. */
 LW_INLINE mask balance_rows_within(matrix a, widths w, mask may_differ, real *factors,
                                    real *column_factors) {
-    level_rows(a, w, factors);
-    mask levels = levelling_pays(a, w, factors);
-    team_sync();
+    real *trial = column_factors;
     EACH (i, 0, a.rows)
-        factors[i] = pick_real(levels, factors[i], splat(1));
+        factors[i] = splat(1);
+    ROLLED (shares_units, 0, 2) {
+        level_rows(a, w, shares_units, trial);
+        mask is_better = is_better_scaling(a, w, trial, factors);
+        team_sync();
+        EACH (i, 0, a.rows)
+            factors[i] = pick_real(is_better, trial[i], factors[i]);
+    }
     team_sync();
     /* One entry is a poor measure of its row. A few steps mend that, though not a bad start. */
     ROLLED (step, 0, 3) {
