@@ -5,10 +5,11 @@ import itertools
 import numpy as np
 import pytest
 
+from devices import CPU
 from lapackwrap import LinAlgError, lapack, linalg
 from table.algebra import adjoint, diagonal
 
-from .routes import MEDIUM_ORDER, every_dtype, every_route, is_complex, normal
+from .routes import MEDIUM_ORDER, Route, every_dtype, every_route, is_complex, normal
 
 pytestmark = [pytest.mark.sampled, every_route, every_dtype]
 
@@ -93,7 +94,7 @@ def banded_with_dependent_rows(rng, dtype, n, count, diagonal):
     return a
 
 
-@pytest.mark.parametrize(("n", "diagonal"), [(7, 40), (13, 9), (40, 4), (130, 4)])
+@pytest.mark.parametrize(("n", "diagonal"), [(7, 40), (13, 9), (40, 4), (43, 4), (130, 4)])
 @pytest.mark.parametrize("count", [2, 3])
 def test_a_dependence_that_grows_into_an_ordinary_pivot(route, dtype, count, n, diagonal, rng):
     a = banded_with_dependent_rows(rng, dtype, n, count, diagonal)
@@ -114,6 +115,31 @@ def test_a_huge_inverse_is_no_dependence(route, dtype, n):
     for function in (lapack.gesv, lapack.gels):
         x, info = route(function, a, a.sum(axis=2, keepdims=True))
         assert not info.any() and (x == 1).all()
+
+
+@pytest.mark.parametrize("n", [30, MEDIUM_ORDER])
+@pytest.mark.parametrize(
+    ("row_step", "column_step"), [(3, 1), (2.7, 1), (1, 3), (1, 1 / 3), (3, 3), (1 / 3, 1 / 3)]
+)
+def test_a_band_in_units_that_drift(route, dtype, row_step, column_step, n):
+    """With a poor scaling, each step passes over the first row and magnifies its error."""
+    band = np.eye(n, k=-1) + 3 * np.eye(n) + np.eye(n, k=1)
+    rows, columns = (float(s) ** (np.arange(n)[:, None] - n // 2) for s in (row_step, column_step))
+    a, right = np.tile(rows * band * columns.T, (3, 1, 1)).astype(dtype), np.cos(np.arange(n))
+    b = np.tile(rows * (band @ right)[:, None], (3, 1, 1)).astype(dtype)
+    ab = np.stack(
+        [
+            np.roll(np.pad(a.diagonal(k, 1, 2), [(0, 0), (0, abs(k))]), max(k, 0), 1)
+            for k in (1, 0, -1)
+        ],
+        1,
+    )
+    tolerance = 100 * np.finfo(dtype).eps
+    banded = route if route.device is CPU else Route(route.device, "auto")
+    for x, info in (route(lapack.gesv, a, b), banded(lapack.gbsv, ab, b, kl=1, ku=1)):
+        assert not info.any() and abs((x * columns)[..., 0] - right).max() < tolerance
+    x, info = route(lapack.inv, a)
+    assert not info.any() and abs(columns * x * rows.T - np.linalg.inv(band)).max() < tolerance
 
 
 @pytest.mark.parametrize("n", [2, 3, 8, 40])

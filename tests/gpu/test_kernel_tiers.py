@@ -13,7 +13,7 @@ from devices import GPU
 from lapackwrap._paths import LIBRARY, library_directory
 from table import ROUTINES, Case
 from table.case import select
-from table.draw import with_hidden_dependence
+from table.draw import magnify_a_dependence, with_hidden_dependence
 
 pytestmark = [pytest.mark.gpu, pytest.mark.usefixtures("unpooled")]
 
@@ -115,6 +115,17 @@ def test_lost_pivots_in_every_tier(name, design):
 
 
 @pytest.mark.parametrize("design", DESIGNS)
+@pytest.mark.parametrize("name", ["gesv", "inv", "gels"])
+def test_magnified_dependences_in_every_tier(name, design):
+    tier, team, (order, _), batch = DESIGNS[design]
+    order = max(order, 5)
+    case = case_of(name, turn_of(name, design), (order, order), batch, nrhs=2)
+    with forced(tier, team):
+        info = case.run(with_hidden_dependence(case, magnify_a_dependence))["info"]
+    assert info.tolist() == [order * (i % 2 == 0) for i in range(batch)]
+
+
+@pytest.mark.parametrize("design", DESIGNS)
 @pytest.mark.parametrize(("name", "options"), [("geev", {"left": True}), ("gees", {"sort": "lhp"})])
 def test_general_eigenproblems_in_every_tier(name, options, design):
     tier, team, (order, _), batch = DESIGNS[design]
@@ -144,8 +155,10 @@ IN_ROWS = [
 def test_lost_pivots_in_rows(name, turn, n, team):
     case = case_of(name, turn, (n, n), 128 // team + 3, nrhs=2)
     with forced(ROWS, team):
-        found = case.run(with_hidden_dependence(case))
-    assert found["info"].astype(bool).tolist() == [i % 2 == 0 for i in range(case.batch)]
+        lost = case.run(with_hidden_dependence(case))["info"]
+        magnified = case.run(with_hidden_dependence(case, magnify_a_dependence))["info"]
+    assert lost.astype(bool).tolist() == [i % 2 == 0 for i in range(case.batch)]
+    assert magnified.tolist() == [n * (i % 2 == 0) for i in range(case.batch)]
 
 
 @pytest.mark.parametrize(("name", "turn", "n", "team"), IN_ROWS)

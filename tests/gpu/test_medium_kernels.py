@@ -5,7 +5,7 @@ import pytest
 from devices import GPU
 from table import ROUTINES, Case
 from table.design import parametrize
-from table.draw import with_hidden_dependence
+from table.draw import magnify_a_dependence, with_hidden_dependence
 
 pytestmark = [pytest.mark.gpu, pytest.mark.usefixtures("unpooled")]
 
@@ -43,6 +43,13 @@ def test_systems(case):
     case.verify(case.make(scale="tiny"))
     case.verify(case.make(structure="graded_up"))
     assert case.run(with_hidden_dependence(case))["info"][:2].tolist() == [2, 0]
+
+
+@parametrize("case", cases("gesv inv", *SYSTEMS))
+def test_magnified_dependences(case):
+    for form in (case, case.but(nrhs=1)):
+        info = form.run(with_hidden_dependence(form, magnify_a_dependence))["info"]
+        assert info[:2].tolist() == [case.n, 0]
 
 
 @pytest.mark.parametrize("name", ["syevd", "gesdd"])

@@ -7,7 +7,7 @@ import pytest
 from devices import GPU
 from table import ROUTINES, Case
 from table.design import parametrize, spread
-from table.draw import sparse_signs, with_hidden_dependence
+from table.draw import magnify_a_dependence, sparse_signs, with_hidden_dependence
 
 pytestmark = [pytest.mark.gpu, pytest.mark.usefixtures("unpooled")]
 
@@ -60,6 +60,13 @@ def test_graded_matrices_among_others(name):
 def test_lost_pivots(name):
     case = Case(ROUTINES[name], "float64", 37, 37, 3, 3, device=GPU, path="vendor")
     assert case.run(with_hidden_dependence(case))["info"].tolist() == [2, 0, 2]
+
+
+@pytest.mark.parametrize("name", ["gesv", "inv", "gels"])
+def test_magnified_dependences(name):
+    case = Case(ROUTINES[name], "float64", 37, 37, 3, 3, device=GPU, path="vendor")
+    inputs = with_hidden_dependence(case, magnify_a_dependence)
+    assert case.run(inputs)["info"].tolist() == [37, 0, 37]
 
 
 def test_a_move_that_takes_large_tiles():

@@ -8,7 +8,7 @@ import numpy as np
 
 from table import ROUTINES, Case
 from table.case import STALE, select
-from table.draw import hide_a_dependence
+from table.draw import hide_a_dependence, magnify_a_dependence
 
 # Each operand in order, as "input>result" in the table's names.
 SIGNATURES = {
@@ -169,6 +169,8 @@ class Trial:
             self._verify_failure(kernel, lambda one: spoil(one, step, self.case.settings))
         if self.name in ("getrf", "gesv", "potrf", "posv", "gels") and min(self.size) > 1:
             self._verify_failure(kernel, lambda one: hide_a_dependence(one.a))
+        if self.name in ("gesv", "gels") and min(self.size) > 3 and self.options.get("pivot", True):
+            self._verify_failure(kernel, lambda one: magnify_a_dependence(one.a))
         for name, value in itertools.product(routine.screened, (np.nan, np.inf)):
             self._verify_failure(kernel, lambda one, n=name, x=value: poison(vars(one)[n], x, -1))
         if self.name == "getrs" and self.options["pivot"]:

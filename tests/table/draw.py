@@ -34,10 +34,21 @@ def hide_a_dependence(a):
     return 2
 
 
-def with_hidden_dependence(case):
+def magnify_a_dependence(a):
+    """The same, in a band whose elimination multiplies that rounding error until it is near 1."""
+    tall = a if a.shape[-2] >= a.shape[-1] else a.mT
+    m, n = tall.shape[-2:]
+    diagonal = max(np.finfo(a.dtype).eps ** (-1 / (n - 2)), 4)
+    tall[...] = np.eye(m, n, -1) + diagonal * np.eye(m, n) + np.eye(m, n, 1)
+    tall[..., :2, :] = tall[..., n:, :] = 0
+    tall[..., :2, :2] = [[63, 21], [21, 7]]
+    return n
+
+
+def with_hidden_dependence(case, hide=hide_a_dependence):
     """Inputs in which every other matrix is singular."""
     inputs = case.make()
-    hide_a_dependence(inputs["a"][::2])
+    hide(inputs["a"][::2])
     return inputs
 
 

@@ -69,8 +69,8 @@ LW_FUNCTION integer short_gesv_factor(const slots *s) {
         if (k > 0) replay_steps(s, &numbers, k, column(a, 0, k));
         lu_step(column(a, k, k), s->piv + k, true, 0, 1);
     }
-    bool is_plain =
-        !any(has_small_pivot(LW_LU_FACTORS, a, screened) | may_hide_dependence(a, s->work));
+    bool is_plain = !any(has_small_pivot(LW_LU_FACTORS, a, screened) |
+                         may_hide_dependence(LW_LU_FACTORS, a, s->work));
     return info_after(screened, is_plain ? splat_integer(0) : find_singular_step(s, screened));
 }
 

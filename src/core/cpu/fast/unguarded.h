@@ -154,7 +154,7 @@ LW_INLINE mask has_ordinary_diagonal(matrix u) {
             above = larger(above, absolute(AT(u, i, k)));
         note_pivot(&range, k, k == 0 ? pivot : beyond_suspicion(pivot, above));
     }
-    return has_ordinary_pivots(range) & inverted(may_hide_dependence(u, 0));
+    return has_ordinary_pivots(range) & inverted(may_hide_dependence(LW_LU_FACTORS, u, 0));
 }
 
 /* Ordinary pivots have reciprocals, which are far cheaper than a division for each column. */

@@ -28,10 +28,8 @@ LW_INLINE matrix as_matrix(lw_strided a) {
     return make_matrix(a.data, a.rows, a.cols, a.row_step, a.col_step);
 }
 
-static int find_lone_lost_pivot(lw_factors kind, lw_strided factors, void *work) {
-    integer lost = find_lost_pivot(kind, as_matrix(factors), work);
-    bool is_private = kind == LW_LU_FACTORS || kind == LW_QR_FACTORS;
-    return (int)(is_private ? review_growth(kind, as_matrix(factors), work, lost) : lost);
+static int examine_lone_factors(lw_factors kind, lw_strided factors, void *work, bool grows) {
+    return (int)examine_factors(kind, as_matrix(factors), work, grows);
 }
 
 static int clear_lone_lost_block(lw_strided factors, int options, void *piv, void *work) {
@@ -137,7 +135,7 @@ const lw_kernels LW_BUILT(kernels) = {
 #endif
     LONE(LIST_LONE, LIST_LONE)
 #if LW_VECTOR_BYTES == 0
-    .find_lost_pivot = find_lone_lost_pivot,
+    .examine_factors = examine_lone_factors,
     .clear_lost_block = clear_lone_lost_block,
     .balance_rows = balance_lone_rows,
     .multiply_pivots = multiply_lone_pivots,

@@ -101,7 +101,7 @@ typedef struct lw_kernels {
     /* One group of any order, on the stack, or null. */
     lw_ported_kernel *lone[LW_PRIMITIVE_COUNT];
     /* Only with one lane: steps of kernels/, for OpenBLAS's adapters. */
-    int (*find_lost_pivot)(lw_factors kind, lw_strided factors, void *work);
+    int (*examine_factors)(lw_factors kind, lw_strided factors, void *work, bool grows);
     int (*clear_lost_block)(lw_strided factors, int options, void *piv, void *work);
     bool (*balance_rows)(lw_strided a, void *factors);
     void (*multiply_pivots)(lw_strided pivots, int sign, int64_t exponent, void *value,

@@ -15,8 +15,10 @@ void ob_take_review(ob_work *work, lw_arena *arena) {
 }
 
 int ob_find_lost_pivot(const ob_work *work, lw_factors kind, ob_block factors) {
+    bool grows = LW_IS_PROBED(kind, work->n) &&
+                 ob_may_hide_dependence(work, ob_corner(factors, work->n, work->n), -1);
     return lw_kernels_for(work->dtype, true)
-        ->find_lost_pivot(kind, as_strided(factors), work->review_space);
+        ->examine_factors(kind, as_strided(factors), work->review_space, grows);
 }
 
 bool ob_may_hide_dependence(const ob_work *work, ob_block lu, int64_t above) {

@@ -1,6 +1,23 @@
 /* The types and constants that follow from SETTINGS, the design of this kernel. */
 #pragma once
 
+/* A team's operands are in memory, so one copy of a seldom step can serve all its callers. That
+ * spares a first call up to a third of its time. */
+template <auto step, class... Arguments>
+static __device__ __noinline__ auto out_of_line(Arguments... arguments) {
+    return step(arguments...);
+}
+
+template <auto step, bool is_inline, class... Arguments>
+static __device__ __forceinline__ auto seldom(Arguments... arguments) {
+    if constexpr (is_inline)
+        return step(arguments...);
+    else
+        return out_of_line<step>(arguments...);
+}
+
+#define SELDOM(step) seldom<step, IN_REGISTERS>
+
 #include "batch.h"
 #include "cuda/team/algorithms.cuh"
 #include "element.cuh"

@@ -112,7 +112,8 @@ template <int n, int width> struct in_rows : math {
     template <int cols> struct elimination {
         scalar a[held][cols]; /* the diagonal of U is inverted */
         int step[held];
-        unsigned pivot_rows[(n + 3) / 4]; /* a byte for each step */
+        unsigned pivot_rows[(n + 3) / 4];              /* a byte for each step */
+        unsigned least_pivot = ~0u, largest_pivot = 0; /* by their leading bits */
         bool is_sound, is_suspect;
 
         __forceinline__ int pivot_row(int k) const { return pivot_rows[k / 4] >> k % 4 * 8 & 0xff; }
@@ -145,7 +146,7 @@ template <int n, int width> struct in_rows : math {
             best = max(best, lu.step[r] == waiting ? key : 0u);
         }
         best = team_largest(best);
-        lu.is_sound &= is_ordinary(best);
+        lu.least_pivot = min(lu.least_pivot, best), lu.largest_pivot = max(lu.largest_pivot, best);
         return ~best & label;
     }
 
@@ -162,6 +163,26 @@ template <int n, int width> struct in_rows : math {
         return is_real ? from_real(inverse) : times(conjugate(x), inverse);
     }
 
+    /* The probe of hidden.h, for this thread's rows. An entry is not divided by its pivot. */
+    template <int cols> LW_DEVICE bool probe_grows(const elimination<cols> &lu) {
+        scalar x[held];
+        TILE (r, held)
+            x[r] = irregular(row_of(r));
+        TILE (back, n - 1) {
+            int k = n - 1 - back, row = lu.pivot_row(k);
+            scalar own = x[0];
+            TILE (r, held)
+                own = pick(r > 0 && row / width == r, x[r], own);
+            scalar solved = from_thread(mul(own, lu.like(row, k)), row);
+            TILE (r, held)
+                x[r] = pick(lu.step[r] < k, mul_sub(lu.a[r][k], solved, x[r]), x[r]);
+        }
+        bool grows = false;
+        TILE (r, held)
+            grows |= has_grown(x[r]);
+        return grows;
+    }
+
     /* Columns past n are right-hand sides. */
     template <int cols> LW_DEVICE void eliminate(const slots *s, elimination<cols> &lu) {
         TILE (r, held) {
@@ -171,7 +192,7 @@ template <int n, int width> struct in_rows : math {
         }
         TILE (word, (n + 3) / 4)
             lu.pivot_rows[word] = 0;
-        bool is_suspect = false;
+        bool is_suspect = false, has_faint = false;
         sweep<n, run_for(cols)>(lu.a, [&](auto at) {
             int front = at.front;
             int row = choose_row(lu, front);
@@ -185,6 +206,7 @@ template <int n, int width> struct in_rows : math {
                 bool is_below = lu.step[r] == waiting;
                 multipliers[r] = pick(is_below, quotient(lu.a[r][front], pivot, inverse), zero());
                 if (is_below) lu.a[r][front] = multipliers[r];
+                has_faint |= is_faint(multipliers[r]);
             }
             TILE (j, cols) {
                 if (j <= front || front == n - 1 || !at.is_ahead(j)) continue;
@@ -193,8 +215,12 @@ template <int n, int width> struct in_rows : math {
                     lu.a[r][j] = mul_sub(multipliers[r], top, lu.a[r][j]);
             }
         });
-        /* A small pivot may only mean that the rows need balancing. */
-        if ((lu.is_suspect = holds_in_team(is_suspect))) {
+        if (__any_sync(whole_warp, has_faint)) is_suspect |= probe_grows(lu);
+        lu.is_suspect = holds_in_team(is_suspect);
+        lu.is_sound &= is_ordinary(lu.least_pivot) && is_ordinary(lu.largest_pivot);
+        /* Each of these signs may only mean that the rows need balancing. */
+        unsigned wide = leading_bits(1) - leading_bits(suspect_ratio());
+        if (lu.is_suspect || lu.largest_pivot - lu.least_pivot > wide) {
             real least_row = infinity(), squares = sum_of_squares(s->a, WHOLE, &least_row);
             lu.is_sound &= has_like_rows(n, squares, least_row);
         }
@@ -215,7 +241,7 @@ template <int n, int width> struct in_rows : math {
         EACH (k, 0, n)
             AT(s->a, k, k) = inverse_of(AT(s->a, k, k));
         team_sync();
-        return find_lost_pivot(LW_LU_FACTORS, s->a, s->work);
+        return examine_factors(LW_LU_FACTORS, s->a, s->work, true);
     }
 
     template <int nrhs> LW_DEVICE int gesv(const slots *s, bool has_matrix) {

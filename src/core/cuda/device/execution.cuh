@@ -37,6 +37,7 @@ template <class View> using real_of = typename number_kind<typename View::elemen
 template <class Execution, bool fits_registers> struct execution;
 
 template <bool fits_registers> struct execution<device::thread, fits_registers> {
+    static constexpr int width = 1;
     using team = typename either<fits_registers, lw::unrolled_thread, lw::warp_team<1>>::type;
 
     /* Right-hand sides solved together. A count known only at run time is negative. */

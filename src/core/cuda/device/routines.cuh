@@ -47,18 +47,32 @@ struct routines : call<Execution, Lead, entries> {
         return a;
     }
 
-    /* Shared memory is the user's, so each thread judges suspect pivots in memory of its own. */
+    /* Shared memory is the user's, so the probe borrows the column under the first pivot. */
+    LW_DEVICE bool may_hide_dependence(lw_factors kind, matrix factors) {
+        if constexpr (math::IN_REGISTERS) return math::may_hide_dependence(kind, factors, nullptr);
+        constexpr int width = base::place::width;
+        matrix x = math::block(factors, 1, 0, steps - 1, 1);
+        scalar kept[steps / width + 1];
+        int row;
+        for_entries(x, [&](int i, int) { kept[i / width] = AT(x, i, 0); });
+        real growth = math::probe_upper(math::block(factors, 1, 1, x.rows, x.rows), x, &row);
+        for_entries(x, [&](int i, int) { AT(x, i, 0) = kept[i / width]; });
+        return growth > math::huge_growth();
+    }
+
+    /* For the same reason, each thread judges suspect factors in memory of its own. */
     LW_DEVICE int reviewed(lw_factors kind, matrix factors, int info) {
-        if (info != LW_INFO_SUSPECT) return info;
+        bool grows = LW_IS_PROBED(kind, steps) && may_hide_dependence(kind, factors);
+        if (info != LW_INFO_SUSPECT && !(info == 0 && grows)) return info;
         using alone =
             typename either<math::IN_REGISTERS, math,
                             lw::algorithms<real, base::is_complex, lw::warp_team<1>>>::type;
         typename alone::scalar work[2 * steps];
-        info = alone::find_lost_pivot(kind,
+        info = alone::examine_factors(kind,
                                       alone::make_matrix((typename alone::scalar *)factors.data,
                                                          factors.rows, factors.cols,
                                                          factors.row_step, factors.col_step),
-                                      work);
+                                      work, grows);
         math::team_sync();
         return info;
     }

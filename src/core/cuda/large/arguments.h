@@ -117,6 +117,7 @@ typedef struct lw_inspection {
 typedef struct lw_review {
     lw_factors kind;
     lw_stack factors, work;
+    lw_stack probe;          /* that of hidden.h, or no rows */
     lw_scaling scaling;      /* what each pivot came from, or no peaks if that is not known */
     const int32_t *reported; /* not 0 for a matrix that has failed already; may be null */
 } lw_review;

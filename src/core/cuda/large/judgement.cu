@@ -12,14 +12,23 @@ inline bool is_suspect(const lw_review &r, int64_t f, int64_t k) {
            source + math::exponent_of(math::suspect_ratio()) + (power == 1 ? GROWTH : 0);
 }
 
+KERNEL(start_probe, lw_review, r) {
+    for (int64_t i = threadIdx.x; i < r.probe.rows; i += LW_HELPER_THREADS)
+        own_entries(r.probe)[i] = math::irregular(i);
+}
+
 KERNEL(clear_lost_pivot, lw_review, r) {
     if (r.reported && r.reported[blockIdx.x]) return;
-    bool has_suspect = false;
-    for (int64_t k = threadIdx.x; k < min(r.factors.rows, r.factors.cols); k += LW_HELPER_THREADS)
-        has_suspect |= is_suspect(r, blockIdx.x, k);
-    if (!__syncthreads_or(has_suspect)) return;
     math::matrix factors = own_matrix(r.factors);
-    math::clear_on_diagonal(factors, math::find_lost_pivot(r.kind, factors, own_entries(r.work)));
+    bool has_suspect = false, grows = false;
+    for (int64_t k = threadIdx.x; k < min(factors.rows, factors.cols); k += LW_HELPER_THREADS) {
+        has_suspect |= is_suspect(r, blockIdx.x, k);
+        if (k < r.probe.rows) grows |= math::has_grown(own_entries(r.probe)[k] * AT(factors, k, k));
+    }
+    grows = __syncthreads_or(grows);
+    if (!grows && !__syncthreads_or(has_suspect)) return;
+    math::clear_on_diagonal(factors,
+                            math::examine_factors(r.kind, factors, own_entries(r.work), grows));
 }
 
 KERNEL(balance_rows, lw_balancing, b) {

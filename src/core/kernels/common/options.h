@@ -85,3 +85,7 @@ typedef enum lw_factors {
     LW_CHOLESKY_FACTOR,
     LW_QR_FACTORS
 } lw_factors;
+
+/* Whether hidden.h probes them too. Up to order 3 the last pivot shows every dependence. */
+#define LW_IS_PROBED(kind, order)                                                                  \
+    (((kind) == LW_LU_FACTORS || (kind) == LW_QR_FACTORS) && (order) > 3)

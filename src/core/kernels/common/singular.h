@@ -38,17 +38,42 @@ LW_INLINE integer smallest_pivot(matrix u, real ratio) {
     return pick_integer(worst * ratio > 1, position, splat_integer(0));
 }
 
-/* A reflector spreads its error over the rows below, and later ones carry it on from there. Leaves
- * in y the square of the share that reaches the pivot. */
-LW_INLINE void follow_reflectors(matrix factors, integer position, matrix y) {
+/* Solves with an upper triangle for one column. A team's general solve is many times the code, and
+ * a GPU compiles these steps at a first call. */
+LW_INLINE void solve_column(matrix u, matrix x, bool is_unit) {
+    if (team_size() == 1) {
+        solve_upper(u, x, is_unit, false);
+        return;
+    }
+    scalar known = zero();
+    FOR_DOWN (k, 0, u.rows) {
+        /* An entry is stored a step late, when no thread still reads it. */
+        if (team_leads() && k + 1 < u.rows) AT(x, k + 1, 0) = known;
+        known = is_unit ? AT(x, k, 0) : divide(AT(x, k, 0), make_divisor(AT(u, k, k)));
+        EACH (i, 0, k)
+            AT(x, i, 0) = mul_sub(AT(u, i, k), known, AT(x, i, 0));
+        team_sync();
+    }
+    if (team_leads()) AT(x, 0, 0) = known;
+    team_sync();
+}
+
+/* A reflector spreads its error over the rows below, and later ones carry it on from there. Turns
+ * the weights in y into the squares of the shares that arrive. */
+LW_INLINE void follow_reflectors(matrix factors, matrix y) {
+    real most = splat(0);
+    EACH (p, 0, y.rows)
+        most = larger(most, add_square(AT(y, p, 0), splat(0)));
+    most = team_max(most);
+    team_sync();
     FOR_DOWN (p, 0, y.rows) {
         real sum = splat(0);
         EACH (i, p + 1, factors.rows) {
-            real onward = i < y.rows ? re(AT(y, i, 0)) : splat(1);
+            real onward = i < y.rows ? re(AT(y, i, 0)) : most;
             sum = fused(add_square(AT(factors, i, p), splat(0)), onward, sum);
         }
-        sum = pick_real(position > splat_integer(p + 1), team_sum(sum), splat(1));
-        if (team_leads()) AT(y, p, 0) = from_real(smaller(sum, splat(1)));
+        sum = team_sum(sum);
+        if (team_leads()) AT(y, p, 0) = from_real(smaller(add_square(AT(y, p, 0), sum), most));
         team_sync();
     }
 }
@@ -63,8 +88,13 @@ LW_INLINE real reach_of_row(lw_factors kind, matrix factors, extent p, matrix y)
     return square_root(sum);
 }
 
-/* That of y^T E x, where each term of the factors' product adds its own rounding to E. */
+/* That of y^T F^-1 E x, where F is the first factor and each term of the factors' product adds its
+ * own rounding to E. Overwrites y. */
 LW_INLINE real rounding_variance(lw_factors kind, matrix factors, matrix u, matrix x, matrix y) {
+    if (kind == LW_QR_FACTORS)
+        follow_reflectors(factors, y);
+    else if (kind != LW_CHOLESKY_FACTOR)
+        solve_column(transposed(u), y, true);
     real variance = splat(0);
     EACH (p, 0, u.rows) {
         real reach = reach_of_row(kind, factors, p, y);
@@ -79,8 +109,7 @@ LW_INLINE real rounding_variance(lw_factors kind, matrix factors, matrix u, matr
 /* The position of a pivot that is no larger than its own rounding error, or 0. No pivot is zero,
  * and `work` holds two numbers for each.
  *
- * With U x = e_k and L^T y = e_k, an error E in the matrix changes pivot k by the fraction y^T E x.
- */
+ * With U x = e_k, an error E in the matrix changes pivot k by the fraction e_k^T L^-1 E x. */
 LW_FUNCTION integer find_lost_pivot(lw_factors kind, matrix factors, scalar *work) {
     extent n = least(factors.rows, factors.cols);
     matrix square = block(factors, 0, 0, n, n);
@@ -90,16 +119,14 @@ LW_FUNCTION integer find_lost_pivot(lw_factors kind, matrix factors, scalar *wor
 
     matrix x = make_matrix(work, n, 1, 1, 0), y = make_matrix(work + n, n, 1, 1, 0);
     EACH (i, 0, n) {
-        AT(y, i, 0) = pick(position == splat_integer(i + 1), one(), zero());
-        AT(x, i, 0) = times(AT(y, i, 0), rounding_of(kind, factors.rows));
+        mask is_pivot = position == splat_integer(i + 1);
+        AT(x, i, 0) = pick(is_pivot, from_real(rounding_of(kind, factors.rows)), zero());
+        /* A pivot of QR is the length of all the rows from its own on. */
+        mask counts = kind == LW_QR_FACTORS ? position <= splat_integer(i + 1) : is_pivot;
+        AT(y, i, 0) = pick(counts, one(), zero());
     }
     team_sync();
-    solve_upper(u, x, false, false);
-    if (kind == LW_QR_FACTORS)
-        follow_reflectors(factors, position, y);
-    else if (kind != LW_CHOLESKY_FACTOR)
-        solve_upper(transposed(square), y, true, false);
-
+    solve_column(u, x, false);
     real variance = rounding_variance(kind, factors, u, x, y);
     return pick_integer(variance >= 1, position, splat_integer(0));
 }

@@ -66,7 +66,7 @@ static int factor_as(ob_work *work, lw_factors kind) {
     /* Entries grow in an elimination, though seldom by more than this root. */
     double suspect = LW_SUSPECT_RATIO(ob_is_single(work->dtype)) * sqrt((double)work->p);
     if (work->smallest_pivot > suspect * peaks.largest &&
-        (kind != LW_LU_FACTORS || !ob_may_hide_dependence(work, work->a, -1)))
+        !(LW_IS_PROBED(kind, work->n) && ob_may_hide_dependence(work, work->a, -1)))
         return info;
 
     if (kind == LW_LU_FACTORS && peaks.largest > peaks.smallest * (2 << LW_LIKE_ROWS)) {

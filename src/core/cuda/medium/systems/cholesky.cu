@@ -101,7 +101,7 @@ TEAM_KERNEL(factor_cholesky, lw_system, given) {
 
     int info = screened.nonfinite ? LW_NONFINITE : factor(e, tops);
     if (SOLVES) {
-        if (!info) e.solve_upper();
+        if (!info) e.solve_upper<false>();
         if (is_lifted) lift_rows(e.b, e.reals);
         e.store_solution(info, screened.shift);
     } else {

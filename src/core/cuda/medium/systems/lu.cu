@@ -72,19 +72,19 @@ __noinline__ math::screening screen_and_balance(matrix a, real *factors) {
 }
 
 /* Rows of L are exchanged only here, since nothing else reads them again. */
-__noinline__ int find_singular_pivot(matrix a, const int *pivots, scalar *work) {
+__noinline__ int find_singular_pivot(matrix a, const int *pivots, scalar *work, bool grows) {
     int first_zero = NOWHERE;
     EACH (k, 0, a.rows)
         if (is_zero(AT(a, k, k))) first_zero = min(first_zero, k + 1);
     first_zero = across<math::Team>::smallest(first_zero);
     if (first_zero != NOWHERE) return first_zero;
-    if (!math::smallest_pivot(a, math::suspect_ratio())) return 0;
+    if (!grows && !math::smallest_pivot(a, math::suspect_ratio())) return 0;
     team_sync();
     EACH (col, 0, a.cols)
         FOR (k, round_up(col + 1, PANEL), a.rows)
             math::exchange(true, &AT(a, k, col), &AT(a, pivots[k], col));
     team_sync();
-    return math::find_lost_pivot(LW_LU_FACTORS, a, work);
+    return math::examine_factors(LW_LU_FACTORS, a, work, grows);
 }
 
 /* A thread's row of the panel. It stays with the thread, which follows the position that exchanges
@@ -182,6 +182,15 @@ inline void factor(const elimination &e, const exchanges &rows) {
     }
 }
 
+/* The columns of U^-1 L^-1 serve as probes. Returns whether one of this thread's is huge. */
+inline bool has_huge_inverse(const elimination &e) {
+    bool is_huge = false;
+    EACH (j, 0, e.n)
+        INNER (i, 0, e.n)
+            is_huge |= math::has_grown(AT(e.b, i, j) * AT(e.a, i, i));
+    return is_huge;
+}
+
 /* Column k of U^-1 L^-1 is the inverse's column for the row that became pivot k. */
 inline void store_inverse(const elimination &e, const exchanges &rows, int info,
                           math::screening screened) {
@@ -217,11 +226,13 @@ TEAM_KERNEL(solve_by_lu, lw_system, given) {
     int info = math::info_after(screened, 0);
     real limit = math::suspect_ratio() * math::suspect_ratio() * screened.squares;
     int own = min(team_rank(), n - 1);
-    if (!info) factor(e, rows);
-    if (!info && team_any(!(square(AT(e.a, own, own)) > limit)))
-        info = find_singular_pivot(e.a, rows.pivots, e.work);
+    if (!info) {
+        factor(e, rows);
+        bool grows = team_any(e.solve_upper<!INVERTS>() || (INVERTS && has_huge_inverse(e)));
+        if (grows || team_any(!(square(AT(e.a, own, own)) > limit)))
+            info = find_singular_pivot(e.a, rows.pivots, e.work, grows);
+    }
     team_sync();
-    if (!info) e.solve_upper();
     if (INVERTS)
         store_inverse(e, rows, info, screened);
     else

@@ -159,35 +159,36 @@ struct elimination {
         team_sync();
     }
 
-    /* For one column, a thread keeps an entry. The warp that has the panel solves for it. */
-    void solve_upper_for_one() const {
+    /* For a column or two, a thread keeps a row. The warp that has the panel solves for it. */
+    template <int cols> void solve_upper_in_registers(scalar (&x)[cols]) const {
         int own = team_rank(), read = min(own, n - 1), top = own & -WARP;
-        scalar x = AT(b, read, 0), pivot = AT(a, read, read), *solved = lower.data;
+        scalar pivot = AT(a, read, read);
         LW_KEEP_ROLLED
         for (int first = (n - 1) / PANEL * PANEL; first >= 0; first -= PANEL) {
             line row = top <= first ? load_row(read, first) : line{};
             if (top == (first & -WARP)) {
                 TILE (step, PANEL) {
                     int k = PANEL - 1 - step;
-                    scalar known = broadcast(quotient(x, pivot), first + k - top);
-                    if (own <= first + k && first + k < n)
-                        x = own == first + k ? known : mul_sub(row[k], known, x);
+                    TILE (j, cols) {
+                        scalar known = broadcast(quotient(x[j], pivot), first + k - top);
+                        if (own <= first + k && first + k < n)
+                            x[j] = own == first + k ? known : mul_sub(row[k], known, x[j]);
+                    }
                 }
-                if (unsigned(own - first) < PANEL) solved[own] = x;
+                TILE (j, cols)
+                    if (unsigned(own - first) < PANEL) AT(lower, j, own) = x[j];
             }
             team_sync();
             if (top + WARP > first) continue;
-            line known = line::at(solved + first);
-            TILE (k, PANEL)
-                if (first + k < n) x = mul_sub(row[k], known[k], x);
+            TILE (j, cols) {
+                line known = line::at(&AT(lower, j, first));
+                TILE (k, PANEL)
+                    if (first + k < n) x[j] = mul_sub(row[k], known[k], x[j]);
+            }
         }
-        if (own < n) AT(b, own, 0) = x;
-        team_sync();
     }
 
-    /* B = U^-1 B. */
-    void solve_upper() const {
-        if constexpr (SOLVES == LW_ONE_COLUMN) return solve_upper_for_one();
+    void solve_upper_by_panels() const {
         LW_KEEP_ROLLED
         for (int first = (n - 1) / PANEL * PANEL; first >= 0; first -= PANEL) {
             if (team_rank() < min(first + PANEL, n)) {
@@ -201,6 +202,24 @@ struct elimination {
                 solve_column<true, false>(load_column(first, col), first, col, start_of_b());
             update(first, min(n - first, PANEL), 0, first, start_of_b(), w.cols);
         }
+    }
+
+    /* B = U^-1 B. Returns whether the probe of hidden.h, if wanted, is huge in this thread's row.
+     */
+    template <bool probes> bool solve_upper() const {
+        constexpr bool has_one = SOLVES == LW_ONE_COLUMN;
+        if constexpr (!has_one) solve_upper_by_panels();
+        if constexpr (has_one || probes) {
+            int own = min(team_rank(), n - 1);
+            scalar x[has_one + probes], &probe = x[has_one && probes];
+            probe = math::irregular(own);
+            if (has_one) x[0] = AT(b, own, 0);
+            solve_upper_in_registers(x);
+            if (has_one && team_rank() < n) AT(b, own, 0) = x[0];
+            team_sync();
+            return team_rank() < n && math::has_grown(probe * AT(a, own, own));
+        }
+        return false;
     }
 
     /* Stores entry_of(i, j) in the result, or NaN for a matrix that failed. */

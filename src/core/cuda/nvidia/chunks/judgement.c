@@ -1,12 +1,21 @@
 #include "judgement.h"
 
+#include "blas.h"
+
+static const lw_helper prober = {"cuda/large/judgement.cu", "start_probe"};
 static const lw_helper reviewer = {"cuda/large/judgement.cu", "clear_lost_pivot"};
 static const lw_helper balancer = {"cuda/large/judgement.cu", "balance_rows"};
 static const lw_helper grader = {"cuda/large/judgement.cu", "find_graded"};
 
 void lw_clear_lost_pivot(lw_chunk *chunk, lw_review review) {
-    review.work =
-        lw_take_stack(chunk, chunk->dtype, lw_min(review.factors.rows, review.factors.cols), 2);
+    int64_t n = lw_min(review.factors.rows, review.factors.cols);
+    review.work = lw_take_stack(chunk, chunk->dtype, n, 2);
+    if (LW_IS_PROBED(review.kind, n)) {
+        review.probe = lw_block(review.work, 0, 0, n, 1);
+        lw_launch_helper(chunk, &prober, chunk->dtype, chunk->count, &review);
+        lw_divide(chunk, LW_ONE, lw_upper_triangle(lw_block(review.factors, 0, 0, n, n)),
+                  review.probe);
+    }
     lw_launch_helper(chunk, &reviewer, chunk->dtype, chunk->count, &review);
 }
 

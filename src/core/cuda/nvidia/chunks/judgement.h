@@ -3,7 +3,7 @@
 
 #include "transfer.h"
 
-/* See lw_review, whose `work` this provides. */
+/* See lw_review, whose `work` and `probe` this provides. */
 void lw_clear_lost_pivot(lw_chunk *chunk, lw_review review);
 
 /* Balances the rows of a square matrix that are in unlike units, and returns how. */
