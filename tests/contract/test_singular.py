@@ -142,6 +142,15 @@ def test_a_band_in_units_that_drift(route, dtype, row_step, column_step, n):
     assert not info.any() and abs(columns * x * rows.T - np.linalg.inv(band)).max() < tolerance
 
 
+def test_a_triangle_whose_columns_span_the_type(route, dtype):
+    """Levelling its rows gains little, and would take entries of the inverse to zero."""
+    is_single = np.finfo(dtype).bits == 32
+    units = np.array([1e15, 1e30, 1e-30, 1e30] if is_single else [1e100, 1e-250, 1e250])
+    triangle = np.tri(len(units)) + 2 * np.eye(len(units))
+    x = route(linalg.inv, np.tile(triangle * units, (3, 1, 1)).astype(dtype))
+    assert abs(x * units[:, None] - np.linalg.inv(triangle)).max() < 4 * np.finfo(dtype).eps
+
+
 @pytest.mark.parametrize("n", [2, 3, 8, 40])
 @pytest.mark.parametrize("kind", ["multiple rows", "equal columns", "outer"])
 def test_getrf_leaves_a_zero_for_a_lost_pivot(route, dtype, kind, n, rng):

@@ -161,6 +161,16 @@ def test_lost_pivots_in_rows(name, turn, n, team):
     assert magnified.tolist() == [n * (i % 2 == 0) for i in range(case.batch)]
 
 
+def test_growth_is_judged_whatever_shares_the_warp():
+    """The inverse of U is huge, but no multiplier is small enough to ask for the probe."""
+    n, case = 12, case_of("inv", 0, (12, 12), 4, nrhs=0)
+    a = (np.eye(n) + 0.3 * np.tri(n, k=-1)) @ (np.eye(n) - 6 * np.eye(n, k=1))
+    alike, mixed = ({"a": np.tile(a, (4, 1, 1)).astype(case.dtype)} for _ in range(2))
+    magnify_a_dependence(mixed["a"][1:])
+    with forced(ROWS, 4):
+        np.testing.assert_equal(select(case.run(alike), 0), select(case.run(mixed), 0))
+
+
 @pytest.mark.parametrize(("name", "turn", "n", "team"), IN_ROWS)
 def test_rows_in_registers_beside_matrices_that_fall_back(name, turn, n, team):
     """Teams that share a warp part ways, and each must give what it gives among its own kind."""

@@ -215,7 +215,8 @@ template <int n, int width> struct in_rows : math {
                     lu.a[r][j] = mul_sub(multipliers[r], top, lu.a[r][j]);
             }
         });
-        if (__any_sync(whole_warp, has_faint)) is_suspect |= probe_grows(lu);
+        has_faint = holds_in_team(has_faint);
+        if (__any_sync(whole_warp, has_faint)) is_suspect |= has_faint & probe_grows(lu);
         lu.is_suspect = holds_in_team(is_suspect);
         lu.is_sound &= is_ordinary(lu.least_pivot) && is_ordinary(lu.largest_pivot);
         /* Each of these signs may only mean that the rows need balancing. */

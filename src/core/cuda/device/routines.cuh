@@ -56,8 +56,12 @@ struct routines : call<Execution, Lead, entries> {
         int row;
         for_entries(x, [&](int i, int) { kept[i / width] = AT(x, i, 0); });
         real growth = math::probe_upper(math::block(factors, 1, 1, x.rows, x.rows), x, &row);
-        for_entries(x, [&](int i, int) { AT(x, i, 0) = kept[i / width]; });
-        return growth > math::huge_growth();
+        for_entries(x, [&](int i, int) {
+            scalar in_first_row = math::mul(AT(factors, 0, i + 1), AT(x, i, 0));
+            growth = math::larger(growth, math::size_of(in_first_row));
+            AT(x, i, 0) = kept[i / width];
+        });
+        return math::team_max(growth) > math::huge_growth();
     }
 
     /* For the same reason, each thread judges suspect factors in memory of its own. */

@@ -71,11 +71,9 @@ LW_INLINE mask is_better_scaling(matrix a, widths w, const real *trial, const re
         gain += to_real(exponent_of(trial[j]) - exponent_of(factors[j])) +
                 log_of_column_sum(a, w, j, factors, &span) -
                 log_of_column_sum(a, w, j, trial, &trial_span);
-    /* Where a multiplier could underflow, a near tie goes to the columns of narrower range. */
-    span = team_max(span), trial_span = team_max(trial_span);
-    real margin = with_sign_of(splat((number)(2 * a.rows)), trial_span - span);
-    mask is_far = larger(span, trial_span) > (number)(MAX_EXPONENT / 2);
-    return team_sum(gain) > pick_real(is_far, margin, splat(0));
+    /* A near tie goes to the columns of narrower range, which are further from underflow. */
+    real widening = team_max(trial_span) - team_max(span), near = splat((number)(2 * a.rows));
+    return team_sum(gain) > smaller(larger(widening, -near), near);
 }
 
 /* Multiplies row i by factors[i]. */
