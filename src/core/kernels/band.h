@@ -58,7 +58,7 @@ LW_INLINE screening passed_screening(void) {
 /* Among many short rows some are small by chance, so they must lie further apart than dense ones.
  */
 LW_INLINE mask may_need_balance(row_sizes sizes) {
-    return inverted(sizes.least * (1 << 2 * LW_LIKE_BAND_ROWS) > sizes.most);
+    return inverted(sizes.least * (1 << 2 * LW_DISTANT_ROWS) > sizes.most);
 }
 
 LW_FUNCTION mask balance_band(matrix a, widths w, mask may_differ, real *factors, real *work) {

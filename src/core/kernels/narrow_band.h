@@ -4,15 +4,6 @@
 
 enum { NARROW = 2 };
 
-/* The step, of n, whose entries are asked for now. */
-LW_INLINE extent ahead_of(extent k, extent n) { return least(k + 24, n - 1); }
-
-LW_INLINE void fetch_step(matrix a, const integer *distances, matrix x, extent k) {
-    FETCH_EARLY(AT(a, k, k));
-    FETCH_EARLY(AT(x, k, 0));
-    if (distances) FETCH_EARLY(distances[k]);
-}
-
 /* The window runs past the end of the matrix. */
 LW_INLINE scalar entry_or_zero(matrix a, extent i, extent j) {
     return i < a.rows && j < a.cols ? AT(a, i, j) : zero();
@@ -25,7 +16,6 @@ LW_INLINE void eliminate_narrow_band(matrix a, int width, integer *distances) {
         TILE (j, cols)
             window[i][j] = j <= i + width ? entry_or_zero(a, i, j) : zero();
     INNER (k, 0, a.rows) {
-        FETCH_EARLY(AT(a, ahead_of(k, a.rows), ahead_of(k, a.rows)));
         TILE (j, cols)
             window[width][j] = entry_or_zero(a, k + width, k + j);
         integer row = splat_integer(0);
@@ -59,7 +49,6 @@ LW_INLINE void eliminate_narrow_hermitian_band(matrix a, int width) {
         TILE (j, i + 1)
             window[i][j] = entry_or_zero(a, i, j);
     INNER (k, 0, a.rows) {
-        FETCH_EARLY(AT(a, ahead_of(k, a.rows), ahead_of(k, a.rows)));
         TILE (j, width + 1)
             window[width][j] = entry_or_zero(a, k + width, k + j);
         real pivot = re(AT(a, k, k) = window[0][0]);
@@ -80,7 +69,6 @@ LW_INLINE void solve_narrow_band(matrix a, int width, bool is_lu, const integer 
     TILE (i, width)
         window[i] = entry_or_zero(x, i, 0);
     INNER (k, 0, a.rows) {
-        fetch_step(a, distances, x, ahead_of(k, a.rows));
         window[width] = entry_or_zero(x, k + width, 0);
         scalar top = window[0];
         TILE (i, width)
@@ -96,7 +84,6 @@ LW_INLINE void solve_narrow_band(matrix a, int width, bool is_lu, const integer 
         window[j] = zero();
     INNER (done, 0, a.rows) {
         extent k = a.rows - 1 - done;
-        fetch_step(a, 0, x, a.rows - 1 - ahead_of(done, a.rows));
         scalar sum = is_lu ? AT(x, k, 0) : over(AT(x, k, 0), re(AT(a, k, k)));
         TILE (j, reach) {
             extent i = k + reach - j;

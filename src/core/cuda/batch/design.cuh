@@ -2,41 +2,14 @@
 #pragma once
 
 #include "batch.h"
+#include "cuda/team/algorithms.cuh"
+#include "element.cuh"
 
 namespace lw {
 
 constexpr lw_design design = {SETTINGS};
 constexpr bool is_global = design.tier == LW_TIER_GLOBAL;
 constexpr int group_size = design.group;
-
-template <auto step, class... Arguments>
-static __device__ __noinline__ auto out_of_line(Arguments... arguments) {
-    return step(arguments...);
-}
-
-/* A team's operands are in memory, so one copy of a seldom step can serve all its callers. That
- * spares a first call up to a third of its time. */
-template <auto step, class... Arguments>
-static __device__ __forceinline__ auto seldom(Arguments... arguments) {
-    if constexpr (design.tier == LW_TIER_REGISTERS)
-        return step(arguments...);
-    else
-        return out_of_line<step>(arguments...);
-}
-
-static __device__ __forceinline__ void fetch_early(const void *entry) {
-    if (is_global) asm volatile("prefetch.global.L1 [%0];" ::"l"(entry));
-}
-
-} // namespace lw
-
-#define SELDOM(step) seldom<step>
-#define FETCH_EARLY(entry) fetch_early(&(entry))
-
-#include "cuda/team/algorithms.cuh"
-#include "element.cuh"
-
-namespace lw {
 
 template <bool condition, class Then, class Else> struct choice {
     using type = Then;

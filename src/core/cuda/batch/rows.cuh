@@ -12,8 +12,8 @@
 
 namespace lw {
 
-/* In place of an info. */
-constexpr int left_undone = LW_INFO_SUSPECT;
+/* In place of an info, as LW_INFO_SUSPECT is for factors that are stored and want examining. */
+constexpr int left_undone = LW_INFO_SUSPECT - 1;
 
 template <int n, int width> struct in_rows : math {
     static constexpr int held = (n + width - 1) / width;
@@ -237,12 +237,12 @@ template <int n, int width> struct in_rows : math {
 
     /* Some matrices of any long batch have a small pivot, and all the others would wait while the
      * general algorithm factored those again. */
-    LW_DEVICE int examine_stored_factors(const slots *s) {
+    LW_DEVICE int leave_for_examining(const slots *s) {
         team_sync();
         EACH (k, 0, n)
             AT(s->a, k, k) = inverse_of(AT(s->a, k, k));
         team_sync();
-        return examine_factors(LW_LU_FACTORS, s->a, s->work, true);
+        return LW_INFO_SUSPECT;
     }
 
     template <int nrhs> LW_DEVICE int gesv(const slots *s, bool has_matrix) {
@@ -275,7 +275,7 @@ template <int n, int width> struct in_rows : math {
                     AT(s->b, row_of(r), j) = x[r][j];
         if (!lu.is_suspect) return 0;
         store_factors(s, lu);
-        return examine_stored_factors(s);
+        return leave_for_examining(s);
     }
 
     /* Solves with the lower triangle of `t`. L has a unit diagonal and, since it comes first, meets
@@ -327,7 +327,7 @@ template <int n, int width> struct in_rows : math {
             TILE (i, n)
                 AT(s->u, i, col) = reversed[r][n - 1 - i];
         }
-        return lu.is_suspect ? examine_stored_factors(s) : 0;
+        return lu.is_suspect ? leave_for_examining(s) : 0;
     }
 };
 

@@ -148,13 +148,18 @@ class worker {
         info = left_undone;
         if constexpr (design.tier == LW_TIER_ROWS) info = run_in_rows(&s, has_matrix);
         if (!has_matrix) return true;
+        /* One examination serves both eliminations, since it takes long to compile. */
+        constexpr bool examines = design.tier == LW_TIER_ROWS &&
+                                  (design.primitive == LW_GESV || design.primitive == LW_INV);
+        if (examines) s.work = nullptr;
         bool is_done = info != left_undone;
-        if (is_done) {
-            finish_results<true>();
-        } else {
+        if (!is_done) {
             move_registers<false, false>();
             info = factor_stage<design.primitive>(&s);
         }
+        if (examines && (info == LW_INFO_SUSPECT || (info == 0 && !is_done)))
+            info = math::examine_factors(LW_LU_FACTORS, s.a, data<LW_SLOT_WORK>(), true);
+        if (is_done) finish_results<true>();
         finish_results<false>();
         if (team::rank() == 0) *memory.of<LW_SLOT_INFO>(matrix).data = info;
         return is_done;

@@ -76,6 +76,35 @@ LW_INLINE mask is_better_scaling(matrix a, widths w, const real *trial, const re
     return team_sum(gain) > smaller(larger(widening, -near), near);
 }
 
+LW_INLINE mask has_distant_rows(matrix a, widths w) {
+    real smallest = infinity(), largest = splat(0);
+    EACH (i, 0, a.rows) {
+        real peak = splat(0);
+        INNER (j, first_in_row(w, i), end_of_row(a, w, i))
+            peak = larger(peak, largest_part(AT(a, i, j)));
+        widen_range(peak, &smallest, &largest);
+    }
+    return team_max(largest) > -team_max(-smallest) * (1 << LW_DISTANT_ROWS);
+}
+
+/* The best of no scaling and the two levellings. Some rows of any long batch differ a little by
+ * chance, and need neither. */
+LW_INLINE void choose_start(matrix a, widths w, real *factors, real *trial) {
+    EACH (i, 0, a.rows)
+        factors[i] = splat(1);
+    mask is_needed = has_distant_rows(a, w);
+    team_sync();
+    if (!any(is_needed)) return;
+    FOR (shares_units, 0, 2) {
+        level_rows(a, w, shares_units, trial);
+        mask is_better = is_needed & is_better_scaling(a, w, trial, factors);
+        team_sync();
+        EACH (i, 0, a.rows)
+            factors[i] = pick_real(is_better, trial[i], factors[i]);
+    }
+    team_sync();
+}
+
 /* Multiplies row i by factors[i]. */
 LW_INLINE void scale_rows_within(matrix a, widths w, const real *factors) {
     EACH (i, 0, a.rows)
@@ -103,17 +132,7 @@ LW_INLINE void normalize_rows(matrix a, widths w, const real *weights, real *fac
  * are 1. */
 LW_INLINE mask balance_rows_within(matrix a, widths w, mask may_differ, real *factors,
                                    real *column_factors) {
-    real *trial = column_factors;
-    EACH (i, 0, a.rows)
-        factors[i] = splat(1);
-    ROLLED (shares_units, 0, 2) {
-        level_rows(a, w, shares_units, trial);
-        mask is_better = is_better_scaling(a, w, trial, factors);
-        team_sync();
-        EACH (i, 0, a.rows)
-            factors[i] = pick_real(is_better, trial[i], factors[i]);
-    }
-    team_sync();
+    choose_start(a, w, factors, column_factors);
     /* One entry is a poor measure of its row. A few steps mend that, though not a bad start. */
     ROLLED (step, 0, 3) {
         normalize_rows(transposed(a), of_transpose(w), factors, column_factors);

@@ -97,7 +97,7 @@ LW_INLINE integer review_growth(lw_factors kind, matrix factors, scalar *work, m
 
 /* All that follows a caller's own quick tests, of which `grows` is that of the probe. */
 LW_INLINE integer examine_factors(lw_factors kind, matrix factors, scalar *work, mask grows) {
-    return review_growth(kind, factors, work, grows, SELDOM(find_lost_pivot)(kind, factors, work));
+    return review_growth(kind, factors, work, grows, find_lost_pivot(kind, factors, work));
 }
 
 /* For factors that stay private, and so need no zero in place of a pivot. The probe is left to a

@@ -8,11 +8,6 @@
 #define SELDOM(step) step
 #endif
 
-/* Names an entry that is soon to be read, for a target whose memory does not guess that. */
-#ifndef FETCH_EARLY
-#define FETCH_EARLY(entry) (void)&(entry)
-#endif
-
 /* Every thread runs all of [begin, end). */
 #define FOR(i, begin, end) LW_UNROLL for (extent i = (begin), i##_end = (end); i < i##_end; i++)
 #define FOR_DOWN(i, begin, end)                                                                    \

@@ -67,8 +67,9 @@ enum { LW_INFO_SUSPECT = -3 };
 #define LW_IRREGULAR(i)                                                                            \
     (((unsigned)(i) * 0x6a09e667u >> 31 ? -1 : 1) * (1 + ((unsigned)(i) * 0x9e3779b9u) * 0x1p-32f))
 
-/* Rows are alike if the exponents of their largest entries differ by no more than this. */
-enum { LW_LIKE_ROWS = 3, LW_LIKE_BAND_ROWS = 8 };
+/* Rows are alike if the exponents of their largest entries differ by no more than the first, and
+ * seldom differ by the second by chance. */
+enum { LW_LIKE_ROWS = 3, LW_DISTANT_ROWS = 8 };
 
 /* Least squares looks out for a row that is this many times as long as another. */
 enum { LW_HEAVY_ROW = 1 << 10 };
