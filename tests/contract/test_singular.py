@@ -117,10 +117,11 @@ def test_a_huge_inverse_is_no_dependence(route, dtype, n):
         assert not info.any() and (x == 1).all()
 
 
+STEPS = [(3, 1), (2.7, 1), (1, 3), (1, 1 / 3), (3, 3), (1 / 3, 1 / 3)]
+
+
+@pytest.mark.parametrize(("row_step", "column_step"), STEPS)
 @pytest.mark.parametrize("n", [30, MEDIUM_ORDER])
-@pytest.mark.parametrize(
-    ("row_step", "column_step"), [(3, 1), (2.7, 1), (1, 3), (1, 1 / 3), (3, 3), (1 / 3, 1 / 3)]
-)
 def test_a_band_in_units_that_drift(route, dtype, row_step, column_step, n):
     """With a poor scaling, each step passes over the first row and magnifies its error."""
     band = np.eye(n, k=-1) + 3 * np.eye(n) + np.eye(n, k=1)

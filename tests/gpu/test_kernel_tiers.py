@@ -105,6 +105,19 @@ def test_graded_matrices_in_every_tier(name, design):
 
 
 @pytest.mark.parametrize("design", DESIGNS)
+@pytest.mark.parametrize("step", [2.0**7, 2.0**-7])
+def test_a_band_whose_rows_and_columns_share_their_units(step, design):
+    tier, team, _, batch = DESIGNS[design]
+    case = case_of("inv", turn_of("inv", design), (5, 5), batch, nrhs=0)
+    band, units = np.eye(5, k=-1) + 30 * np.eye(5) + np.eye(5, k=1), step ** np.arange(5)
+    scales = np.outer(units, units)
+    with forced(tier, team):
+        found = case.run({"a": np.tile(scales * band, (batch, 1, 1)).astype(case.dtype)})
+    error = abs(found["inv"] * scales - np.linalg.inv(band)).max()
+    assert error < np.finfo(case.dtype).eps
+
+
+@pytest.mark.parametrize("design", DESIGNS)
 @pytest.mark.parametrize("name", ["getrf", "gesv", "potrf", "gels"])
 def test_lost_pivots_in_every_tier(name, design):
     tier, team, (order, _), batch = DESIGNS[design]

@@ -108,6 +108,7 @@ gpu_sources = team_sources + files(
   'arrays/search.cu',
   'arrays/copy.h',
   'arrays/search.h',
+  'batch/balance.cuh',
   'batch/batch.cu',
   'batch/design.cuh',
   'batch/element.cuh',

@@ -1,6 +1,8 @@
 /* The types and constants that follow from SETTINGS, the design of this kernel. */
 #pragma once
 
+#define CHOOSE_START choose_start_in_memory /* of balance.cuh */
+
 #include "batch.h"
 #include "cuda/team/algorithms.cuh"
 #include "element.cuh"

@@ -1,6 +1,7 @@
 /* A team's work on its matrix, from the inputs in its slots to the results in its slots. */
 #pragma once
 
+#include "balance.cuh"
 #include "design.cuh"
 #include "rows.cuh"
 #include "staging.cuh"

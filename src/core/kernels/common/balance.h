@@ -87,15 +87,9 @@ LW_INLINE mask has_distant_rows(matrix a, widths w) {
     return team_max(largest) > -team_max(-smallest) * (1 << LW_DISTANT_ROWS);
 }
 
-/* The best of no scaling and the two levellings. Some rows of any long batch differ a little by
- * chance, and need neither. */
-LW_INLINE void choose_start(matrix a, widths w, real *factors, real *trial) {
-    EACH (i, 0, a.rows)
-        factors[i] = splat(1);
-    mask is_needed = has_distant_rows(a, w);
-    team_sync();
-    if (!any(is_needed)) return;
-    FOR (shares_units, 0, 2) {
+/* Improves the factors to the best of the two levellings, where that is needed. */
+LW_INLINE void choose_start(matrix a, widths w, mask is_needed, real *factors, real *trial) {
+    ROLLED (shares_units, 0, 2) {
         level_rows(a, w, shares_units, trial);
         mask is_better = is_needed & is_better_scaling(a, w, trial, factors);
         team_sync();
@@ -104,6 +98,11 @@ LW_INLINE void choose_start(matrix a, widths w, real *factors, real *trial) {
     }
     team_sync();
 }
+
+/* A target may run it on a copy, to spare registers. */
+#ifndef CHOOSE_START
+#define CHOOSE_START choose_start
+#endif
 
 /* Multiplies row i by factors[i]. */
 LW_INLINE void scale_rows_within(matrix a, widths w, const real *factors) {
@@ -132,7 +131,12 @@ LW_INLINE void normalize_rows(matrix a, widths w, const real *weights, real *fac
  * are 1. */
 LW_INLINE mask balance_rows_within(matrix a, widths w, mask may_differ, real *factors,
                                    real *column_factors) {
-    choose_start(a, w, factors, column_factors);
+    EACH (i, 0, a.rows)
+        factors[i] = splat(1);
+    /* Some rows of any long batch differ a little by chance, and any start suits those. */
+    mask is_distant = has_distant_rows(a, w);
+    team_sync();
+    if (any(is_distant)) CHOOSE_START(a, w, is_distant, factors, column_factors);
     /* One entry is a poor measure of its row. A few steps mend that, though not a bad start. */
     ROLLED (step, 0, 3) {
         normalize_rows(transposed(a), of_transpose(w), factors, column_factors);
