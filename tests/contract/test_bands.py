@@ -9,7 +9,7 @@ import lapackwrap
 from devices import CPU, GPU
 from lapackwrap import lapack
 from table.algebra import adjoint, hermitian, widen
-from table.banded import positions, square_of
+from table.banded import square_of, stored
 from table.bound import Bound, column_norms
 
 from .routes import Route, every_dtype, is_complex, normal
@@ -24,11 +24,6 @@ every_route = pytest.mark.parametrize(
     "route", [pytest.param(route, id=str(route), marks=route.device.marks) for route in ROUTES]
 )
 COUNT = 20
-
-
-def stored(a, below, above):
-    rows, cols, is_inside = positions(below, above, a.shape[-1])
-    return np.where(is_inside, a[:, rows * is_inside, cols], np.nan).astype(a.dtype)
 
 
 def banded(a, below, above):

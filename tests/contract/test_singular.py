@@ -8,6 +8,7 @@ import pytest
 from devices import CPU
 from lapackwrap import LinAlgError, lapack, linalg
 from table.algebra import adjoint, diagonal
+from table.banded import stored
 
 from .routes import MEDIUM_ORDER, Route, every_dtype, every_route, is_complex, normal
 
@@ -128,13 +129,7 @@ def test_a_band_in_units_that_drift(route, dtype, row_step, column_step, n):
     rows, columns = (float(s) ** (np.arange(n)[:, None] - n // 2) for s in (row_step, column_step))
     a, right = np.tile(rows * band * columns.T, (3, 1, 1)).astype(dtype), np.cos(np.arange(n))
     b = np.tile(rows * (band @ right)[:, None], (3, 1, 1)).astype(dtype)
-    ab = np.stack(
-        [
-            np.roll(np.pad(a.diagonal(k, 1, 2), [(0, 0), (0, abs(k))]), max(k, 0), 1)
-            for k in (1, 0, -1)
-        ],
-        1,
-    )
+    ab = stored(a, 1, 1)
     tolerance = 100 * np.finfo(dtype).eps
     banded = route if route.device is CPU else Route(route.device, "auto")
     for x, info in (route(lapack.gesv, a, b), banded(lapack.gbsv, ab, b, kl=1, ku=1)):

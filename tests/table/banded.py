@@ -13,6 +13,11 @@ def positions(below, above, n):
     return rows, cols, (rows >= 0) & (rows < n)
 
 
+def stored(a, below, above):
+    rows, cols, is_inside = positions(below, above, a.shape[-1])
+    return np.where(is_inside, a[:, rows * is_inside, cols], np.nan).astype(a.dtype)
+
+
 def band_of(draw, a, below, above):
     rows, cols, is_inside = positions(below, above, draw.n)
     return draw.hide(a[:, rows * is_inside, cols], is_inside)
