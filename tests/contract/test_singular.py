@@ -118,35 +118,6 @@ def test_a_huge_inverse_is_no_dependence(route, dtype, n):
         assert not info.any() and (x == 1).all()
 
 
-STEPS = [(3, 1), (2.7, 1), (1, 3), (1, 1 / 3), (3, 3), (1 / 3, 1 / 3)]
-
-
-@pytest.mark.parametrize(("row_step", "column_step"), STEPS)
-@pytest.mark.parametrize("n", [30, MEDIUM_ORDER])
-def test_a_band_in_units_that_drift(route, dtype, row_step, column_step, n):
-    """With a poor scaling, each step passes over the first row and magnifies its error."""
-    band = np.eye(n, k=-1) + 3 * np.eye(n) + np.eye(n, k=1)
-    rows, columns = (float(s) ** (np.arange(n)[:, None] - n // 2) for s in (row_step, column_step))
-    a, right = np.tile(rows * band * columns.T, (3, 1, 1)).astype(dtype), np.cos(np.arange(n))
-    b = np.tile(rows * (band @ right)[:, None], (3, 1, 1)).astype(dtype)
-    ab = stored(a, 1, 1)
-    tolerance = 100 * np.finfo(dtype).eps
-    banded = route if route.device is CPU else Route(route.device, "auto")
-    for x, info in (route(lapack.gesv, a, b), banded(lapack.gbsv, ab, b, kl=1, ku=1)):
-        assert not info.any() and abs((x * columns)[..., 0] - right).max() < tolerance
-    x, info = route(lapack.inv, a)
-    assert not info.any() and abs(columns * x * rows.T - np.linalg.inv(band)).max() < tolerance
-
-
-def test_a_triangle_whose_columns_span_the_type(route, dtype):
-    """Levelling its rows gains little, and would take entries of the inverse to zero."""
-    is_single = np.finfo(dtype).bits == 32
-    units = np.array([1e15, 1e30, 1e-30, 1e30] if is_single else [1e100, 1e-250, 1e250])
-    triangle = np.tri(len(units)) + 2 * np.eye(len(units))
-    x = route(linalg.inv, np.tile(triangle * units, (3, 1, 1)).astype(dtype))
-    assert abs(x * units[:, None] - np.linalg.inv(triangle)).max() < 4 * np.finfo(dtype).eps
-
-
 @pytest.mark.parametrize("n", [2, 3, 8, 40])
 @pytest.mark.parametrize("kind", ["multiple rows", "equal columns", "outer"])
 def test_getrf_leaves_a_zero_for_a_lost_pivot(route, dtype, kind, n, rng):

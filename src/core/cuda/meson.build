@@ -79,6 +79,7 @@ team_sources = files(
   '../kernels/common/scalar.h',
   '../kernels/common/scaling.h',
   '../kernels/common/singular.h',
+  '../kernels/common/sinkhorn.h',
   '../kernels/common/spectrum.h',
   '../kernels/common/triangular.h',
   '../kernels/schur/balancing.h',

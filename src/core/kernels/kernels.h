@@ -51,6 +51,7 @@
 #include "common/triangular.h"
 #include "common/singular.h"
 #include "common/hidden.h"
+#include "common/sinkhorn.h"
 #include "common/balance.h"
 #include "common/determinant.h"
 #include "cholesky.h"

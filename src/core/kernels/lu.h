@@ -86,7 +86,8 @@ LW_FUNCTION integer getrf_factor(const slots *s) {
 /* Factors what screen_and_balance left. Returns the position of a singular pivot, or 0. */
 LW_INLINE integer eliminate(const slots *s, bool pivots, screening screened) {
     lu(s->a, s->piv, pivots);
-    return find_dependence(LW_LU_FACTORS, s->a, s->work, screened);
+    scalar *work = s->options & LW_OPTION_UNEXAMINED ? 0 : s->work;
+    return find_dependence(LW_LU_FACTORS, s->a, work, screened);
 }
 
 LW_FUNCTION integer gesv_factor(const slots *s) {

@@ -168,7 +168,7 @@ typedef struct lw_primitive {
 #define RHS_(shape) S_(B, shape), S_(E, r), S_(SCALE, 1)
 /* Room to judge pivots in, and for the factors of balanced rows. */
 #define FACTORED_(shape) A_(shape), S_(WORK, 2p)
-#define BALANCED_ FACTORED_(nn), S_(PIV, n), S_(REALS, 2n)
+#define BALANCED_ A_(nn), S_(WORK, 4n), S_(PIV, n), S_(REALS, n)
 #define EIGEN_ A_(nn), S_(U, nk), S_(TAU, n), S_(WORK, 2n), S_(D, n), S_(REALS, 3n)
 #define SCHUR_ A_(nn), S_(TAU, n), S_(D, n), S_(E, n)
 #define SVD_ A_(mn), S_(V, nv), S_(WORK, 2n), S_(D, n), S_(REALS, 5n)
@@ -215,7 +215,7 @@ static const lw_primitive lw_primitives[LW_PRIMITIVE_COUNT] = {
     [LW_GTSV] = {F_(TRIDIAGONAL), 0, {A_(n), S_(U, n), S_(V, n), S_(WORK, n), S_(PIV, n), RHS_(nr)},
                  LW_TAKES_BANDS | LW_ELIMINATES},
     /* A (see kernels/band.h), B -> B */
-    [LW_GBSV] = {F_(TRIDIAGONAL), 0, {A_(nk), S_(B, nr), S_(E, r), S_(SCALE, 2), S_(WORK, d),
+    [LW_GBSV] = {F_(TRIDIAGONAL), 0, {A_(nk), S_(B, nr), S_(E, r), S_(SCALE, 2), S_(WORK, 4n),
                                       S_(REALS, n), S_(PIV, n)},
                  LW_TAKES_BANDS | LW_HAS_WIDTH | LW_SUITS_HOST},
     [LW_PBSV] = {F_(TRIDIAGONAL), 0, {A_(nk), RHS_(nr), S_(WORK, n)},

@@ -80,7 +80,7 @@ LW_INLINE integer find_lost_block_on_copy(matrix a, const integer *piv, void *wo
 
 LW_INLINE mask balance_rows_on_copy(matrix a, mask may_differ, real *factors, real *work) {
     scalar room[MOST * MOST];
-    real found[2 * MOST];
+    real found[5 * MOST];
     mask scales = LW_BUILT(seldom).balance_rows(copy_of(a, room), may_differ, found, found + MOST);
     FOR (i, 0, a.rows)
         factors[i] = found[i];

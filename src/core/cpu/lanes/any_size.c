@@ -40,8 +40,14 @@ static int clear_lone_lost_block(lw_strided factors, int options, void *piv, voi
     return (int)(is_turned ? from_other_end(lost, a.rows) : lost);
 }
 
-static bool balance_lone_rows(lw_strided a, void *factors) {
-    return balance_rows(as_matrix(a), true, factors, (real *)factors + a.rows);
+static bool balance_lone_rows(lw_strided a, void *factors, void *work) {
+    return balance_rows(as_matrix(a), true, factors, work);
+}
+
+static int balance_lone_column(lw_strided b, const void *row_factors) {
+    real factor = 1;
+    scale_rows_and_columns(as_matrix(b), row_factors, &factor);
+    return (int)exponent_of(factor);
 }
 
 static void multiply_lone_pivots(lw_strided pivots, int sign, int64_t exponent, void *value,
@@ -138,6 +144,7 @@ const lw_kernels LW_BUILT(kernels) = {
     .examine_factors = examine_lone_factors,
     .clear_lost_block = clear_lone_lost_block,
     .balance_rows = balance_lone_rows,
+    .balance_column = balance_lone_column,
     .multiply_pivots = multiply_lone_pivots,
     .balance_band = balance_lone_band,
     .find_singular_band_pivot = find_lone_singular_band_pivot,

@@ -103,7 +103,8 @@ typedef struct lw_kernels {
     /* Only with one lane: steps of kernels/, for OpenBLAS's adapters. */
     int (*examine_factors)(lw_factors kind, lw_strided factors, void *work, bool grows);
     int (*clear_lost_block)(lw_strided factors, int options, void *piv, void *work);
-    bool (*balance_rows)(lw_strided a, void *factors);
+    bool (*balance_rows)(lw_strided a, void *factors, void *work);
+    int (*balance_column)(lw_strided b, const void *row_factors);
     void (*multiply_pivots)(lw_strided pivots, int sign, int64_t exponent, void *value,
                             void *logarithm);
     bool (*balance_band)(lw_strided a, int64_t below, int64_t above, void *factors, void *work);

@@ -4,6 +4,7 @@
 
 #include "adapters.h"
 #include "cpu/engines.h"
+#include "cpu/openblas/judgement.h"
 #include "cpu/openblas/library/schedule.h"
 
 enum {
@@ -72,6 +73,10 @@ static void start(const lw_job *job, void *scratch) {
 static void scale_columns(const ob_adapter *adapter, ob_work *work, ob_block b) {
     for (int64_t j = 0; j < b.cols; j++) {
         ob_block column = ob_columns(b, j, 1);
+        if (work->is_balanced) {
+            work->column_shifts[j] = ob_balance_column(work, column);
+            continue;
+        }
         int shift = ob_find_shift(column, ob_wide_range(work->dtype));
         if (shift != OB_NOT_FINITE)
             ob_shift(column, shift);
@@ -101,8 +106,8 @@ static int apply_to_panels(const ob_adapter *adapter, ob_work *work) {
         ob_block panel = ob_columns(work->b, work->homes[LW_SLOT_B] ? first : 0, cols);
         ob_block loaded = ob_corner(panel, b.rows, cols);
         ob_copy(loaded, ob_from(b, 0, first));
-        bool is_scaled =
-            work->shift != 0 || !ob_has_ordinary_columns(&loaded, ob_wide_range(work->dtype));
+        bool is_scaled = work->shift != 0 || work->is_balanced ||
+                         !ob_has_ordinary_columns(&loaded, ob_wide_range(work->dtype));
         if (is_scaled) scale_columns(adapter, work, loaded);
         int info = adapter->apply(work, panel);
         if (info != 0) return info;

@@ -11,7 +11,7 @@ static lw_strided as_strided(ob_block a) {
 }
 
 void ob_take_review(ob_work *work, lw_arena *arena) {
-    work->review_space = lw_take(arena, (size_t)work->p, 2, (size_t)lw_itemsize(work->dtype));
+    work->review_space = lw_take(arena, (size_t)work->p, 4, (size_t)lw_itemsize(work->dtype));
 }
 
 int ob_find_lost_pivot(const ob_work *work, lw_factors kind, ob_block factors) {
@@ -51,7 +51,12 @@ int ob_clear_lost_block(const ob_work *work) {
 }
 
 bool ob_balance_rows(const ob_work *work) {
-    return lw_kernels_for(work->dtype, true)->balance_rows(as_strided(work->a), work->e.data);
+    return lw_kernels_for(work->dtype, true)
+        ->balance_rows(as_strided(work->a), work->e.data, work->review_space);
+}
+
+int ob_balance_column(const ob_work *work, ob_block b) {
+    return lw_kernels_for(work->dtype, true)->balance_column(as_strided(b), work->e.data);
 }
 
 void ob_multiply_pivots(const ob_work *work, int sign, int64_t exponent) {

@@ -16,9 +16,11 @@ bool ob_may_hide_dependence(const ob_work *work, ob_block lu, int64_t above);
  * room for a number in each row. */
 int ob_clear_lost_block(const ob_work *work);
 
-/* Balances the rows of A, with their factors in E, which has room for 2 n. Returns whether it
- * scaled. */
+/* Balances the rows of A, with their factors in E. Returns whether it scaled. */
 bool ob_balance_rows(const ob_work *work);
+
+/* Applies those factors to one right-hand side, and returns the shift that kept it in range. */
+int ob_balance_column(const ob_work *work, ob_block b);
 
 /* Leaves in TAU the product of A's diagonal and of sign 2^exponent, or its sign if D takes the
  * logarithm. */

@@ -49,7 +49,7 @@ typedef struct ob_work {
     int shift;              /* the matrix was multiplied by 2^shift */
     bool has_extreme_pivot; /* so solve slowly */
     double smallest_pivot;
-    bool is_balanced;      /* its rows were multiplied by the numbers in E */
+    bool is_balanced;      /* its rows were multiplied by the numbers in E, as those of B will be */
     bool has_swapped_rows; /* before a QR factorization, by the pivots */
 } ob_work;
 

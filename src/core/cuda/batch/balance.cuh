@@ -7,15 +7,15 @@
 namespace lw {
 
 template <class Matrix>
-LW_DEVICE void choose_start_in_memory(Matrix a, math::widths w, bool is_needed, real *factors,
-                                      real *trial) {
+LW_DEVICE void search_factors_in_memory(Matrix a, math::widths w, bool is_needed, real *factors,
+                                        real *work) {
     if constexpr (!team::in_registers) {
-        math::choose_start(a, w, is_needed, factors, trial);
+        math::search_factors(a, w, is_needed, factors, work);
     } else {
         using rolled = algorithms<real, stored<design.dtype>::is_complex, warp_team<1>>;
         constexpr int n = team::in_registers ? design.layout.n : 1;
         rolled::scalar entries[n * n];
-        real found[2 * n];
+        real found[5 * n];
         TILE (i, n) {
             found[i] = factors[i];
             TILE (j, n)
@@ -23,8 +23,8 @@ LW_DEVICE void choose_start_in_memory(Matrix a, math::widths w, bool is_needed, 
                     entries[i * n + j] =
                         rolled::make_scalar(math::re(AT(a, i, j)), math::im(AT(a, i, j)));
         }
-        rolled::choose_start(rolled::make_matrix(entries, n, n, n, 1),
-                             rolled::make_widths(w.below, w.above), is_needed, found, found + n);
+        rolled::search_factors(rolled::make_matrix(entries, n, n, n, 1),
+                               rolled::make_widths(w.below, w.above), is_needed, found, found + n);
         TILE (i, n)
             factors[i] = found[i];
     }

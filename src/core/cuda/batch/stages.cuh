@@ -152,14 +152,14 @@ class worker {
         /* One examination serves both eliminations, since it takes long to compile. */
         constexpr bool examines = design.tier == LW_TIER_ROWS &&
                                   (design.primitive == LW_GESV || design.primitive == LW_INV);
-        if (examines) s.work = nullptr;
+        if (examines) s.options |= LW_OPTION_UNEXAMINED;
         bool is_done = info != left_undone;
         if (!is_done) {
             move_registers<false, false>();
             info = factor_stage<design.primitive>(&s);
         }
         if (examines && (info == LW_INFO_SUSPECT || (info == 0 && !is_done)))
-            info = math::examine_factors(LW_LU_FACTORS, s.a, data<LW_SLOT_WORK>(), true);
+            info = math::examine_factors(LW_LU_FACTORS, s.a, s.work, true);
         if (is_done) finish_results<true>();
         finish_results<false>();
         if (team::rank() == 0) *memory.of<LW_SLOT_INFO>(matrix).data = info;

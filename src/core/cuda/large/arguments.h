@@ -124,7 +124,8 @@ typedef struct lw_review {
 
 /* `rows` has the peaks of the rows of `a`, and gets those that stand for their balancing. */
 typedef struct lw_balancing {
-    lw_stack a, factors;
+    lw_stack a;
+    lw_stack factors; /* in the first column; the other four are room to work in */
     lw_scaling rows;
 } lw_balancing;
 

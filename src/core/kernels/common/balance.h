@@ -3,25 +3,6 @@
  * Partial pivoting is blind to the scale of a column but not of a row. A large row wins pivots that
  * it does not deserve and wipes out the small ones, and multipliers can underflow. */
 
-/* How many diagonals a matrix has beside the main one. Those of a dense one are negative. */
-typedef struct widths {
-    extent below, above;
-} widths;
-
-LW_INLINE widths make_widths(extent below, extent above) {
-    widths w = {below, above};
-    return w;
-}
-
-LW_INLINE widths of_transpose(widths w) { return make_widths(w.above, w.below); }
-LW_INLINE extent first_in_row(widths w, extent i) {
-    return w.below < 0 ? 0 : i - least(w.below, i);
-}
-
-LW_INLINE extent end_of_row(matrix a, widths w, extent i) {
-    return w.below < 0 ? a.cols : i + 1 + least(w.above, a.cols - 1 - i);
-}
-
 /* The powers of two that take the rows' units to one level: 1, unless small entries would then
  * underflow. A row's unit is its largest entry, or if the columns share the rows' units, the root
  * of its diagonal entry. */
@@ -42,13 +23,6 @@ LW_INLINE void level_rows(matrix a, widths w, bool shares_units, real *factors) 
     EACH (i, 0, a.rows)
         factors[i] = power_of_two(clamp_exponent(to_integer(level - factors[i])));
     team_sync();
-}
-
-/* To within 0.01 for a normal number, and finite for any that is not negative. */
-LW_INLINE real rough_log2(real x) {
-    integer exponent = exponent_of(x);
-    real fraction = smaller(x * power_of_two(clamp_exponent(-exponent)), splat(2)) - 1;
-    return fused(fraction, (number)1.34 - (number)0.34 * fraction, to_real(exponent));
 }
 
 /* For column j with its rows scaled. Widens `span` to the bits between its nonzero entries. */
@@ -87,21 +61,24 @@ LW_INLINE mask has_distant_rows(matrix a, widths w) {
     return team_max(largest) > -team_max(-smallest) * (1 << LW_DISTANT_ROWS);
 }
 
-/* Improves the factors to the best of the two levellings, where that is needed. */
-LW_INLINE void choose_start(matrix a, widths w, mask is_needed, real *factors, real *trial) {
+/* Improves the factors where that is needed. The better levelling is only a start, since it is
+ * wrong for a sparse matrix whose columns are in other units again. `work` holds 4 n. */
+LW_INLINE void search_factors(matrix a, widths w, mask is_needed, real *factors, real *work) {
     ROLLED (shares_units, 0, 2) {
-        level_rows(a, w, shares_units, trial);
-        mask is_better = is_needed & is_better_scaling(a, w, trial, factors);
+        level_rows(a, w, shares_units, work);
+        mask is_better = is_needed & is_better_scaling(a, w, work, factors);
         team_sync();
         EACH (i, 0, a.rows)
-            factors[i] = pick_real(is_better, trial[i], factors[i]);
+            factors[i] = pick_real(is_better, work[i], factors[i]);
     }
     team_sync();
+    take_first_steps(a, w, factors, work);
+    approach_limit(a, w, is_needed, factors, work);
 }
 
 /* A target may run it on a copy, to spare registers. */
-#ifndef CHOOSE_START
-#define CHOOSE_START choose_start
+#ifndef SEARCH_FACTORS
+#define SEARCH_FACTORS search_factors
 #endif
 
 /* Multiplies row i by factors[i]. */
@@ -116,32 +93,18 @@ LW_INLINE void scale_rows(matrix a, const real *factors) {
     scale_rows_within(a, make_widths(-1, -1), factors);
 }
 
-/* Half a step of Sinkhorn's iteration: the factors that make each weighted row sum to 1. */
-LW_INLINE void normalize_rows(matrix a, widths w, const real *weights, real *factors) {
-    EACH (i, 0, a.rows) {
-        real sum = splat(0);
-        INNER (j, first_in_row(w, i), end_of_row(a, w, i))
-            sum = fused(size_of(AT(a, i, j)), weights[j], sum);
-        factors[i] = 1 / smaller(larger(sum, two_to(MIN_EXPONENT)), two_to(-MIN_EXPONENT));
-    }
-    team_sync();
-}
-
-/* For a square matrix, with room for n more reals. Returns where it scaled; elsewhere the factors
+/* For a square matrix, with room for 4 n more reals. Returns where it scaled; elsewhere the factors
  * are 1. */
-LW_INLINE mask balance_rows_within(matrix a, widths w, mask may_differ, real *factors,
-                                   real *column_factors) {
+LW_INLINE mask balance_rows_within(matrix a, widths w, mask may_differ, real *factors, real *work) {
     EACH (i, 0, a.rows)
         factors[i] = splat(1);
     /* Some rows of any long batch differ a little by chance, and any start suits those. */
     mask is_distant = has_distant_rows(a, w);
     team_sync();
-    if (any(is_distant)) CHOOSE_START(a, w, is_distant, factors, column_factors);
-    /* One entry is a poor measure of its row. A few steps mend that, though not a bad start. */
-    ROLLED (step, 0, 3) {
-        normalize_rows(transposed(a), of_transpose(w), factors, column_factors);
-        normalize_rows(a, w, column_factors, factors);
-    }
+    if (any(is_distant))
+        SEARCH_FACTORS(a, w, is_distant, factors, work);
+    else
+        take_first_steps(a, w, factors, work);
 
     real smallest = infinity(), largest = splat(0);
     EACH (i, 0, a.rows)
@@ -155,8 +118,8 @@ LW_INLINE mask balance_rows_within(matrix a, widths w, mask may_differ, real *fa
     return scales;
 }
 
-LW_FUNCTION mask balance_rows(matrix a, mask may_differ, real *factors, real *column_factors) {
-    return balance_rows_within(a, make_widths(-1, -1), may_differ, factors, column_factors);
+LW_FUNCTION mask balance_rows(matrix a, mask may_differ, real *factors, real *work) {
+    return balance_rows_within(a, make_widths(-1, -1), may_differ, factors, work);
 }
 
 /* A quick test, from the squares that screening has summed. */
@@ -173,8 +136,7 @@ LW_INLINE screening screen_and_balance(const slots *s) {
     EACH (i, 0, s->a.rows)
         s->reals[i] = splat(1);
     if (__builtin_expect(any(may_differ), 0)) {
-        screened.is_balanced =
-            SELDOM(balance_rows)(s->a, may_differ, s->reals, s->reals + s->a.rows);
+        screened.is_balanced = SELDOM(balance_rows)(s->a, may_differ, s->reals, (real *)s->work);
         screened.squares = pick_real(screened.is_balanced, infinity(), screened.squares);
     }
     return screened;

@@ -55,6 +55,25 @@ LW_INLINE matrix upside_down(matrix a) {
 
 LW_INLINE matrix mirrored(matrix a) { return transposed(upside_down(transposed(a))); }
 
+/* How many diagonals a matrix has beside the main one. Those of a dense one are negative. */
+typedef struct widths {
+    extent below, above;
+} widths;
+
+LW_INLINE widths make_widths(extent below, extent above) {
+    widths w = {below, above};
+    return w;
+}
+
+LW_INLINE widths of_transpose(widths w) { return make_widths(w.above, w.below); }
+LW_INLINE extent first_in_row(widths w, extent i) {
+    return w.below < 0 ? 0 : i - least(w.below, i);
+}
+
+LW_INLINE extent end_of_row(matrix a, widths w, extent i) {
+    return w.below < 0 ? a.cols : i + 1 + least(w.above, a.cols - 1 - i);
+}
+
 /* Whether a team should share out the rows of each column, and not the columns. A sum over the team
  * takes as long as one thread takes over about eight rows. */
 LW_INLINE bool has_long_columns(matrix a) { return team_size() > 1 && a.rows / 8 > a.cols; }

@@ -19,6 +19,7 @@ enum {
     LW_OPTION_DOWNDATE = 1 << 16,     /* chud */
     LW_OPTION_SORT = 1 << 20,         /* gees, trsen: data decides which entries are read */
     LW_OPTION_SUBSET = 1 << 19,       /* syevd, sygvd, stevd: only pairs il to iu are stored */
+    LW_OPTION_UNEXAMINED = 1 << 17,   /* gesv, inv: the engine examines the factors */
     /* For steps.h. */
     LW_OPTION_WEIGHTED = 1 << 10,      /* D is loaded */
     LW_OPTION_RANKED = 1 << 11,        /* PIV is */

@@ -73,6 +73,11 @@ LW_INLINE void widen_range(real size, real *smallest, real *largest) {
     *largest = larger(*largest, size);
 }
 
+/* For a range that each thread of the team has widened. */
+LW_INLINE integer bits_between(real smallest, real largest) {
+    return exponent_of(team_max(largest)) - exponent_of(-team_max(-smallest));
+}
+
 typedef struct extremes {
     real peak;
     real small_entries, poison; /* not zero if some entry is small, and if some is not finite */
@@ -139,24 +144,44 @@ LW_INLINE void remember_shift(const slots *s, integer shift) {
     team_sync();
 }
 
+/* The exponent of the largest entry that column j would have with its rows scaled. */
+LW_INLINE real scaled_peak(matrix b, extent j, const real *row_factors) {
+    real peak = splat(2 * MIN_EXPONENT);
+    FOR (i, 0, b.rows) {
+        real size = largest_part(AT(b, i, j));
+        real exponent = to_real(exponent_of(size) + exponent_of(row_factors[i]));
+        peak = pick_real(size > 0, larger(peak, exponent), peak);
+    }
+    return peak;
+}
+
 /* Moves each right-hand side just clear of underflow or overflow, and notes its factor. Going
  * further could push the solution of a badly conditioned system out of range. It also applies the
- * factors of the rows, if there are any: alone they could round away a tiny column's digits. */
+ * factors of the rows, if there are any, and keeps those from taking an entry out of range. */
 LW_INLINE void scale_rows_and_columns(matrix b, const real *row_factors, real *factors) {
+    real tiny = two_to(MIN_EXPONENT + DIGITS);
     EACH (j, 0, b.cols) {
         real size = splat(0), factor = splat(1);
+        mask sinks = splat(0) != 0;
         INNER (i, 0, b.rows) {
             real entry = size_of(row_factors ? times(AT(b, i, j), row_factors[i]) : AT(b, i, j));
             size = i == 0 ? entry : size + entry;
+            if (row_factors) sinks = sinks | (entry < smaller(size_of(AT(b, i, j)), tiny));
         }
-        mask is_tiny =
-            size<two_to(MIN_EXPONENT + DIGITS), is_huge = size> two_to(REFLECTING_CEILING);
-        if (__builtin_expect(any(is_tiny | is_huge), 0)) {
-            real up = pick_real(is_tiny, two_to(2 * DIGITS), factor);
-            real down = pick_real(is_huge, two_to(-20), factor);
-            factor = up * down;
+        mask is_tiny = tiny > size, is_huge = size > two_to(REFLECTING_CEILING);
+        if (__builtin_expect(any(is_tiny | is_huge | sinks), 0)) {
+            real bits =
+                pick_real(is_huge, splat(-20), pick_real(is_tiny, splat(2 * DIGITS), splat(0)));
+            if (row_factors) {
+                real peak = scaled_peak(b, j, row_factors);
+                bits =
+                    smaller(pick_real(sinks, larger(bits, -peak), bits), REFLECTING_CEILING - peak);
+            }
+            integer shift = clamp_exponent(to_integer(bits));
+            factor = power_of_two(shift);
             FOR (i, 0, b.rows)
-                AT(b, i, j) = row_factors ? times(times(AT(b, i, j), up), row_factors[i] * down)
+                AT(b, i, j) = row_factors ? times_power_of_two(AT(b, i, j),
+                                                               shift + exponent_of(row_factors[i]))
                                           : times(AT(b, i, j), factor);
         } else if (row_factors) {
             FOR (i, 0, b.rows)

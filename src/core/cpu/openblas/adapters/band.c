@@ -102,7 +102,6 @@ static int factor_gbsv(ob_work *work) {
 }
 
 static int solve_gbsv(ob_work *work, ob_block b) {
-    if (work->is_balanced) work->arithmetic->scale_rows(b, work->e.data);
     OB_CALL(work->dtype, OB_GBTRS, "N", OB_INT(work->n), OB_INT(below(work)), OB_INT(above(work)),
             OB_INT(b.cols), OB_MATRIX(work->a), work->pivots, OB_MATRIX(b));
     if (work->has_extreme_pivot) work->arithmetic->scale_rows(b, work->d.data);

@@ -13,7 +13,7 @@ static void carve_factors(ob_work *work, lw_arena *arena) {
     ob_place_in_result(work, arena, LW_SLOT_A, work->m, work->n, OB_BY_COLUMNS);
     take_pivots(work, arena);
     ob_take_review(work, arena);
-    work->e = ob_take(arena, work->real_dtype, (int64_t)lw_bytes((size_t)work->m, 2), 1);
+    work->e = ob_take(arena, work->real_dtype, work->m, 1);
 }
 
 static void carve_gesv(ob_work *work, lw_arena *arena) {
@@ -106,7 +106,6 @@ static int solve(ob_work *work, ob_block b) {
         ob_solve_triangle(work, ob_transposed_triangle(l), b);
         if (has_pivots(work)) work->arithmetic->swap_rows(b, work->pivots, true);
     } else {
-        if (work->is_balanced) work->arithmetic->scale_rows(b, work->e.data);
         if (has_pivots(work)) work->arithmetic->swap_rows(b, work->pivots, false);
         ob_solve_triangle(work, l, b);
         ob_solve_triangle(work, u, b);

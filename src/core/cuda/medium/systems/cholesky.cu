@@ -29,10 +29,7 @@ inline bool lift_tiny_variables(const elimination &e) {
     int own = min(team_rank(), e.n - 1);
     bool is_tiny = re(AT(e.a, own, own)) < math::two_to(math::MIN_EXPONENT + DIGITS);
     if (!team_any(is_tiny)) return false;
-    if (own == team_rank()) {
-        e.reals[own] = is_tiny ? math::two_to(DIGITS) : 1;
-        e.reals[e.n + own] = 1 / e.reals[own];
-    }
+    if (own == team_rank()) e.reals[own] = is_tiny ? math::two_to(DIGITS) : 1;
     team_sync();
     lift_rows(e.a, e.reals), lift_rows(math::transposed(e.a), e.reals);
     return true;
@@ -105,7 +102,11 @@ TEAM_KERNEL(factor_cholesky, lw_system, given) {
         if (is_lifted) lift_rows(e.b, e.reals);
         e.store_solution(info, screened.shift);
     } else {
-        if (is_lifted) lift_rows(math::transposed(e.a), e.reals + e.n);
+        if (is_lifted) {
+            if (team_rank() < e.n) e.reals[team_rank()] = 1 / e.reals[team_rank()];
+            team_sync();
+            lift_rows(math::transposed(e.a), e.reals);
+        }
         real unscale = math::two_to(-(screened.shift / 2));
         e.store(info, true, [&](int i, int j) {
             return math::pick(j > i, zero(), times(conjugate(AT(e.a, min(i, j), i)), unscale));

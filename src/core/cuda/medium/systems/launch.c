@@ -35,8 +35,8 @@ static layout lay_out_as(form of, bool is_staged) {
                 (is_staged ? cols * size | LW_PACKET_BYTES : round_up(cols * size, 64)) / size,
                 of.inverts ? cols / 2 + LW_TILE_COLS : round_up(cols, 8), .is_staged = is_staged};
     int64_t line = l.panel * size, warps = l.team / LW_WARP_THREADS;
-    l.matrix_bytes = round_up(n, 8) * l.step * size + line + lw_room(2 * n, part) +
-                     lw_room(of.extra, part) + lw_room(2 * n, size);
+    l.matrix_bytes = round_up(n, 8) * l.step * size + line + lw_room(n, part) +
+                     lw_room(of.extra, part) + lw_room(4 * n, part);
     int64_t exchanges = warps * (line + LW_PACKET_BYTES) + lw_room(n, sizeof(int32_t)) +
                         lw_room(l.panel, sizeof(int32_t));
     l.shared_bytes = 2 * (of.is_lu ? exchanges : line) +

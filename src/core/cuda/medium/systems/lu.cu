@@ -65,9 +65,9 @@ inline real load_a(const elimination &e) {
     return math::has_like_rows(e.n, squares, least_row) ? squares : not_a_number();
 }
 
-__noinline__ math::screening screen_and_balance(matrix a, real *factors) {
+__noinline__ math::screening screen_and_balance(matrix a, real *factors, scalar *work) {
     math::slots s = {};
-    s.a = a, s.reals = factors;
+    s.a = a, s.reals = factors, s.work = work;
     return math::screen_and_balance(&s);
 }
 
@@ -213,7 +213,7 @@ TEAM_KERNEL(solve_by_lu, lw_system, given) {
     elimination e(given, blockIdx.x, shared, given.x.cols);
     math::screening screened = {};
     screened.squares = load_a(e);
-    if (!is_ordinary_sum(screened.squares)) screened = screen_and_balance(e.a, e.reals);
+    if (!is_ordinary_sum(screened.squares)) screened = screen_and_balance(e.a, e.reals, e.work);
     if (INVERTS) {
         copy_entries(e.b, false, [](int, int) { return zero(); });
     } else {

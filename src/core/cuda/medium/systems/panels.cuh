@@ -60,8 +60,8 @@ struct elimination {
         w = make_matrix(home.take<scalar>(round_up(n, TILE_ROWS) * given.step), n,
                         start_of_b + extra_cols, given.step, 1);
         a = math::block(w, 0, 0, n, n), b = math::corner(w, 0, start_of_b);
-        reals = home.take<real>(2 * n), column_factors = home.take<real>(extra_cols);
-        work = home.take<scalar>(2 * n);
+        reals = home.take<real>(n), column_factors = home.take<real>(extra_cols);
+        work = (scalar *)home.take<real>(4 * n);
     }
 
     int start_of_b() const { return w.cols - b.cols; }

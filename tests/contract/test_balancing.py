@@ -1,0 +1,119 @@
+"""Eliminations of sparse matrices keep their digits in any units of the rows and columns."""
+
+import itertools
+
+import numpy as np
+import pytest
+
+from devices import CPU
+from lapackwrap import lapack, linalg
+from table.banded import stored
+
+from .routes import MEDIUM_ORDER, Route, every_dtype, every_route, is_complex
+
+pytestmark = [pytest.mark.sampled, every_route, every_dtype]
+
+
+def toeplitz(n, diagonals):
+    return sum(value * np.eye(n, k=k) for k, value in diagonals.items())
+
+
+# Well-conditioned matrices on which a poor scaling makes each step pass over the same row, and
+# magnify its error.
+SHAPES = {
+    "tridiagonal": lambda n: toeplitz(n, {-1: 1, 0: 2.2, 1: 1}),
+    "dominant": lambda n: toeplitz(n, {-1: 1, 0: 30, 1: 1}),
+    "pentadiagonal": lambda n: toeplitz(n, {-2: -1, -1: -1, 0: 5, 1: -1, 2: -1}),
+    "lopsided": lambda n: toeplitz(n, {-1: 0.5, 0: 3, 1: 2}),
+    "bidiagonal": lambda n: toeplitz(n, {-1: 1, 0: 2}),
+    "periodic": lambda n: toeplitz(n, {1 - n: -1, -1: -1, 0: 3, 1: -1, n - 1: -1}),
+    "shuffled": lambda n: toeplitz(n, {-1: 1, 0: 3, 1: 1})[np.arange(n) * 7 % n],
+}
+
+
+def units_in_turn(n, dtype, rng):
+    """Pairs of units for rows and for columns, which span under half of the type's range."""
+    span = 30 if np.finfo(dtype).bits == 32 else 120
+    slope = np.linspace(-span, span, n) / 2
+    scattered = rng.uniform(-span, span, n) / 3
+    pairs = [(slope, 0 * slope), (0 * slope, slope), (slope, slope), (slope / 2, slope)]
+    pairs += [(slope, slope / 2), (scattered, slope), (slope, scattered), (slope / 2, abs(slope))]
+    bits = np.array([sign * np.array(pair) for sign, pair in itertools.product((1, -1), pairs)])
+    return 2 ** bits[:, 0, :, None], 2 ** bits[:, 1, None, :]
+
+
+def turned(plain, dtype):
+    return plain * (0.6 + 0.8j if is_complex(dtype) else 1)
+
+
+def band_solution(route, a, b, width):
+    banded = route if route.device is CPU else Route(route.device, "auto")
+    return banded(lapack.gbsv, stored(a, width, width), b, kl=width, ku=width)
+
+
+def due_error(plain, dtype):
+    return 10 * np.finfo(dtype).eps * np.linalg.cond(plain)
+
+
+@pytest.mark.parametrize("n", [8, 13, 40, MEDIUM_ORDER])
+@pytest.mark.parametrize("shape", SHAPES)
+def test_units_that_drift_or_scatter(route, dtype, shape, n, rng):
+    plain, right = turned(SHAPES[shape](n), dtype), np.cos(np.arange(n))[:, None]
+    rows, columns = units_in_turn(n, dtype, rng)
+    if shape == "shuffled":
+        rows = rows[:, np.arange(n) * 7 % n]
+    a, b = (rows * plain * columns).astype(dtype), (rows * (plain @ right)).astype(dtype)
+    tolerance = due_error(plain, dtype)
+
+    solutions = [route(lapack.gesv, a, b)]
+    if not np.triu(plain, 3).any():
+        solutions.append(band_solution(route, a, b, 2 if shape == "pentadiagonal" else 1))
+    for x, info in solutions:
+        assert not info.any() and abs(x * columns.mT - right).max() < tolerance
+    x, info = route(lapack.inv, a)
+    inverse = np.linalg.inv(plain)
+    assert not info.any()
+    assert abs(columns.mT * x * rows.mT - inverse).max() < tolerance * abs(inverse).max()
+    expected = np.linalg.slogdet(plain)[1] + np.log(rows * columns.mT).sum(axis=(1, 2))
+    np.testing.assert_allclose(route(linalg.slogdet, a)[1], expected, tolerance, n * tolerance)
+
+
+def test_a_long_band_whose_units_drift_slowly(route, dtype):
+    """No row is far from its neighbours, and the matrix is near to losing its dominance."""
+    n = 400
+    plain, right = toeplitz(n, {-1: -1, 0: 2.005, 1: -1}), np.cos(np.arange(n))[:, None]
+    columns = 2 ** np.linspace([-30, 30], [30, -30], n).T[:, None, :]
+    rows = np.sqrt(columns.mT)
+    a, b = (rows * plain * columns).astype(dtype), (rows * (plain @ right)).astype(dtype)
+    for x, info in (route(lapack.gesv, a, b), band_solution(route, a, b, 1)):
+        assert not info.any() and abs(x * columns.mT - right).max() < due_error(plain, dtype)
+
+
+@pytest.mark.parametrize("end", [-1, 1])
+@pytest.mark.parametrize("n", [40, MEDIUM_ORDER])
+def test_factors_do_not_take_a_right_hand_side_out_of_range(route, dtype, n, end, rng):
+    """These rows cannot be balanced, and their factors spread as far as they may."""
+    plain, right = toeplitz(n, {-1: -1, 0: 1}), np.cos(np.arange(n))[:, None]
+    size = 2.0 ** (end * (np.finfo(dtype).maxexp - 16))
+    rows = 2.0 ** (rng.integers(-8, 8, (4, n, 1)) - 8 * end)
+    a, b = (rows * plain).astype(dtype), (rows * (plain @ right) * size).astype(dtype)
+    for x, info in (route(lapack.gesv, a, b), band_solution(route, a, b, 1)):
+        assert not info.any() and abs(x / size - right).max() < due_error(plain, dtype)
+
+
+@pytest.mark.parametrize("n", [8, 13])
+def test_neighbours_that_take_more_steps_change_no_bit(route, dtype, n, rng):
+    rows, columns = units_in_turn(n, dtype, rng)
+    plain = np.array([SHAPES[shape](n) for shape in SHAPES])
+    a = np.concatenate([(rows * plain[:, None] * columns).reshape(-1, n, n), plain]).astype(dtype)
+    order = rng.permutation(len(a))
+    np.testing.assert_array_equal(route(lapack.inv, a[order])[0], route(lapack.inv, a)[0][order])
+
+
+def test_a_triangle_whose_columns_span_the_type(route, dtype):
+    """Levelling its rows gains little, and would take entries of the inverse to zero."""
+    is_single = np.finfo(dtype).bits == 32
+    units = np.array([1e15, 1e30, 1e-30, 1e30] if is_single else [1e100, 1e-250, 1e250])
+    triangle = np.tri(len(units)) + 2 * np.eye(len(units))
+    x = route(linalg.inv, np.tile(triangle * units, (3, 1, 1)).astype(dtype))
+    assert abs(x * units[:, None] - np.linalg.inv(triangle)).max() < 4 * np.finfo(dtype).eps
