@@ -78,12 +78,11 @@ def test_units_that_drift_or_scatter(route, dtype, shape, n, rng):
     np.testing.assert_allclose(route(linalg.slogdet, a)[1], expected, tolerance, n * tolerance)
 
 
-def test_a_long_band_whose_units_drift_slowly(route, dtype):
-    """No row is far from its neighbours, and the matrix is near to losing its dominance."""
+def test_a_long_band_whose_units_drift_slowly(route, dtype, rng):
+    """So weak a diagonal loses its pivots to a drift of 4% from row to row."""
     n = 400
-    plain, right = toeplitz(n, {-1: -1, 0: 2.005, 1: -1}), np.cos(np.arange(n))[:, None]
-    columns = 2 ** np.linspace([-30, 30], [30, -30], n).T[:, None, :]
-    rows = np.sqrt(columns.mT)
+    plain, right = toeplitz(n, {-1: -1, 0: 2.001, 1: -1}), np.cos(np.arange(n))[:, None]
+    rows, columns = units_in_turn(n, dtype, rng)
     a, b = (rows * plain * columns).astype(dtype), (rows * (plain @ right)).astype(dtype)
     for x, info in (route(lapack.gesv, a, b), band_solution(route, a, b, 1)):
         assert not info.any() and abs(x * columns.mT - right).max() < due_error(plain, dtype)

@@ -51,7 +51,7 @@ LW_INLINE mask start_unguarded(lw_primitive_id id, const lw_ports *ports, int64_
     if (solves(id)) load(ports, LW_SLOT_B, group, 0, b);
     if (is_definite(id)) return factor_definite(a, id == LW_POTRF);
 
-    mask is_sound = id == LW_GESV ? splat(0) == 0 : needs_no_balance(a);
+    mask is_sound = needs_no_balance(a);
     eliminations done;
     eliminate_by_columns(a, &done);
     if (id == LW_INV)

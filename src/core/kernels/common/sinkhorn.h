@@ -19,17 +19,13 @@ LW_INLINE real rough_exp2(real x) {
            fused(fraction, (number)0.66 + (number)0.34 * fraction, splat(1));
 }
 
-LW_INLINE real clamp_factor(real x) {
-    return clamp(x, two_to(MIN_EXPONENT), two_to(-MIN_EXPONENT));
-}
-
 /* Half a step: the factors that make each weighted row sum to 1. */
 LW_INLINE void normalize_rows(matrix a, widths w, const real *weights, real *factors) {
     EACH (i, 0, a.rows) {
         real sum = splat(0);
         INNER (j, first_in_row(w, i), end_of_row(a, w, i))
             sum = fused(size_of(AT(a, i, j)), weights[j], sum);
-        factors[i] = 1 / clamp_factor(sum);
+        factors[i] = 1 / clamp(sum, two_to(MIN_EXPONENT), two_to(-MIN_EXPONENT));
     }
     team_sync();
 }
@@ -51,10 +47,11 @@ typedef struct outline {
 } outline;
 
 /* A triangular matrix has no limit, and its factors would go on to underflow. So they move little
- * further than units can explain, and not so far that a multiplier could underflow. */
+ * further than units can explain, and not so far that they or a multiplier could leave the range.
+ */
 LW_INLINE outline outline_of(matrix a, widths w, const real *start) {
     real below = splat(0), above = splat(0), least_peak = infinity(), most_peak = splat(0);
-    real lowest = splat(1), highest = splat(1);
+    real lowest = splat(1), highest = splat(1), furthest = splat(1);
     EACH (i, 0, a.rows) {
         real smallest = infinity(), peak = splat(0);
         FOR (j, first_in_row(w, i), end_of_row(a, w, i)) {
@@ -65,15 +62,19 @@ LW_INLINE outline outline_of(matrix a, widths w, const real *start) {
         }
         widen_range(peak, &least_peak, &most_peak);
         lowest = smaller(lowest, smallest * start[i]), highest = larger(highest, peak * start[i]);
+        furthest = larger(furthest, larger(start[i], 1 / start[i]));
     }
     real units = to_real(bits_between(least_peak, most_peak)) + MAX_EXPONENT / 2;
-    real room = larger(-MIN_EXPONENT - to_real(bits_between(lowest, highest)), splat(0));
-    outline found = {team_max(below), team_max(above), rough_exp2(smaller(units, room) / 2)};
+    real room = -MIN_EXPONENT - to_real(bits_between(lowest, highest));
+    real bits =
+        smaller(smaller(units, room) / 2, -MIN_EXPONENT - 1 - rough_log2(team_max(furthest)));
+    outline found = {team_max(below), team_max(above), rough_exp2(larger(bits, splat(0)))};
     return found;
 }
 
+/* A row may also go back to how it was given. */
 LW_INLINE real confine(real factor, real start, real leeway) {
-    return clamp_factor(clamp(factor, start / leeway, start * leeway));
+    return clamp(factor, smaller(start / leeway, splat(1)), larger(start * leeway, splat(1)));
 }
 
 /* The leeway that all the factors still have, in bits. */
@@ -81,7 +82,7 @@ LW_INLINE real bits_left(extent n, const real *factors, const real *start, real 
     real used = splat(1);
     EACH (i, 0, n)
         used = larger(used, larger(factors[i] / start[i], start[i] / factors[i]));
-    return rough_log2(leeway / team_max(used));
+    return larger(rough_log2(leeway / team_max(used)), splat(0));
 }
 
 /* A step carries news of a row only to its neighbours, so a band would need as many as it has rows.
