@@ -105,15 +105,15 @@ def test_graded_matrices_in_every_tier(name, design):
 
 
 @pytest.mark.parametrize("design", DESIGNS)
-@pytest.mark.parametrize("step", [2.0**7, 2.0**-7])
-def test_a_band_whose_rows_and_columns_share_their_units(step, design):
+@pytest.mark.parametrize(("row_bits", "column_bits"), [(7, 7), (-7, -7), (-5, -12)])
+def test_a_band_in_units_that_drift(row_bits, column_bits, design):
     tier, team, _, batch = DESIGNS[design]
     case = case_of("inv", turn_of("inv", design), (5, 5), batch, nrhs=0)
-    band, units = np.eye(5, k=-1) + 30 * np.eye(5) + np.eye(5, k=1), step ** np.arange(5)
-    scales = np.outer(units, units)
+    band = np.eye(5, k=-1) + 30 * np.eye(5) + np.eye(5, k=1)
+    scales = 2.0 ** np.add.outer(row_bits * np.arange(5), column_bits * np.arange(5))
     with forced(tier, team):
         found = case.run({"a": np.tile(scales * band, (batch, 1, 1)).astype(case.dtype)})
-    error = abs(found["inv"] * scales - np.linalg.inv(band)).max()
+    error = abs(found["inv"] * scales.T - np.linalg.inv(band)).max()
     assert error < np.finfo(case.dtype).eps
 
 
