@@ -96,7 +96,12 @@ def test_factors_do_not_take_a_right_hand_side_out_of_range(route, dtype, n, end
     size = 2.0 ** (end * (np.finfo(dtype).maxexp - 16))
     rows = 2.0 ** (rng.integers(-8, 8, (4, n, 1)) - 8 * end)
     a, b = (rows * plain).astype(dtype), (rows * (plain @ right) * size).astype(dtype)
-    for x, info in (route(lapack.gesv, a, b), band_solution(route, a, b, 1)):
+    many = np.tile(b, 2**17 // n + 1)  # enough to go to cuBLAS
+    for x, info in (
+        route(lapack.gesv, a, b),
+        route(lapack.gesv, a, many),
+        band_solution(route, a, b, 1),
+    ):
         assert not info.any() and abs(x / size - right).max() < due_error(plain, dtype)
 
 

@@ -177,7 +177,8 @@ static bool fit_on_chip(const lw_cuda_device *device, const lw_problem *problem,
     for (;;) {
         design->threads = lw_max(design->group * design->team, WARP);
         lay_out(design, sizes);
-        if (design->layout.bytes <= (design->threads > WARP ? fair_share : limit)) return true;
+        bool is_modest = design->threads > WARP || (design->traits & LW_HAS_WIDTH);
+        if (design->layout.bytes <= (is_modest ? fair_share : limit)) return true;
         if (design->group > fewest)
             design->group /= 2;
         else if (design->layout.bytes <= limit)

@@ -220,7 +220,7 @@ template <int n, int width> struct in_rows : math {
         lu.is_suspect = holds_in_team(is_suspect);
         lu.is_sound &= is_ordinary(lu.least_pivot) && is_ordinary(lu.largest_pivot);
         /* Each of these signs may only mean that the rows need balancing. */
-        unsigned wide = leading_bits(1) - leading_bits(suspect_ratio());
+        unsigned wide = leading_bits(1 << LW_DISTANT_ROWS) - leading_bits(1);
         if (lu.is_suspect || lu.largest_pivot - lu.least_pivot > wide) {
             real least_row = infinity(), squares = sum_of_squares(s->a, WHOLE, &least_row);
             lu.is_sound &= has_like_rows(n, squares, least_row);

@@ -142,21 +142,26 @@ inline int row_shift(const lw_scaling &scaling, int64_t f, int64_t row) {
     return scaling.peaks ? shift_of(scaling, f, row) : 0;
 }
 
-/* The power of two that lifts a column of alpha b into the safe range. One safe entry settles it.
- */
+/* The power of two that lifts a column of alpha b into the safe range, which one safe entry
+ * settles. Balanced rows can spread a column widely, so that goes up to 1, or down if it must. */
 inline int lift_of(const lw_substitution &s, int64_t f, const char *b, scalar alpha) {
     int peak = -NOWHERE;
-    for (int64_t first = 0; first < s.b.rows && peak < -SAFE_EXPONENT; first += LW_STRETCH_ROWS) {
+    bool is_balanced = false;
+    for (int64_t first = 0; first < s.b.rows && (s.b_scaling.peaks || peak < -SAFE_EXPONENT);
+         first += LW_STRETCH_ROWS) {
         for (int64_t row = first + threadIdx.x; row < min(first + LW_STRETCH_ROWS, s.b.rows);
              row += LW_HELPER_THREADS) {
             scalar value = get(s.b, b, row);
+            int shift = row_shift(s.b_scaling, f, row);
+            is_balanced |= shift != 0;
             if (!is_zero(value))
-                peak = max(peak, exact_exponent(value) + row_shift(s.b_scaling, f, row) +
-                                     min(exact_exponent(alpha), 0));
+                peak = max(peak, exact_exponent(value) + shift + min(exact_exponent(alpha), 0));
         }
         peak = block::largest(peak);
     }
-    return peak == -NOWHERE ? 0 : max(-SAFE_EXPONENT - peak, 0);
+    if (peak == -NOWHERE) return 0;
+    return __syncthreads_or(is_balanced) ? min(max(-peak, 0), SAFE_EXPONENT - peak)
+                                         : max(-SAFE_EXPONENT - peak, 0);
 }
 
 /* Returns the info. */

@@ -50,7 +50,10 @@ LW_INLINE mask is_better_scaling(matrix a, widths w, const real *trial, const re
     return team_sum(gain) > smaller(larger(widening, -near), near);
 }
 
+/* A few short rows must lie further apart, or a long batch would wait for one that does by chance.
+ */
 LW_INLINE mask has_distant_rows(matrix a, widths w) {
+    int bits = a.rows < 4 ? 3 * LW_DISTANT_ROWS / 2 : LW_DISTANT_ROWS;
     real smallest = infinity(), largest = splat(0);
     EACH (i, 0, a.rows) {
         real peak = splat(0);
@@ -58,7 +61,7 @@ LW_INLINE mask has_distant_rows(matrix a, widths w) {
             peak = larger(peak, largest_part(AT(a, i, j)));
         widen_range(peak, &smallest, &largest);
     }
-    return team_max(largest) > -team_max(-smallest) * (1 << LW_DISTANT_ROWS);
+    return team_max(largest) > -team_max(-smallest) * (number)(1 << bits);
 }
 
 /* Improves the factors where that is needed. The better levelling is only a start, since it is
