@@ -31,13 +31,16 @@ SHAPES = {
 }
 
 
-def units_in_turn(n, dtype, rng):
+def units_in_turn(n, dtype, rng, is_band=True):
     """Pairs of units for rows and for columns, which span under half of the type's range."""
     span = 30 if np.finfo(dtype).bits == 32 else 120
     slope = np.linspace(-span, span, n) / 2
     scattered = rng.uniform(-span, span, n) / 3
     pairs = [(slope, 0 * slope), (0 * slope, slope), (slope, slope), (slope / 2, slope)]
-    pairs += [(slope, slope / 2), (scattered, slope), (slope, scattered), (slope / 2, abs(slope))]
+    pairs += [(slope, slope / 2), (slope / 2, abs(slope))]
+    # Elsewhere, undoing these units could break the bound on the backward error.
+    if is_band:
+        pairs += [(scattered, slope), (slope, scattered)]
     bits = np.array([sign * np.array(pair) for sign, pair in itertools.product((1, -1), pairs)])
     return 2 ** bits[:, 0, :, None], 2 ** bits[:, 1, None, :]
 
@@ -59,14 +62,15 @@ def due_error(plain, dtype):
 @pytest.mark.parametrize("shape", SHAPES)
 def test_units_that_drift_or_scatter(route, dtype, shape, n, rng):
     plain, right = turned(SHAPES[shape](n), dtype), np.cos(np.arange(n))[:, None]
-    rows, columns = units_in_turn(n, dtype, rng)
+    is_band = not np.triu(plain, 3).any()
+    rows, columns = units_in_turn(n, dtype, rng, is_band)
     if shape == "shuffled":
         rows = rows[:, np.arange(n) * 7 % n]
     a, b = (rows * plain * columns).astype(dtype), (rows * (plain @ right)).astype(dtype)
     tolerance = due_error(plain, dtype)
 
     solutions = [route(lapack.gesv, a, b)]
-    if not np.triu(plain, 3).any():
+    if is_band:
         solutions.append(band_solution(route, a, b, 2 if shape == "pentadiagonal" else 1))
     for x, info in solutions:
         assert not info.any() and abs(x * columns.mT - right).max() < tolerance
@@ -88,10 +92,27 @@ def test_a_long_band_whose_units_drift_slowly(route, dtype, rng):
         assert not info.any() and abs(x * columns.mT - right).max() < due_error(plain, dtype)
 
 
+@pytest.mark.parametrize("kind", ["chain", "scattered"])
+def test_entries_of_many_sizes_are_not_taken_for_units(route, dtype, kind, rng):
+    """Balancing these in full would leave large residuals."""
+    n, count = 40, 100 if route.is_batched else 20
+    rates = 10 ** rng.uniform(0, 5 if np.finfo(dtype).bits == 32 else 8, (count, n, n))
+    if kind == "chain":
+        rates *= toeplitz(n, {-1: 1, 1: 1})
+        a = np.eye(n) * (1 + rates.sum(axis=1, keepdims=True)) - rates
+    else:
+        a = rates * ((rng.random(rates.shape) < 2 / n) | np.eye(n, dtype=bool))
+    a, b = a.astype(dtype), (a @ rng.standard_normal((count, n, 1))).astype(dtype)
+    x, info = route(lapack.gesv, a, b)
+    residuals = abs(b - a @ x).sum(axis=(1, 2)) / abs(x).sum(axis=(1, 2)) / abs(a).sum(1).max(1)
+    assert np.count_nonzero(info) <= count // 20
+    assert residuals[info == 0].max() < 30 * n * np.finfo(dtype).eps
+
+
 @pytest.mark.parametrize("end", [-1, 1])
 @pytest.mark.parametrize("n", [40, MEDIUM_ORDER])
 def test_factors_do_not_take_a_right_hand_side_out_of_range(route, dtype, n, end, rng):
-    """These rows cannot be balanced, and their factors spread as far as they may."""
+    """The factors of a triangle spread far beyond the units of its rows."""
     plain, right = toeplitz(n, {-1: -1, 0: 1}), np.cos(np.arange(n))[:, None]
     size = 2.0 ** (end * (np.finfo(dtype).maxexp - 16))
     rows = 2.0 ** (rng.integers(-8, 8, (4, n, 1)) - 8 * end)
@@ -121,3 +142,12 @@ def test_a_triangle_whose_columns_span_the_type(route, dtype):
     triangle = np.tri(len(units)) + 2 * np.eye(len(units))
     x = route(linalg.inv, np.tile(triangle * units, (3, 1, 1)).astype(dtype))
     assert abs(x * units[:, None] - np.linalg.inv(triangle)).max() < 4 * np.finfo(dtype).eps
+
+
+def test_a_column_with_nan_is_not_scaled_for_its_neighbours(route, dtype):
+    limits = np.finfo(dtype)
+    a, b = np.tile(np.eye(3, dtype=dtype), (32, 1, 1)), np.ones((32, 3, 1), dtype)
+    b[0, :, 0] = np.nan, 10.3 * limits.tiny, limits.max / 3
+    alone = band_solution(route, a, b, 0)[0][0]
+    a[1, 0, 0], b[1] = 1e6, 100 * limits.tiny
+    np.testing.assert_array_equal(band_solution(route, a, b, 0)[0][0], alone)

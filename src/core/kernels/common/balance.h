@@ -42,7 +42,7 @@ LW_INLINE real log_of_column_sum(matrix a, widths w, extent j, const real *facto
 LW_INLINE mask is_better_scaling(matrix a, widths w, const real *trial, const real *factors) {
     real gain = splat(0), span = splat(0), trial_span = splat(0);
     EACH (j, 0, a.cols)
-        gain += to_real(exponent_of(trial[j]) - exponent_of(factors[j])) +
+        gain += rough_log2(trial[j]) - rough_log2(factors[j]) +
                 log_of_column_sum(a, w, j, factors, &span) -
                 log_of_column_sum(a, w, j, trial, &trial_span);
     /* A near tie goes to the columns of narrower range, which are further from underflow. */
@@ -64,19 +64,35 @@ LW_INLINE mask has_distant_rows(matrix a, widths w) {
     return team_max(largest) > -team_max(-smallest) * (number)(1 << bits);
 }
 
-/* Improves the factors where that is needed. The better levelling is only a start, since it is
- * wrong for a sparse matrix whose columns are in other units again. `work` holds 4 n. */
+LW_INLINE void adopt(extent n, mask where, const real *trial, real *factors) {
+    team_sync();
+    EACH (i, 0, n)
+        factors[i] = pick_real(where, trial[i], factors[i]);
+    team_sync();
+}
+
+/* Improves the factors where that is needed. `work` holds 4 n.
+ *
+ * A levelling can be wrong for a sparse matrix whose columns are in other units again. Sinkhorn's
+ * limit suits any units, but may lie so far from the given ones that the backward error suffers. */
 LW_INLINE void search_factors(matrix a, widths w, mask is_needed, real *factors, real *work) {
+    extent n = a.rows;
     ROLLED (shares_units, 0, 2) {
         level_rows(a, w, shares_units, work);
-        mask is_better = is_needed & is_better_scaling(a, w, work, factors);
-        team_sync();
-        EACH (i, 0, a.rows)
-            factors[i] = pick_real(is_better, work[i], factors[i]);
+        adopt(n, is_needed & is_better_scaling(a, w, work, factors), work, factors);
     }
-    team_sync();
     take_first_steps(a, w, factors, work);
-    approach_limit(a, w, is_needed, factors, work);
+    limit found = find_limit(a, w, is_needed, factors, work);
+    adopt(n, found.is_safe, work, factors);
+
+    /* If the pivots belong on the diagonal, what counts is how little the rows below contest it. */
+    mask is_contested = found.favours_diagonal & inverted(found.is_safe);
+    if (!any(is_contested)) return;
+    EACH (i, 0, n)
+        work[i] = splat(1);
+    team_sync();
+    widths lower = make_widths(w.below < 0 ? n : w.below, 0);
+    adopt(n, is_contested & is_better_scaling(a, lower, work, factors), work, factors);
 }
 
 /* A target may run it on a copy, to spare registers. */

@@ -74,8 +74,8 @@ LW_INLINE void widen_range(real size, real *smallest, real *largest) {
 }
 
 /* For a range that each thread of the team has widened. */
-LW_INLINE integer bits_between(real smallest, real largest) {
-    return exponent_of(team_max(largest)) - exponent_of(-team_max(-smallest));
+LW_INLINE real bits_between(real smallest, real largest) {
+    return to_real(exponent_of(team_max(largest)) - exponent_of(-team_max(-smallest)));
 }
 
 typedef struct extremes {
@@ -174,8 +174,8 @@ LW_INLINE void scale_rows_and_columns(matrix b, const real *row_factors, real *f
                 pick_real(is_huge, splat(-20), pick_real(is_tiny, splat(2 * DIGITS), splat(0)));
             if (row_factors) {
                 real peak = scaled_peak(b, j, row_factors);
-                bits =
-                    smaller(pick_real(sinks, larger(bits, -peak), bits), REFLECTING_CEILING - peak);
+                bits = pick_real(sinks, larger(bits, -peak), bits);
+                bits = pick_real(is_huge, smaller(bits, REFLECTING_CEILING - peak), bits);
             }
             integer shift = clamp_exponent(to_integer(bits));
             factor = power_of_two(shift);
