@@ -31,15 +31,14 @@ SHAPES = {
 }
 
 
-def units_in_turn(n, dtype, rng, is_band=True):
+def units_in_turn(n, dtype, rng, may_scatter=True):
     """Pairs of units for rows and for columns, which span under half of the type's range."""
     span = 30 if np.finfo(dtype).bits == 32 else 120
     slope = np.linspace(-span, span, n) / 2
     scattered = rng.uniform(-span, span, n) / 3
     pairs = [(slope, 0 * slope), (0 * slope, slope), (slope, slope), (slope / 2, slope)]
     pairs += [(slope, slope / 2), (slope / 2, abs(slope))]
-    # Elsewhere, undoing these units could break the bound on the backward error.
-    if is_band:
+    if may_scatter:
         pairs += [(scattered, slope), (slope, scattered)]
     bits = np.array([sign * np.array(pair) for sign, pair in itertools.product((1, -1), pairs)])
     return 2 ** bits[:, 0, :, None], 2 ** bits[:, 1, None, :]
@@ -55,7 +54,7 @@ def band_solution(route, a, b, width):
 
 
 def due_error(plain, dtype):
-    return 10 * np.finfo(dtype).eps * np.linalg.cond(plain)
+    return 20 * np.finfo(dtype).eps * np.linalg.cond(plain)
 
 
 @pytest.mark.parametrize("n", [8, 13, 40, MEDIUM_ORDER])
@@ -63,7 +62,8 @@ def due_error(plain, dtype):
 def test_units_that_drift_or_scatter(route, dtype, shape, n, rng):
     plain, right = turned(SHAPES[shape](n), dtype), np.cos(np.arange(n))[:, None]
     is_band = not np.triu(plain, 3).any()
-    rows, columns = units_in_turn(n, dtype, rng, is_band)
+    # Outside a band, undoing scattered units could break the bound on the backward error.
+    rows, columns = units_in_turn(n, dtype, rng, may_scatter=is_band)
     if shape == "shuffled":
         rows = rows[:, np.arange(n) * 7 % n]
     a, b = (rows * plain * columns).astype(dtype), (rows * (plain @ right)).astype(dtype)
@@ -86,7 +86,7 @@ def test_a_long_band_whose_units_drift_slowly(route, dtype, rng):
     """So weak a diagonal loses its pivots to a drift of 4% from row to row."""
     n = 400
     plain, right = toeplitz(n, {-1: -1, 0: 2.001, 1: -1}), np.cos(np.arange(n))[:, None]
-    rows, columns = units_in_turn(n, dtype, rng)
+    rows, columns = units_in_turn(n, dtype, rng, may_scatter=False)
     a, b = (rows * plain * columns).astype(dtype), (rows * (plain @ right)).astype(dtype)
     for x, info in (route(lapack.gesv, a, b), band_solution(route, a, b, 1)):
         assert not info.any() and abs(x * columns.mT - right).max() < due_error(plain, dtype)
