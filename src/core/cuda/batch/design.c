@@ -172,13 +172,15 @@ static bool fit_on_chip(const lw_cuda_device *device, const lw_problem *problem,
     /* Teams in the row tier exchange values across whole warps. */
     int64_t fewest = design->tier == LW_TIER_ROWS ? lw_ceil_div(WARP, design->team) : 1;
     lw_sizes sizes = problem->sizes;
+    /* A few large blocks of these would leave much of the shared memory unused. */
+    bool is_wide_band = (design->traits & LW_HAS_WIDTH) && sizes.k > LW_GPU_LONE_DIAGONALS;
     sizes.nrhs = widest_panel(design, problem);
     design->group = design->team > WARP ? 1 : threads / design->team;
     for (;;) {
         design->threads = lw_max(design->group * design->team, WARP);
         lay_out(design, sizes);
-        bool is_modest = design->threads > WARP || (design->traits & LW_HAS_WIDTH);
-        if (design->layout.bytes <= (is_modest ? fair_share : limit)) return true;
+        if (design->layout.bytes <= (design->threads > WARP || is_wide_band ? fair_share : limit))
+            return true;
         if (design->group > fewest)
             design->group /= 2;
         else if (design->layout.bytes <= limit)

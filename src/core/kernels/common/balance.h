@@ -50,10 +50,9 @@ LW_INLINE mask is_better_scaling(matrix a, widths w, const real *trial, const re
     return team_sum(gain) > smaller(larger(widening, -near), near);
 }
 
-/* A few short rows must lie further apart, or a long batch would wait for one that does by chance.
- */
+/* Short rows must lie further apart, or a long batch would wait for some that do by chance. */
 LW_INLINE mask has_distant_rows(matrix a, widths w) {
-    int bits = a.rows < 4 ? 3 * LW_DISTANT_ROWS / 2 : LW_DISTANT_ROWS;
+    int bits = a.rows < 3 ? 18 : a.rows < 4 ? 12 : LW_DISTANT_ROWS;
     real smallest = infinity(), largest = splat(0);
     EACH (i, 0, a.rows) {
         real peak = splat(0);
