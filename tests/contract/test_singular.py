@@ -5,12 +5,10 @@ import itertools
 import numpy as np
 import pytest
 
-from devices import CPU
 from lapackwrap import LinAlgError, lapack, linalg
 from table.algebra import adjoint, diagonal
-from table.banded import stored
 
-from .routes import MEDIUM_ORDER, Route, every_dtype, every_route, is_complex, normal
+from .routes import MEDIUM_ORDER, every_dtype, every_route, is_complex, normal
 
 pytestmark = [pytest.mark.sampled, every_route, every_dtype]
 
