@@ -81,6 +81,7 @@ LW_INLINE void search_factors(matrix a, widths w, mask is_needed, real *factors,
         adopt(n, is_needed & is_better_scaling(a, w, work, factors), work, factors);
     }
     take_first_steps(a, w, factors, work);
+    if (n <= LW_SHORT_ORDER) return;
     limit found = find_limit(a, w, is_needed, factors, work);
     adopt(n, found.is_safe, work, factors);
 

@@ -72,6 +72,9 @@ enum { LW_INFO_SUSPECT = -3 };
  * seldom differ by the second by chance. */
 enum { LW_LIKE_ROWS = 3, LW_DISTANT_ROWS = 8 };
 
+/* Up to this order a row cannot be passed over for long, and Sinkhorn's limit is not sought. */
+enum { LW_SHORT_ORDER = 3 };
+
 /* Least squares looks out for a row that is this many times as long as another. */
 enum { LW_HEAVY_ROW = 1 << 10 };
 

@@ -166,7 +166,8 @@ LW_INLINE void scale_rows_and_columns(matrix b, const real *row_factors, real *f
         INNER (i, 0, b.rows) {
             real entry = size_of(row_factors ? times(AT(b, i, j), row_factors[i]) : AT(b, i, j));
             size = i == 0 ? entry : size + entry;
-            if (row_factors) sinks = sinks | (entry < smaller(size_of(AT(b, i, j)), tiny));
+            if (row_factors && b.rows > LW_SHORT_ORDER)
+                sinks = sinks | (entry < smaller(size_of(AT(b, i, j)), tiny));
         }
         mask is_tiny = tiny > size, is_huge = size > two_to(REFLECTING_CEILING);
         if (__builtin_expect(any(is_tiny | is_huge | sinks), 0)) {

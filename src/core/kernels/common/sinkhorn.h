@@ -203,7 +203,8 @@ LW_INLINE limit find_limit(matrix a, widths w, mask is_wanted, const real *start
                            error_bits_of_fill(transposed(a), of_transpose(w), columns, work));
         is_safe = is_safe | (is_dominant & (fill <= allowed));
     }
-    limit result = {is_wanted & inverted(found.is_moving) & is_safe,
-                    is_wanted & (found.least_share * 8 > 1)};
+    limit result;
+    result.is_safe = is_wanted & inverted(found.is_moving) & is_safe;
+    result.favours_diagonal = is_wanted & (found.least_share * 8 > 1);
     return result;
 }
