@@ -151,3 +151,21 @@ def test_a_column_with_nan_is_not_scaled_for_its_neighbours(route, dtype):
     alone = band_solution(route, a, b, 0)[0][0]
     a[1, 0, 0], b[1] = 1e6, 100 * limits.tiny
     np.testing.assert_array_equal(band_solution(route, a, b, 0)[0][0], alone)
+
+
+STEPS = [(3, 1), (2.7, 1), (1, 3), (1, 1 / 3), (3, 3), (1 / 3, 1 / 3)]
+
+
+@pytest.mark.parametrize(("row_step", "column_step"), STEPS)
+@pytest.mark.parametrize("n", [30, MEDIUM_ORDER])
+def test_a_band_in_units_that_drift(route, dtype, row_step, column_step, n):
+    """In single precision these span more of the range than those of units_in_turn."""
+    band = toeplitz(n, {-1: 1, 0: 3, 1: 1})
+    rows, columns = (float(s) ** (np.arange(n)[:, None] - n // 2) for s in (row_step, column_step))
+    a, right = np.tile(rows * band * columns.T, (3, 1, 1)).astype(dtype), np.cos(np.arange(n))
+    b = np.tile(rows * (band @ right)[:, None], (3, 1, 1)).astype(dtype)
+    tolerance = 100 * np.finfo(dtype).eps
+    for x, info in (route(lapack.gesv, a, b), band_solution(route, a, b, 1)):
+        assert not info.any() and abs((x * columns)[..., 0] - right).max() < tolerance
+    x, info = route(lapack.inv, a)
+    assert not info.any() and abs(columns * x * rows.T - np.linalg.inv(band)).max() < tolerance
