@@ -60,6 +60,7 @@
 #include "narrow_band.h"
 #include "band.h"
 #include "symmetric/lines.h"
+#include "refinement.h"
 #include "symmetric/pairs.h"
 #include "symmetric/indefinite.h"
 #include "symmetric/semidefinite.h"

@@ -155,6 +155,7 @@ LW_INLINE void set_permuted_identity(matrix p, const integer *piv) {
 
 LW_FUNCTION integer inv_factor(const slots *s) {
     screening screened = screen_and_balance(s);
+    remember_shift(s, screened.shift);
     integer info = eliminate(s, true, screened);
     if (LANES > 1) {
         set_permuted_identity(s->u, s->piv);

@@ -102,6 +102,7 @@ typedef enum lw_trait {
     LW_HAS_PAIRS = 1 << 10,    /* its complex results are paired if the problem is real */
     LW_HAS_WIDTH = 1 << 11,    /* its band is stored in k diagonals */
     LW_SUITS_HOST = 1 << 12,   /* NVIDIA has none, and the CPU beats one team at a large matrix */
+    LW_IS_REFINED = 1 << 13,   /* kernels/refinement.h follows its stages */
 } lw_trait;
 
 /* Primitives whose kernels are shaped alike, and so share their tuning on a GPU. */
@@ -183,11 +184,12 @@ static const lw_primitive lw_primitives[LW_PRIMITIVE_COUNT] = {
     /* A, PIV, B -> B */
     [LW_GETRS] = {F_(ELIMINATION), 0, {A_(nn), S_(PIV, n), RHS_(nr)}},
     /* A, B -> B */
-    [LW_GESV] = {F_(SOLVE), 0.33f, {BALANCED_, RHS_(nr)}, LW_ELIMINATES},
+    [LW_GESV] = {F_(SOLVE), 0.33f, {BALANCED_, RHS_(nr)}, LW_ELIMINATES | LW_IS_REFINED},
     /* A, PIV -> U */
     [LW_GETRI] = {F_(ELIMINATION), 1, {A_(nn), S_(PIV, n), S_(U, nn)}},
     /* A -> U */
-    [LW_INV] = {F_(INVERSE), 1.33f, {BALANCED_, S_(U, nn)}, LW_ELIMINATES},
+    [LW_INV] = {F_(INVERSE), 1.33f, {BALANCED_, S_(U, nn), S_(SCALE, 1)},
+                LW_ELIMINATES | LW_IS_REFINED},
     /* A -> TAU */
     [LW_DET] = {F_(ELIMINATION), 0.33f, {BALANCED_, S_(TAU, 1)}, LW_ELIMINATES},
     /* A -> TAU (the sign), D (the logarithm) */
@@ -217,7 +219,7 @@ static const lw_primitive lw_primitives[LW_PRIMITIVE_COUNT] = {
     /* A (see kernels/band.h), B -> B */
     [LW_GBSV] = {F_(TRIDIAGONAL), 0, {A_(nk), S_(B, nr), S_(E, r), S_(SCALE, 2), S_(WORK, 4n),
                                       S_(REALS, n), S_(PIV, n)},
-                 LW_TAKES_BANDS | LW_HAS_WIDTH | LW_SUITS_HOST},
+                 LW_TAKES_BANDS | LW_HAS_WIDTH | LW_SUITS_HOST | LW_IS_REFINED},
     [LW_PBSV] = {F_(TRIDIAGONAL), 0, {A_(nk), RHS_(nr), S_(WORK, n)},
                  LW_TAKES_BANDS | LW_HAS_WIDTH | LW_SUITS_HOST},
     /* A -> A, TAU */

@@ -177,16 +177,58 @@ LW_INLINE slots load_inputs(lw_primitive_id id, const lw_ports *ports, int64_t g
     return s;
 }
 
+#if LW_FIXED_SIZE
+LW_INLINE void refine_from_ports(const lw_ports *ports, int64_t group, int64_t col,
+                                 const slots *s) {
+    scalar room[2][MOST * MOST], work[MOST];
+    real factors[MOST], column_factor = s->b.rows ? s->e[0] : splat(1), scale = s->scale[0];
+    integer pivots[MOST];
+    FOR (i, 0, s->a.rows)
+        factors[i] = s->reals[i], pivots[i] = has_pivots(s) ? s->piv[i] : splat_integer(0);
+    matrix x = s->b.rows ? s->b : s->u, refined = copy_of(x, room[1]);
+    slots copy = {.options = s->options,
+                  .a = copy_of(s->a, room[0]),
+                  .work = work,
+                  .e = &column_factor,
+                  .reals = factors,
+                  .scale = &scale,
+                  .piv = pivots};
+    *(s->b.rows ? &copy.b : &copy.u) = refined;
+    LW_BUILT(seldom).refine_from_ports(ports, group, col, &copy);
+    copy_entries(x, refined);
+}
+#else
+/* For an inverse, or for the solution to the right-hand side at `col`. */
+static void refine_from_ports(const lw_ports *ports, int64_t group, int64_t col, const slots *s) {
+    extent n = s->a.rows;
+    scalar a[n * n], b[n];
+    slots given = {.a = make_matrix(a, n, n, n, 1), .b = make_matrix(b, n, 1, 1, 1)};
+    load(ports, LW_SLOT_A, group, 0, given.a);
+    if (s->b.rows) load(ports, LW_SLOT_B, group, col, given.b);
+    refine(s, &given, false);
+}
+#endif
+
+LW_INLINE void refine_if_needed(const lw_ports *ports, int64_t group, int64_t col, const slots *s) {
+    if (__builtin_expect(any(needs_refinement(s, false)), 0))
+        refine_from_ports(ports, group, col, s);
+}
+
 /* What follows each factor stage. */
 #define FINISH(name)                                                                               \
     LW_INLINE void finish_##name(const lw_ports *ports, int64_t group, slots s,                    \
                                  int64_t nrhs __attribute__((unused)))
 
 FINISH(potrf) { store(ports, LW_SLOT_A, group, 0, s.a); }
-FINISH(inv) { store(ports, LW_SLOT_U, group, 0, s.u); }
 FINISH(det) { store(ports, LW_SLOT_TAU, group, 0, make_matrix(s.tau, 1, 1, 1, 1)); }
 
 FINISH(syrk) { store(ports, LW_SLOT_U, group, 0, s.u); }
+
+FINISH(inv) {
+    s.b.rows = 0;
+    refine_if_needed(ports, group, 0, &s);
+    store(ports, LW_SLOT_U, group, 0, s.u);
+}
 
 FINISH(slogdet) {
     finish_det(ports, group, s, nrhs);
@@ -226,12 +268,20 @@ FINISH(svd) {
     }
 
 FINISH_BY_SOLVING(posv)
-FINISH_BY_SOLVING(gesv)
 FINISH_BY_SOLVING(gtsv)
 FINISH_BY_SOLVING(potrs)
 FINISH_BY_SOLVING(getrs)
 FINISH_BY_SOLVING(sytrs)
 FINISH_BY_SOLVING(trsm)
+
+FINISH(gesv) {
+    for (int64_t col = 0; col < nrhs; col++) {
+        load(ports, LW_SLOT_B, group, col, s.b);
+        gesv_apply(&s);
+        refine_if_needed(ports, group, col, &s);
+        store(ports, LW_SLOT_B, group, col, s.b);
+    }
+}
 
 /* A copy for each case, so that the plain one keeps its registers. */
 LW_INLINE void multiply_panel(const lw_ports *ports, int64_t group, int64_t col, slots s) {
@@ -266,7 +316,7 @@ FINISH(gemm) {
                          int64_t end) {                                                            \
         integer failures = splat_integer(0);                                                       \
         for (int64_t group = begin; group < end; group++) {                                        \
-            scalar a[n * n], b[n], c[n], u[n * n], v[n * n], tau[n], work[2 * n];                  \
+            scalar a[n * n], b[n], c[n], u[n * n], v[n * n], tau[n], work[4 * n];                  \
             real d[n], e[1], reals[5 * n], scale[1];                                               \
             integer piv[n];                                                                        \
             FOR (i, 0, n) piv[i] = splat_integer(0);                                               \

@@ -33,6 +33,7 @@ typedef struct seldom_steps {
     __typeof__(find_lost_block) *find_lost_block;
     __typeof__(balance_rows) *balance_rows;
     __typeof__(orthogonalize_columns) *orthogonalize_columns;
+    void (*refine_from_ports)(const lw_ports *ports, int64_t group, int64_t col, const slots *s);
 } seldom_steps;
 
 extern __attribute__((visibility("hidden"))) const seldom_steps LW_BUILT(seldom);

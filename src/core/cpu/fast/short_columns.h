@@ -65,6 +65,8 @@ LW_FUNCTION integer short_gesv_factor(const slots *s) {
     number_rows(&numbers);
     screening screened = screen_and_balance(s);
     remember_shift(s, screened.shift);
+    /* Refinement takes the factors of lu.h. */
+    if (any(needs_refinement(s, false))) return info_after(screened, eliminate(s, true, screened));
     FOR (k, 0, a.rows) {
         if (k > 0) replay_steps(s, &numbers, k, column(a, 0, k));
         lu_step(column(a, k, k), s->piv + k, true, 0, 1);
@@ -75,6 +77,10 @@ LW_FUNCTION integer short_gesv_factor(const slots *s) {
 }
 
 LW_FUNCTION void short_gesv_apply(const slots *s) {
+    if (any(needs_refinement(s, false))) {
+        gesv_apply(s);
+        return;
+    }
     row_numbers numbers;
     number_rows(&numbers);
     scale_rows_and_columns(s->b, s->reals, s->e);

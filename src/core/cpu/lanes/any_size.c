@@ -23,6 +23,23 @@ __attribute__((noinline)) static void apply_tile(const lw_tile *tile,
     }
 }
 
+LW_INLINE slots slots_of_group(const lw_tile *tile, int group) {
+    slots s;
+    describe_slots(tile, &s);
+    place_slots(tile->layout, group_cells(tile, group), &s);
+    return s;
+}
+
+static bool group_needs_refinement(const lw_tile *tile, int group) {
+    slots s = slots_of_group(tile, group);
+    return any(needs_refinement(&s, lw_has_trait(tile->problem, LW_HAS_WIDTH)));
+}
+
+static void refine_group(const lw_tile *tile, int group, const lw_tile *given) {
+    slots s = slots_of_group(tile, group), inputs = slots_of_group(given, 0);
+    refine(&s, &inputs, lw_has_trait(tile->problem, LW_HAS_WIDTH));
+}
+
 #if LW_VECTOR_BYTES == 0
 LW_INLINE matrix as_matrix(lw_strided a) {
     return make_matrix(a.data, a.rows, a.cols, a.row_step, a.col_step);
@@ -124,7 +141,8 @@ LONE(DEFINE_LONE_CHOLESKY, DEFINE_LONE)
 
 #if LW_HAS_FIXED_SIZES
 const seldom_steps LW_BUILT(seldom) = {widen_extremes, find_lost_pivot, has_hidden_dependence,
-                                       find_lost_block, balance_rows, orthogonalize_columns};
+                                       find_lost_block, balance_rows, orthogonalize_columns,
+                                       refine_from_ports};
 #endif
 
 extern lw_ported_kernel *const LW_BUILT(fixed)[LW_PRIMITIVE_COUNT][LW_MAX_FIXED_SIZE + 1];
@@ -136,6 +154,8 @@ const lw_kernels LW_BUILT(kernels) = {
     .pack = pack,
     .unpack = unpack,
     .stages = {PRIMITIVES(LIST_FACTOR, LIST_BOTH)},
+    .needs_refinement = group_needs_refinement,
+    .refine = refine_group,
 #if HAS_SHORT_GESV
     .short_gesv = {factor_short_gesv, apply_short_gesv},
 #endif

@@ -25,6 +25,12 @@ static void solve_columns(const lane_job *job, lw_tile *tile, int64_t item, span
     tile->panel_cols = lw_ceil_div(columns.count, job->kernels->lanes);
     move_columns(job, tile, item, columns, false);
     job->stages->apply(tile);
+    if (job->spare_offset && job->kernels->needs_refinement(tile, 0)) {
+        lw_tile given = lw_spare_tile(job, *tile);
+        lw_move_operands(job, &given, (span){item, 1}, false, NO_PANEL);
+        move_columns(job, &given, item, columns, false);
+        job->kernels->refine(tile, 0, &given);
+    }
     move_columns(job, tile, item, columns, true);
 }
 

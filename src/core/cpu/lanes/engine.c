@@ -62,6 +62,19 @@ static int64_t shared_run_of(const lane_job *job, span items) {
     return run == (items.first + items.count - 1) / job->shared_run ? run : -1;
 }
 
+/* No result has been stored yet, so even inputs that will be overwritten can be loaded again. */
+static void refine(const lane_job *job, const lw_tile *tile, span items, int64_t column) {
+    int lanes = job->kernels->lanes;
+    for (int group = 0; job->spare_offset && group < tile->groups; group++) {
+        if (!job->kernels->needs_refinement(tile, group)) continue;
+        span own = {items.first + group * lanes, lw_min(lanes, items.count - group * lanes)};
+        lw_tile given = lw_spare_tile(job, *tile);
+        lw_move_operands(job, &given, own, false, NO_PANEL);
+        if (column != NO_PANEL) lw_move_operands(job, &given, own, false, column);
+        job->kernels->refine(tile, group, &given);
+    }
+}
+
 static bool run_stages(const lane_job *job, lw_tile *tile, span items, held_factors *held) {
     const lw_problem *problem = tile->problem;
     int64_t run = shared_run_of(job, items), width = job->layout.cols[LW_SLOT_B];
@@ -74,8 +87,10 @@ static bool run_stages(const lane_job *job, lw_tile *tile, span items, held_fact
         tile->panel_cols = lw_min(width, problem->sizes.nrhs - column);
         lw_move_operands(job, tile, items, false, column);
         job->stages->apply(tile);
+        refine(job, tile, items, column);
         lw_move_operands(job, tile, items, true, column);
     }
+    if (!job->stages->apply) refine(job, tile, items, NO_PANEL);
     lw_move_operands(job, tile, items, true, NO_PANEL);
     return held->has_failed;
 }
@@ -148,6 +163,16 @@ static void prepare(lane_job *job, const lw_problem *problem, const lw_kernels *
     lw_sizes sizes = problem->sizes;
     sizes.nrhs = lw_min(sizes.nrhs, lw_min(lw_max(sizes.n, MIN_PANEL_COLS), MAX_PANEL_COLS));
     lw_lay_out(&job->layout, problem->primitive, sizes, lw_is_complex(problem->dtype));
+    job->stages = &kernels->stages[problem->primitive];
+    job->fixed = NULL;
+}
+
+/* Returns the scratch for a tile of so many groups, and places the spare one after them. */
+static size_t divide_scratch(lane_job *job, const lw_problem *problem, int64_t groups) {
+    size_t group_bytes = lw_bytes((size_t)job->layout.cells, (size_t)job->cell_bytes);
+    bool has_spare = lw_has_trait(problem, LW_IS_REFINED) && !job->fixed;
+    job->spare_offset = has_spare ? lw_bytes((size_t)groups, group_bytes) : 0;
+    return LW_ALIGNMENT + lw_bytes((size_t)groups + has_spare, group_bytes);
 }
 
 static int run(lw_context *context, const lw_problem *problem, const lw_kernels *kernels,
@@ -156,7 +181,7 @@ static int run(lw_context *context, const lw_problem *problem, const lw_kernels 
     prepare(&job, problem, kernels);
     job.shared_run = lw_shared_factor_run(problem);
     job.fixed = lw_choose_fixed(&job, problem);
-    job.stages = job.fixed ? NULL : choose_stages(kernels, problem);
+    if (!job.fixed) job.stages = choose_stages(kernels, problem);
 
     size_t group_bytes = lw_bytes((size_t)job.layout.cells, (size_t)job.cell_bytes);
     /* The smallest unrolled kernels leave most slots untouched, and feel the start of each tile. */
@@ -166,11 +191,12 @@ static int run(lw_context *context, const lw_problem *problem, const lw_kernels 
         int64_t wanted = lw_ceil_div(lw_min(problem->count, MAX_TILE_ITEMS), kernels->lanes);
         groups = lw_max(1, lw_min((int64_t)(tile_bytes / group_bytes), wanted));
     }
+    size_t scratch_bytes = divide_scratch(&job, problem, groups);
     job.job = (lw_job){.problem = problem,
                        .path = path,
                        .grain = groups * kernels->lanes,
                        .nanoseconds = (20 + 0.5 * lw_item_work(problem)) / kernels->lanes,
-                       .scratch_bytes = LW_ALIGNMENT + lw_bytes((size_t)groups, group_bytes),
+                       .scratch_bytes = scratch_bytes,
                        .start = start,
                        .compute = compute};
     return lw_run_job(context, &job.job, lw_useful_threads(context, &job.job));
@@ -186,11 +212,9 @@ int lw_run_one_lane(lw_context *context, const lw_problem *problem, lw_path path
 
 static void prepare_lone(lane_job *job, const lw_problem *problem) {
     prepare(job, problem, lw_kernels_for(problem->dtype, true));
-    job->stages = &job->kernels->stages[problem->primitive];
-    job->fixed = NULL;
     job->shared_run = 1;
-    size_t bytes = lw_bytes((size_t)job->layout.cells, (size_t)job->cell_bytes);
-    job->job = (lw_job){.problem = problem, .grain = 1, .scratch_bytes = LW_ALIGNMENT + bytes};
+    size_t scratch_bytes = divide_scratch(job, problem, 1);
+    job->job = (lw_job){.problem = problem, .grain = 1, .scratch_bytes = scratch_bytes};
 }
 
 size_t lw_lone_item_bytes(const lw_problem *problem) {
@@ -209,7 +233,7 @@ bool lw_compute_lone_item(const lw_problem *problem, void *scratch, int64_t item
 int lw_run_columns(lw_context *context, const lw_problem *problem) {
     lane_job job;
     prepare(&job, problem, lw_kernels_for(problem->dtype, false));
-    job.stages = &job.kernels->stages[problem->primitive];
+    size_t scratch_bytes = divide_scratch(&job, problem, 1);
     int lanes = job.kernels->lanes;
     int64_t pieces = lw_ceil_div(problem->sizes.nrhs, job.layout.cols[LW_SLOT_B] * lanes);
     job.job = (lw_job){.problem = problem,
@@ -217,7 +241,7 @@ int lw_run_columns(lw_context *context, const lw_problem *problem) {
                        .grain = 1,
                        .pieces = pieces,
                        .nanoseconds = 0.5 * lw_item_work(problem) / (double)(pieces * lanes),
-                       .scratch_bytes = LW_ALIGNMENT + (size_t)(job.layout.cells * job.cell_bytes),
+                       .scratch_bytes = scratch_bytes,
                        .start = start,
                        .compute = lw_compute_columns};
     return lw_run_job(context, &job.job, lw_useful_threads(context, &job.job));

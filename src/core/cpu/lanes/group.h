@@ -94,6 +94,9 @@ typedef struct lw_kernels {
     int lanes;
     lw_mover *pack, *unpack;
     lw_stages stages[LW_PRIMITIVE_COUNT];
+    /* The stage of kernels/refinement.h for one group. `given` is one group with its inputs. */
+    bool (*needs_refinement)(const lw_tile *tile, int group);
+    void (*refine)(const lw_tile *tile, int group, const lw_tile *given);
     lw_stages short_gesv;    /* for short columns, pivoting and one right-hand side, or null */
     lw_stages unrolled_geev; /* for that order and no left vectors, or null */
     lw_ported_kernel *const (*fixed)[LW_MAX_FIXED_SIZE + 1]; /* by primitive and order, or null */

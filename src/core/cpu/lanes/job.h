@@ -14,6 +14,7 @@ typedef struct lane_job {
     lw_ported_kernel *fixed;
     lw_layout layout;
     int64_t cell_bytes, shared_run;
+    size_t spare_offset; /* from the cells to a group for the inputs of refinement, or 0 */
 } lane_job;
 
 /* At the start of each thread's scratch, in front of the cells. */
@@ -31,6 +32,12 @@ void lw_move_operand(const lane_job *job, const lw_tile *tile, span items, const
 /* Moves the inputs or the results of the panel that starts at `column`, or all the others. */
 void lw_move_operands(const lane_job *job, const lw_tile *tile, span items, bool results,
                       int64_t column);
+
+static inline lw_tile lw_spare_tile(const lane_job *job, lw_tile tile) {
+    tile.cells = (char *)tile.cells + job->spare_offset;
+    tile.groups = 1;
+    return tile;
+}
 
 void lw_void_failures(const lane_job *job, const lw_tile *tile, span items);
 

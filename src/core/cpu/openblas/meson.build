@@ -38,6 +38,7 @@ core_sources += files(
   'driver.c',
   'engine.c',
   'judgement.c',
+  'refinement.c',
   'work.c',
   'adapters/band.c',
   'adapters/condition.c',

@@ -76,13 +76,15 @@ void ob_take_space(ob_work *work, lw_arena *arena) {
     work->integer_space = lw_take(arena, (size_t)work->integer_space_length, 1, sizeof(ob_int));
 }
 
-void ob_load(ob_work *work, lw_slot slot) {
-    ob_block to = work->slots[slot];
-    ob_copy(to, ob_input(work, slot));
+void ob_load_columns(const ob_work *work, lw_slot slot, ob_block to, int64_t first) {
+    ob_block from = ob_input(work, slot);
+    ob_copy(to, ob_from(from, 0, first));
     if (!lw_is_mirrored(work->problem, lw_input(work->problem, slot))) return;
     bool conjugates = work->is_complex && !ob_has_option(work, LW_OPTION_SYMMETRIC);
-    if (conjugates) ob_clear(ob_component(ob_diagonal(to), 1));
-    ob_mirror_lower(to, conjugates);
+    ob_block left = ob_from(from, first, 0), square = ob_part(to, first, 0, to.cols, to.cols);
+    ob_copy(ob_corner(to, first, to.cols), conjugates ? ob_adjoint(left) : ob_transposed(left));
+    if (conjugates) ob_clear(ob_component(ob_diagonal(square), 1));
+    ob_mirror_lower(square, conjugates);
 }
 
 void ob_load_hermitian(ob_work *work, lw_slot slot) {

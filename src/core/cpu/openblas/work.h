@@ -10,6 +10,12 @@
  * kernels, which are slower but take anything. */
 enum { OB_NEEDS_DOUBLE = INT32_MIN + 1, OB_NEEDS_KERNEL = INT32_MIN + 8 };
 
+/* See refinement.h. */
+typedef struct ob_refinement {
+    ob_block strip, x, sizes, residual, terms;
+    double tolerance;
+} ob_refinement;
+
 typedef struct ob_work {
     const lw_problem *problem;
     const ob_arithmetic *arithmetic;
@@ -38,6 +44,7 @@ typedef struct ob_work {
     struct {
         ob_block v, t, projection, update;
     } reflectors;
+    ob_refinement refinement;
     ob_wide *wide_column;
     int *column_shifts;
     void *review_space; /* see ob_find_lost_pivot */
@@ -102,7 +109,12 @@ static inline ob_block ob_input(const ob_work *work, lw_slot slot) {
     return ob_item(work->problem, lw_input(work->problem, slot), work->item);
 }
 
-void ob_load(ob_work *work, lw_slot slot);
+/* Fills `to` with the columns of an input from `first` on. */
+void ob_load_columns(const ob_work *work, lw_slot slot, ob_block to, int64_t first);
+
+static inline void ob_load(ob_work *work, lw_slot slot) {
+    ob_load_columns(work, slot, work->slots[slot], 0);
+}
 
 /* Loads the lower triangle and the real part of the diagonal, with zeros elsewhere. */
 void ob_load_hermitian(ob_work *work, lw_slot slot);

@@ -49,7 +49,7 @@ LW_DEVICE void run_block(const lw_batch_arguments &batch, block_memory memory, I
         finish_copies();
         bool is_applied = is_first && team.factor(at);
         if constexpr (has_panels)
-            if (!is_applied && team.is_among(at.count)) team.apply();
+            if (!is_applied && team.is_among(at.count)) team.apply(at);
         __syncthreads();
         if (at.panel == 0) store_all<false>(batch, memory, at);
         store_all<true>(batch, memory, at);

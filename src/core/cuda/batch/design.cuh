@@ -1,7 +1,7 @@
 /* The types and constants that follow from SETTINGS, the design of this kernel. */
 #pragma once
 
-#define SEARCH_FACTORS search_factors_in_memory /* of balance.cuh */
+#define SEARCH_FACTORS search_factors_in_memory /* of seldom.cuh */
 
 #include "batch.h"
 #include "cuda/team/algorithms.cuh"

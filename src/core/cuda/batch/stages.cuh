@@ -1,9 +1,9 @@
 /* A team's work on its matrix, from the inputs in its slots to the results in its slots. */
 #pragma once
 
-#include "balance.cuh"
 #include "design.cuh"
 #include "rows.cuh"
+#include "seldom.cuh"
 #include "staging.cuh"
 
 namespace lw {
@@ -160,16 +160,19 @@ class worker {
         }
         if (examines && (info == LW_INFO_SUSPECT || (info == 0 && !is_done)))
             info = math::examine_factors(LW_LU_FACTORS, s.a, s.work, true);
+        if constexpr ((design.traits & LW_IS_REFINED) && !has_panels)
+            if (!is_done) refine(s, batch, at, matrix);
         if (is_done) finish_results<true>();
         finish_results<false>();
         if (team::rank() == 0) *memory.of<LW_SLOT_INFO>(matrix).data = info;
         return is_done;
     }
 
-    __forceinline__ void apply() {
+    __forceinline__ void apply(window at) {
         math::slots s = slots();
         move_registers<false, true>();
         apply_stage<design.primitive>(&s);
+        if constexpr (design.traits & LW_IS_REFINED) refine(s, batch, at, matrix);
         finish_results<true>();
     }
 

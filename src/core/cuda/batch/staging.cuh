@@ -142,6 +142,36 @@ LW_DEVICE void start_loading(const lw_batch_arguments &batch, block_memory memor
     });
 }
 
+constexpr int role_of_input(int slot) {
+    for (int index = 0; index < design.operand_count; index++)
+        if (design.roles[index].slot == slot && !design.roles[index].is_result) return index;
+    return 0;
+}
+
+/* One matrix of an input, or its current panel, where the caller has it. */
+template <int slot> struct input_matrix {
+    static constexpr int index = role_of_input(slot), dtype = design.roles[index].dtype;
+    const char *data;
+    int64_t cols, row_stride, col_stride;
+    bool is_conjugated;
+
+    __forceinline__ input_matrix(const lw_batch_arguments &batch, window at, int matrix,
+                                 int64_t first_col) {
+        const lw_batch_operand operand = describe<index>(batch);
+        data = start_of_group<index>(batch, operand, at) + matrix * operand.matrix_stride +
+               first_col * operand.col_stride;
+        cols = operand.cols - first_col;
+        row_stride = operand.row_stride, col_stride = operand.col_stride;
+        is_conjugated = operand.is_conjugated;
+    }
+
+    template <class Math> __forceinline__ auto read(extent i, extent j) const {
+        const char *element = data + i * row_stride + j * col_stride;
+        auto x = Math::make_scalar(read_part<dtype>(element, 0), read_part<dtype>(element, 1));
+        return Math::conjugate_if(is_conjugated, x);
+    }
+};
+
 struct __align__(sizeof(scalar)) aligned_scalar {
     scalar value;
 };

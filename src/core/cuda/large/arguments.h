@@ -129,6 +129,19 @@ typedef struct lw_balancing {
     lw_scaling rows;
 } lw_balancing;
 
+/* One panel of solutions, and the operands as they were given. */
+typedef struct lw_refinement {
+    lw_stack a, b, x;  /* a b with no rows is the identity, */
+    int64_t first_one; /* from this column on */
+    lw_stack lu;
+    const int32_t *order; /* of its rows, or null */
+    lw_balancing balancing;
+    lw_scaling columns;
+    lw_stack work; /* three columns for each block */
+    int32_t options;
+    uint32_t blocks_per_matrix;
+} lw_refinement;
+
 typedef struct lw_update {
     lw_stack both; /* a Cholesky factor, and beside it the columns that change its matrix */
     int32_t *info;

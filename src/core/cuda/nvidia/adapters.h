@@ -32,9 +32,10 @@ bool lw_has_few_columns(const lw_chunk *chunk);
 /* The input A, which is copied only if it cannot be used where it is. */
 lw_stack lw_given_triangles(lw_chunk *chunk, lw_region region);
 
-/* Solves for every panel and stores the info. `solving` is filled in as far as its scalings, which
- * need few columns. */
+/* Solves for every panel, or the current one, and stores the info. `solving` is filled in as far as
+ * its scalings, which need few columns. */
 void lw_substitute(lw_chunk *chunk, lw_substitution solving);
+void lw_substitute_panel(lw_chunk *chunk, lw_substitution solving);
 
 /* Whether our panels, on all matrices together, beat a call of cuSOLVER's for each. */
 bool lw_factors_by_panels(const lw_chunk *chunk);

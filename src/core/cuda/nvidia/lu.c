@@ -5,10 +5,12 @@ static const lw_helper panel_factorer = {"cuda/large/lu.cu", "factor_lu_panel"};
 static const lw_helper panel_spreader = {"cuda/large/lu.cu", "spread_lu_panel"};
 static const lw_helper orderer = {"cuda/large/lu.cu", "order_rows"};
 static const lw_helper diagonal_multiplier = {"cuda/large/lu.cu", "multiply_diagonal"};
+static const lw_helper refiner = {"cuda/large/refinement.cu", "refine_columns"};
 
 typedef struct factors {
-    lw_stack lu, pivots;           /* the pivots have no rows if there are none */
-    lw_scaling scaling, balancing; /* of the columns, and of the rows */
+    lw_stack lu, pivots; /* the pivots have no rows if there are none */
+    lw_scaling scaling;  /* of the columns */
+    lw_balancing balancing;
 } factors;
 
 static void factor_together(lw_chunk *chunk, lw_stack a, lw_stack pivots) {
@@ -47,7 +49,7 @@ static factors factor(lw_chunk *chunk, lw_factors kind) {
     lw_move load = {.from = lw_input_stack(chunk, LW_SLOT_A)};
     lw_stack a = load.to = lw_take_stack(chunk, chunk->dtype, load.from.rows, load.from.cols);
     load.screened_info = lw_chunk_info(chunk);
-    lw_scaling balancing = {0};
+    lw_balancing balancing = {0};
     /* Rows come first, since scaling a column down could wipe out its entries in small ones. */
     if (kind == LW_LU_FACTORS) {
         (lw_has_option(chunk, LW_OPTION_MIRROR) ? load_mirrored : lw_move_numbers)(chunk, load);
@@ -114,33 +116,58 @@ void lw_queue_getrs(lw_chunk *chunk) {
     lw_substitute(chunk, solving);
 }
 
+/* Many right-hand sides, for which cuBLAS gets a scaled copy. */
+static void solve_scaled_panel(lw_chunk *chunk, lw_substitution solving) {
+    bool inverts = lw_solution_slot(chunk) == LW_SLOT_U;
+    lw_move load = {lw_input_panel(chunk, LW_SLOT_B),
+                    lw_take_stack(chunk, chunk->dtype, chunk->problem->sizes.n, chunk->panel.cols),
+                    .fills_ones = inverts,
+                    .first_one = chunk->panel.first,
+                    .from_rows = solving.b_rows,
+                    .scalings = {solving.b_scaling}};
+    if (!inverts) lw_add_scaling(chunk, &load, LW_BY_COLUMN, LW_OFF_EXTREMES);
+    lw_move_numbers(chunk, load);
+    lw_divide(chunk, LW_ONE, solving.triangles[0], load.to);
+    lw_divide(chunk, LW_ONE, solving.triangles[1], load.to);
+    lw_store_panel(chunk, lw_solution_slot(chunk),
+                   (lw_move){load.to, .scalings = {lw_on_rows(solving.x_scaling),
+                                                   lw_undone(load.scalings[1])}});
+}
+
+/* Refinement follows the solution, so it needs a copy of an input that this overwrites. */
+static lw_stack keep_input(lw_chunk *chunk, lw_slot slot, lw_stack input) {
+    const lw_view *given = lw_input(chunk->problem, slot);
+    bool is_in_place =
+        given && given->data == lw_result(chunk->problem, lw_solution_slot(chunk))->data;
+    return is_in_place ? lw_load(chunk, (lw_move){.from = input}) : input;
+}
+
+static void refine_panel(lw_chunk *chunk, lw_refinement r) {
+    int64_t blocks = lw_ceil_div(2 * chunk->call->device->multiprocessors, chunk->count);
+    r.x = lw_result_panel(chunk, lw_solution_slot(chunk));
+    r.first_one = chunk->panel.first;
+    r.blocks_per_matrix = (uint32_t)lw_min(blocks, r.x.cols);
+    r.work = lw_take_stack(chunk, chunk->dtype, r.lu.rows, 3 * r.blocks_per_matrix);
+    lw_launch_helper(chunk, &refiner, chunk->dtype, chunk->count * r.blocks_per_matrix, &r);
+}
+
 /* Also inv. */
 void lw_queue_gesv(lw_chunk *chunk) {
     factors f = factor(chunk, LW_LU_FACTORS);
-    const int32_t *order = order_rows(chunk, f.pivots, 0);
-    lw_substitution solving = lu_substitution(f.lu, order);
-    if (lw_has_few_columns(chunk)) {
-        solving.b_scaling = f.balancing;
-        solving.x_scaling = f.scaling;
-        lw_substitute(chunk, solving);
-        return;
-    }
-    find_zero_pivot(chunk, f.lu, (lw_scaling){0});
-    bool inverts = lw_solution_slot(chunk) == LW_SLOT_U;
+    lw_substitution solving = lu_substitution(f.lu, order_rows(chunk, f.pivots, 0));
+    solving.b_scaling = f.balancing.rows, solving.x_scaling = f.scaling;
+    lw_refinement refinement = {keep_input(chunk, LW_SLOT_A, lw_input_stack(chunk, LW_SLOT_A)),
+                                .lu = f.lu,
+                                .order = solving.b_rows,
+                                .balancing = f.balancing,
+                                .columns = f.scaling,
+                                .options = (int32_t)chunk->problem->options};
+    bool has_few_columns = lw_has_few_columns(chunk);
+    if (!has_few_columns) find_zero_pivot(chunk, f.lu, (lw_scaling){0});
     while (lw_next_panel(chunk)) {
-        lw_move load = {lw_input_panel(chunk, LW_SLOT_B),
-                        lw_take_stack(chunk, chunk->dtype, f.lu.rows, chunk->panel.cols),
-                        .fills_ones = inverts,
-                        .first_one = chunk->panel.first,
-                        .from_rows = order,
-                        .scalings = {f.balancing}};
-        if (!inverts) lw_add_scaling(chunk, &load, LW_BY_COLUMN, LW_OFF_EXTREMES);
-        lw_move_numbers(chunk, load);
-        lw_divide(chunk, LW_ONE, solving.triangles[0], load.to);
-        lw_divide(chunk, LW_ONE, solving.triangles[1], load.to);
-        lw_store_panel(
-            chunk, lw_solution_slot(chunk),
-            (lw_move){load.to, .scalings = {lw_on_rows(f.scaling), lw_undone(load.scalings[1])}});
+        refinement.b = keep_input(chunk, LW_SLOT_B, lw_input_panel(chunk, LW_SLOT_B));
+        (has_few_columns ? lw_substitute_panel : solve_scaled_panel)(chunk, solving);
+        refine_panel(chunk, refinement);
     }
 }
 
@@ -150,7 +177,7 @@ void lw_queue_det(lw_chunk *chunk) {
     lw_determinant determinant = {lw_diagonal(f.lu, 0),
                                   f.pivots,
                                   f.scaling,
-                                  f.balancing,
+                                  f.balancing.rows,
                                   lw_result_stack(chunk, LW_SLOT_TAU),
                                   lw_result_stack(chunk, LW_SLOT_D),
                                   chunk->info,

@@ -52,19 +52,22 @@ static void solve_by_cublas(lw_chunk *chunk, lw_substitution solving) {
     if (!is_direct) lw_move_numbers(chunk, store);
 }
 
-void lw_substitute(lw_chunk *chunk, lw_substitution solving) {
+void lw_substitute_panel(lw_chunk *chunk, lw_substitution solving) {
     solving.earlier_info = chunk->info;
     solving.info = lw_result_stack(chunk, LW_SLOT_INFO);
     chunk->has_stored_info = true;
-    while (lw_next_panel(chunk)) {
-        solving.b = lw_input_panel(chunk, LW_SLOT_B);
-        solving.x = lw_result_panel(chunk, lw_solution_slot(chunk));
-        solving.first_one = chunk->panel.first;
-        if (lw_has_few_columns(chunk))
-            launch_solver(chunk, &solving);
-        else
-            solve_by_cublas(chunk, solving);
-    }
+    solving.b = lw_input_panel(chunk, LW_SLOT_B);
+    solving.x = lw_result_panel(chunk, lw_solution_slot(chunk));
+    solving.first_one = chunk->panel.first;
+    if (lw_has_few_columns(chunk))
+        launch_solver(chunk, &solving);
+    else
+        solve_by_cublas(chunk, solving);
+}
+
+void lw_substitute(lw_chunk *chunk, lw_substitution solving) {
+    while (lw_next_panel(chunk))
+        lw_substitute_panel(chunk, solving);
 }
 
 lw_stack lw_given_triangles(lw_chunk *chunk, lw_region region) {

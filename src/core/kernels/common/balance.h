@@ -51,8 +51,12 @@ LW_INLINE mask is_better_scaling(matrix a, widths w, const real *trial, const re
 }
 
 /* Short rows must lie further apart, or a long batch would wait for some that do by chance. */
+LW_INLINE mask are_distant(extent n, real smallest, real largest) {
+    int bits = n > LW_SHORT_ORDER ? LW_DISTANT_ROWS : n == LW_SHORT_ORDER ? 12 : 18;
+    return team_max(largest) > -team_max(-smallest) * (number)(1 << bits);
+}
+
 LW_INLINE mask has_distant_rows(matrix a, widths w) {
-    int bits = a.rows < 3 ? 18 : a.rows < 4 ? 12 : LW_DISTANT_ROWS;
     real smallest = infinity(), largest = splat(0);
     EACH (i, 0, a.rows) {
         real peak = splat(0);
@@ -60,7 +64,14 @@ LW_INLINE mask has_distant_rows(matrix a, widths w) {
             peak = larger(peak, largest_part(AT(a, i, j)));
         widen_range(peak, &smallest, &largest);
     }
-    return team_max(largest) > -team_max(-smallest) * (number)(1 << bits);
+    return are_distant(a.rows, smallest, largest);
+}
+
+LW_INLINE mask has_distant_factors(extent n, const real *factors) {
+    real smallest = infinity(), largest = splat(0);
+    EACH (i, 0, n)
+        smallest = smaller(smallest, factors[i]), largest = larger(largest, factors[i]);
+    return are_distant(n, smallest, largest);
 }
 
 LW_INLINE void adopt(extent n, mask where, const real *trial, real *factors) {
@@ -73,7 +84,7 @@ LW_INLINE void adopt(extent n, mask where, const real *trial, real *factors) {
 /* Improves the factors where that is needed. `work` holds 4 n.
  *
  * A levelling can be wrong for a sparse matrix whose columns are in other units again. Sinkhorn's
- * limit suits any units, but may lie so far from the given ones that the backward error suffers. */
+ * limit suits any units, and a levelling is only its start. */
 LW_INLINE void search_factors(matrix a, widths w, mask is_needed, real *factors, real *work) {
     extent n = a.rows;
     ROLLED (shares_units, 0, 2) {
@@ -82,17 +93,8 @@ LW_INLINE void search_factors(matrix a, widths w, mask is_needed, real *factors,
     }
     take_first_steps(a, w, factors, work);
     if (n <= LW_SHORT_ORDER) return;
-    limit found = find_limit(a, w, is_needed, factors, work);
-    adopt(n, found.is_safe, work, factors);
-
-    /* If the pivots belong on the diagonal, what counts is how little the rows below contest it. */
-    mask is_contested = found.favours_diagonal & inverted(found.is_safe);
-    if (!any(is_contested)) return;
-    EACH (i, 0, n)
-        work[i] = splat(1);
-    team_sync();
-    widths lower = make_widths(w.below < 0 ? n : w.below, 0);
-    adopt(n, is_contested & is_better_scaling(a, lower, work, factors), work, factors);
+    find_limit(a, w, is_needed, factors, work);
+    adopt(n, is_needed, work, factors);
 }
 
 /* A target may run it on a copy, to spare registers. */

@@ -75,6 +75,12 @@ enum { LW_LIKE_ROWS = 3, LW_DISTANT_ROWS = 8 };
 /* Up to this order a row cannot be passed over for long, and Sinkhorn's limit is not sought. */
 enum { LW_SHORT_ORDER = 3 };
 
+/* Refinement ends after so many steps, or once no row's residual is over this many eps of its
+ * terms.
+ */
+enum { LW_MOST_CORRECTIONS = 3 };
+#define LW_SMALL_RESIDUAL(terms) (8 + (terms) / 8)
+
 /* Least squares looks out for a row that is this many times as long as another. */
 enum { LW_HEAVY_ROW = 1 << 10 };
 

@@ -43,14 +43,13 @@ LW_INLINE void take_first_steps(matrix a, widths w, real *factors, real *weights
 
 typedef struct outline {
     real below, above; /* how far from the diagonal the nonzero entries lie */
-    real peak;
-    real leeway; /* the ratio by which a factor may leave its start */
+    real leeway;       /* the ratio by which a factor may leave its start */
 } outline;
 
 /* A triangular matrix has no limit, and its factors would spread without end. The leeway keeps them
  * in range, and the multipliers too. */
 LW_INLINE outline outline_of(matrix a, widths w, const real *start) {
-    real below = splat(0), above = splat(0), peak = splat(0);
+    real below = splat(0), above = splat(0);
     real lowest = splat(1), highest = splat(1), furthest = splat(1);
     EACH (i, 0, a.rows) {
         real smallest = infinity(), largest = splat(0);
@@ -60,15 +59,13 @@ LW_INLINE outline outline_of(matrix a, widths w, const real *start) {
             below = larger(below, -offset), above = larger(above, offset);
             widen_range(size, &smallest, &largest);
         }
-        peak = larger(peak, largest);
         lowest = smaller(lowest, smallest * start[i]),
         highest = larger(highest, largest * start[i]);
         furthest = larger(furthest, larger(start[i], 1 / start[i]));
     }
     real bits = smaller((-MIN_EXPONENT - bits_between(lowest, highest)) / 2,
                         -MIN_EXPONENT - 1 - rough_log2(team_max(furthest)));
-    outline found = {team_max(below), team_max(above), team_max(peak),
-                     rough_exp2(larger(bits, splat(0)))};
+    outline found = {team_max(below), team_max(above), rough_exp2(larger(bits, splat(0)))};
     return found;
 }
 
@@ -103,34 +100,23 @@ LW_INLINE void undo_drift(extent n, const real *from, real *to, real gain, real 
         to[i] *= rough_exp2((bits[i] - middle) * share);
 }
 
-typedef struct progress {
-    mask is_moving;
-    real least_share; /* of a diagonal entry in its column */
-    real error_bits;  /* rounding errors, once scaled back, are up to eps times this power of two */
-} progress;
-
-LW_INLINE progress appraise(matrix a, const real *factors, const real *column_factors) {
-    real share = splat(1), least_factor = infinity(), largest_sum = splat(0);
-    EACH (j, 0, a.cols) {
+/* A diagonal that dominates even after rounding has the pivots, and those suit any units. */
+LW_INLINE mask has_dominant_diagonal(matrix a, const real *factors, const real *column_factors) {
+    real share = splat(1);
+    EACH (j, 0, a.cols)
         share = smaller(share, size_of(AT(a, j, j)) * factors[j] * column_factors[j]);
-        least_factor = smaller(least_factor, factors[j]);
-        largest_sum = larger(largest_sum, 1 / column_factors[j]);
-    }
-    share = -team_max(-share);
-    /* A diagonal that dominates even after rounding has the pivots, and those suit any units. */
-    progress found = {share * 3 < 2, share, bits_between(least_factor, largest_sum)};
-    return found;
+    return -team_max(-share) * 3 >= 2;
 }
 
 /* A sparse matrix could need n squared steps, but for Nesterov's momentum. `work` has the factors
- * on trial, the result of the last step, and room for 2 n. Reports on the trial as it was. */
-LW_INLINE progress take_fast_step(matrix a, widths w, outline shape, mask is_moving,
-                                  const real *start, real *work) {
+ * on trial, the result of the last step, and room for 2 n. Returns where the trial has moved. */
+LW_INLINE mask take_fast_step(matrix a, widths w, outline shape, mask is_moving, const real *start,
+                              real *work) {
     extent n = a.rows;
     real *trial = work, *last = work + n, *next = work + 2 * n, *spare = work + 3 * n;
     real width = larger(larger(shape.below, shape.above), splat(1));
     sinkhorn_step(a, w, trial, next, spare);
-    progress found = appraise(a, trial, spare);
+    is_moving = is_moving & inverted(has_dominant_diagonal(a, trial, spare));
     real gain = (number)0.7 / (width * width); /* with more, the drift would swing */
     undo_drift(n, trial, next, gain, bits_left(n, trial, start, shape.leeway) / 2, spare);
 
@@ -143,68 +129,30 @@ LW_INLINE progress take_fast_step(matrix a, widths w, outline shape, mask is_mov
     }
     /* Small pulls add up across the width. A lower triangle gains nothing from waiting for them. */
     real tolerance = 1 / (pick_real(shape.above > 0, width, splat(1)) + 1);
-    found.is_moving = found.is_moving & is_moving & (team_max(rise) + team_max(fall) > tolerance);
+    is_moving = is_moving & (team_max(rise) + team_max(fall) > tolerance);
     mask keeps_momentum = team_sum(agreement) > 0;
     EACH (i, 0, n) {
         real momentum = pick_real(keeps_momentum, next[i] / last[i], splat(1));
         real ahead = confine(next[i] * momentum, start[i], shape.leeway);
-        trial[i] = pick_real(found.is_moving, ahead, trial[i]);
+        trial[i] = pick_real(is_moving, ahead, trial[i]);
         last[i] = next[i];
     }
     team_sync();
-    return found;
+    return is_moving;
 }
-
-/* Without exchanges, a row of L changes only to the right of its first entry. Returns the
- * error_bits of those places, or for the transpose, of those in U. */
-LW_INLINE real error_bits_of_fill(matrix a, widths w, const real *factors, const real *others) {
-    real smallest = infinity();
-    EACH (i, 0, a.rows) {
-        mask has_begun = splat(0) != 0;
-        FOR (j, first_in_row(w, i), i) {
-            smallest = pick_real(has_begun, smaller(smallest, factors[i] * others[j]), smallest);
-            has_begun = has_begun | inverted(is_zero(AT(a, i, j)));
-        }
-    }
-    return team_max(-rough_log2(smallest));
-}
-
-typedef struct limit {
-    mask is_safe; /* it was reached, and keeps the backward error small in the given units */
-    mask favours_diagonal; /* for the pivots */
-} limit;
 
 /* Goes from `start` to the limit where that is wanted, and leaves it first in the 4 n of `work`. */
-LW_INLINE limit find_limit(matrix a, widths w, mask is_wanted, const real *start, real *work) {
+LW_INLINE void find_limit(matrix a, widths w, mask is_wanted, const real *start, real *work) {
     enum { MOST_STEPS = 128 };
     extent n = a.rows;
     outline shape = outline_of(a, w, start);
     w = make_widths(highest_lane(to_integer(shape.below)), highest_lane(to_integer(shape.above)));
-    is_wanted = is_wanted & (shape.below > 0); /* an upper triangle has no choice of pivots */
+    mask is_moving = is_wanted & (shape.below > 0); /* an upper triangle has no choice of pivots */
     EACH (i, 0, n)
         work[i] = work[n + i] = start[i];
     team_sync();
-    progress found = {is_wanted, splat(0), splat(0)};
-    real allowed = rough_log2(shape.peak);
     ROLLED (step, 0, MOST_STEPS) {
-        if (!any(found.is_moving)) break;
-        found = take_fast_step(a, w, shape, found.is_moving, start, work);
-        /* The error may exceed that of the start by a part of the bound, which grows with n. */
-        if (step == 0)
-            allowed = larger(allowed, found.error_bits) + rough_log2(splat((number)(4 * n)));
+        if (!any(is_moving)) break;
+        is_moving = take_fast_step(a, w, shape, is_moving, start, work);
     }
-
-    mask is_safe = found.error_bits <= allowed;
-    mask is_dominant = is_wanted & (found.least_share > (number)0.48);
-    if (any(is_dominant & inverted(is_safe))) {
-        real *columns = work + n;
-        normalize_rows(transposed(a), of_transpose(w), work, columns);
-        real fill = larger(error_bits_of_fill(a, w, work, columns),
-                           error_bits_of_fill(transposed(a), of_transpose(w), columns, work));
-        is_safe = is_safe | (is_dominant & (fill <= allowed));
-    }
-    limit result;
-    result.is_safe = is_wanted & inverted(found.is_moving) & is_safe;
-    result.favours_diagonal = is_wanted & (found.least_share * 8 > 1);
-    return result;
 }

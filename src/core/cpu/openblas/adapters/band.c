@@ -3,6 +3,7 @@
 
 #include "cpu/openblas/adapters.h"
 #include "cpu/openblas/judgement.h"
+#include "cpu/openblas/refinement.h"
 
 static ob_block upside_down(ob_block a) {
     a.data = ob_at(a, a.rows - 1, 0);
@@ -40,6 +41,7 @@ static void carve_gbsv(ob_work *work, lw_arena *arena) {
     work->e = ob_take(arena, work->real_dtype, lw_max(work->n, work->k), 1);
     work->pivots = lw_take(arena, (size_t)work->n, 1, sizeof(ob_int));
     ob_take_band_review(work, arena);
+    ob_take_refinement(work, arena, work->panel_cols, below(work) + above(work));
 }
 
 /* gbtrf multiplies by the reciprocals of its pivots. Scaling a column keeps those in range and
@@ -59,9 +61,12 @@ static ob_block general_band(const ob_work *work) {
     return as_square(work, below(work) + above(work));
 }
 
+static ob_block given_band(const ob_work *work) {
+    return upside_down(ob_transposed(ob_input(work, LW_SLOT_A)));
+}
+
 static int load_general_band(ob_work *work) {
-    load_band(work, upside_down(ob_transposed(ob_input(work, LW_SLOT_A))),
-              below(work) + above(work));
+    load_band(work, given_band(work), below(work) + above(work));
     return ob_screen(work, work->a);
 }
 
@@ -101,11 +106,27 @@ static int factor_gbsv(ob_work *work) {
                                               below(work) + above(work));
 }
 
-static int solve_gbsv(ob_work *work, ob_block b) {
+static int substitute(ob_work *work, ob_block b) {
     OB_CALL(work->dtype, OB_GBTRS, "N", OB_INT(work->n), OB_INT(below(work)), OB_INT(above(work)),
             OB_INT(b.cols), OB_MATRIX(work->a), work->pivots, OB_MATRIX(b));
     if (work->has_extreme_pivot) work->arithmetic->scale_rows(b, work->d.data);
     return 0;
+}
+
+static ob_block load_strip(const ob_work *work, ob_block room, int64_t first, int64_t *top) {
+    *top = lw_max(first - above(work), 0);
+    room.rows = lw_min(first + room.cols + below(work), work->n) - *top;
+    ob_clear(room);
+    for (int64_t j = first; j < first + room.cols; j++) {
+        int64_t begin = lw_max(j - above(work), 0), end = lw_min(j + below(work) + 1, work->n);
+        ob_copy(ob_part(room, begin - *top, j - first, end - begin, 1),
+                ob_from(given_band(work), above(work) + begin - j, j));
+    }
+    return room;
+}
+
+static int solve_gbsv(ob_work *work, ob_block b) {
+    return ob_solve_and_refine(work, &(ob_refiner){load_strip, substitute}, b);
 }
 
 /* ---- Cholesky ---- */

@@ -4,6 +4,7 @@
 #include "cpu/fast/narrow_panels.h"
 #include "cpu/openblas/adapters.h"
 #include "cpu/openblas/judgement.h"
+#include "cpu/openblas/refinement.h"
 
 static void take_pivots(ob_work *work, lw_arena *arena) {
     work->pivots = lw_take(arena, (size_t)work->p, 1, sizeof(ob_int));
@@ -19,6 +20,8 @@ static void carve_factors(ob_work *work, lw_arena *arena) {
 static void carve_gesv(ob_work *work, lw_arena *arena) {
     carve_factors(work, arena);
     ob_take_solver(work, arena);
+    ob_take_refinement(work, arena, lw_has_panels(work->problem) ? work->panel_cols : work->n,
+                       work->n);
 }
 
 static void carve_getrs(ob_work *work, lw_arena *arena) {
@@ -113,6 +116,16 @@ static int solve(ob_work *work, ob_block b) {
     return 0;
 }
 
+static ob_block load_strip(const ob_work *work, ob_block room, int64_t first, int64_t *top) {
+    *top = 0;
+    ob_load_columns(work, LW_SLOT_A, room, first);
+    return room;
+}
+
+static int solve_gesv(ob_work *work, ob_block b) {
+    return ob_solve_and_refine(work, &(ob_refiner){load_strip, solve}, b);
+}
+
 /* ---- Inverses ---- */
 
 static void carve_inv(ob_work *work, lw_arena *arena) {
@@ -136,14 +149,21 @@ static int invert(ob_work *work) {
                           ob_part(x, j, j, work->n - j, lw_min(step, work->n - j)));
     ob_solve_triangle(work, upper_factor(work->a), x);
     if (has_pivots(work)) work->arithmetic->swap_rows(ob_transposed(x), work->pivots, true);
-    if (work->is_balanced) work->arithmetic->scale_rows(ob_transposed(x), work->e.data);
-    ob_shift(x, work->shift);
     return 0;
 }
 
 static int factor_inv(ob_work *work) {
     int info = factor(work);
-    return info ? info : invert(work);
+    if (info) return info;
+    if (work->is_balanced) {
+        ob_set_identity(work->u);
+        solve_gesv(work, work->u);
+        work->arithmetic->scale_rows(ob_transposed(work->u), work->e.data);
+    } else {
+        invert(work);
+    }
+    ob_shift(work->u, work->shift);
+    return 0;
 }
 
 static int factor_getri(ob_work *work) {
@@ -178,7 +198,7 @@ const ob_adapter ob_getrf = {carve_factors, factor_getrf, .parallel_share = OB_P
                              .serial_order = SERIAL_ORDER};
 const ob_adapter ob_getrs = {carve_getrs, load_factors, solve,
                              .parallel_share = OB_MOSTLY_PRODUCTS};
-const ob_adapter ob_gesv = {carve_gesv, factor, solve, .parallel_share = OB_PARTLY_SERIAL,
+const ob_adapter ob_gesv = {carve_gesv, factor, solve_gesv, .parallel_share = OB_PARTLY_SERIAL,
                             .serial_order = SERIAL_ORDER};
 const ob_adapter ob_getri = {carve_getri, factor_getri, .parallel_share = OB_MOSTLY_PRODUCTS};
 const ob_adapter ob_inv = {carve_inv, factor_inv, .parallel_share = OB_MOSTLY_PRODUCTS};

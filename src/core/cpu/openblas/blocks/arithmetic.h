@@ -18,6 +18,8 @@ typedef struct ob_arithmetic {
     void (*find_row_peaks)(ob_block a, void *peaks);
     /* Multiplies row i by the real factors[i]. */
     void (*scale_rows)(ob_block a, const void *factors);
+    /* Replaces each entry of a column-major block by its ob_size_at. */
+    void (*take_sizes)(ob_block a);
     /* Turns column-major V^H V into the T with H(1) H(2) ... = I - V T V^H. */
     void (*merge_reflectors)(ob_block t, const void *tau);
     /* Fills a lower triangle with the rows and columns order[i] - 1 of a Hermitian matrix, of which

@@ -100,6 +100,14 @@ static void TYPED(scale_rows)(ob_block a, const void *factors) {
             AT(a, i, j) *= ((const REAL *)factors)[i];
 }
 
+static void TYPED(take_sizes)(ob_block a) {
+    for (int64_t j = 0; j < a.cols; j++) {
+        SCALAR *column = &AT(a, 0, j);
+        for (int64_t i = 0; i < a.rows; i++)
+            column[i] = (REAL)fabs(creal(column[i])) + (REAL)fabs(cimag(column[i]));
+    }
+}
+
 static void TYPED(merge_reflectors)(ob_block t, const void *scalars) {
     const SCALAR *tau = scalars;
     for (int64_t j = 0; j < t.cols; j++) {
@@ -131,7 +139,8 @@ static void TYPED(gather_hermitian)(ob_block to, ob_block from, const ob_int *or
 
 static const ob_arithmetic TYPED(table) = {TYPED(scale), TYPED(add), TYPED(swap_rows),
                                            TYPED(fix_signs), TYPED(find_row_peaks), TYPED(scale_rows),
-                                           TYPED(merge_reflectors), TYPED(gather_hermitian)};
+                                           TYPED(take_sizes), TYPED(merge_reflectors),
+                                           TYPED(gather_hermitian)};
 
 #undef AT
 #undef TYPED

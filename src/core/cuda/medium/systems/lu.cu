@@ -36,19 +36,22 @@ struct exchanges {
     int *displaced; /* where those that were there went */
 };
 
-inline scalar given_entry(matrix a, int i, int j) {
-    if (!(OPTIONS & LW_OPTION_MIRROR)) return AT(a, i, j);
-    scalar x = *math::stored_at(a, i, j);
-    if (!math::is_hermitian_under(OPTIONS)) return x;
-    return i == j ? from_real(re(x)) : math::conjugate_if(i < j, x);
-}
+/* The operands of kernels/refinement.h. */
+struct given_system {
+    matrix of_a, of_b;
+    bool conjugates_a, conjugates_b;
+
+    scalar a(int i, int j) const { return math::conjugate_if(conjugates_a, AT(of_a, i, j)); }
+    scalar b(int i, int j) const { return math::conjugate_if(conjugates_b, AT(of_b, i, j)); }
+};
 
 /* Returns the sum of squares, or NaN if the rows may need balancing. */
 inline real load_a(const elimination &e) {
     matrix from = matrix_of(e.given.a, e.f);
     real row = 0, squares = 0, least_row = math::infinity();
     visit_rows<WHOLE>(
-        e.n, e.n, lies_down_columns(from), [&](int i, int j) { return given_entry(from, i, j); },
+        e.n, e.n, lies_down_columns(from),
+        [&](int i, int j) { return math::given_entry(given_system{from}, OPTIONS, i, j); },
         [&](int i, int j, scalar entry) {
             row = math::add_square(entry, row);
             AT(e.a, i, j) = math::conjugate_if(e.given.a.conjugated, entry);
@@ -71,7 +74,7 @@ __noinline__ math::screening screen_and_balance(matrix a, real *factors, scalar 
     return math::screen_and_balance(&s);
 }
 
-/* Rows of L are exchanged only here, since nothing else reads them again. */
+/* Rows of L are exchanged only here, and always if it `grows`, since the solve has no need. */
 __noinline__ int find_singular_pivot(matrix a, const int *pivots, scalar *work, bool grows) {
     int first_zero = NOWHERE;
     EACH (k, 0, a.rows)
@@ -85,6 +88,26 @@ __noinline__ int find_singular_pivot(matrix a, const int *pivots, scalar *work, 
             math::exchange(true, &AT(a, k, col), &AT(a, pivots[k], col));
     team_sync();
     return math::examine_factors(LW_LU_FACTORS, a, work, grows);
+}
+
+/* B is still scaled, and for an inverse its column k is that of the row that became pivot k. L must
+ * have had its rows exchanged. */
+__noinline__ void refine(const lw_system &system, matrix a, matrix b, int *pivots,
+                         const int *origins, real *reals, const real *column_factors, scalar *work,
+                         int shift) {
+    given_system given = {matrix_of(system.a, blockIdx.x), matrix_of(system.b, blockIdx.x),
+                          system.a.conjugated, system.b.conjugated};
+    real scale = math::two_to(shift);
+    math::slots s = {OPTIONS, a, given.of_b};
+    s.piv = pivots, s.reals = reals, s.scale = &scale, s.work = work;
+    EACH (k, 0, a.rows)
+        pivots[k]++;
+    team_sync();
+    FOR (k, 0, b.cols) {
+        int col = INVERTS ? origins[k] : k;
+        int lift = INVERTS ? -math::exponent_of(reals[col]) : math::exponent_of(column_factors[k]);
+        math::refine_solution(&s, given, false, {math::column(b, 0, k), col, lift, 1}, true);
+    }
 }
 
 /* A thread's row of the panel. It stays with the thread, which follows the position that exchanges
@@ -229,8 +252,12 @@ TEAM_KERNEL(solve_by_lu, lw_system, given) {
     if (!info) {
         factor(e, rows);
         bool grows = team_any(e.solve_upper<!INVERTS>() || (INVERTS && has_huge_inverse(e)));
-        if (grows || team_any(!(square(AT(e.a, own, own)) > limit)))
-            info = find_singular_pivot(e.a, rows.pivots, e.work, grows);
+        bool refines = screened.is_balanced && math::has_distant_factors(n, e.reals);
+        if (grows || refines || team_any(!(square(AT(e.a, own, own)) > limit)))
+            info = find_singular_pivot(e.a, rows.pivots, e.work, grows || refines);
+        if (refines && !info)
+            refine(given, e.a, e.b, rows.pivots, rows.origins, e.reals, e.column_factors, e.work,
+                   screened.shift);
     }
     team_sync();
     if (INVERTS)

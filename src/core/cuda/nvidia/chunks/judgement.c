@@ -19,12 +19,12 @@ void lw_clear_lost_pivot(lw_chunk *chunk, lw_review review) {
     lw_launch_helper(chunk, &reviewer, chunk->dtype, chunk->count, &review);
 }
 
-lw_scaling lw_balance_rows(lw_chunk *chunk, lw_stack a) {
+lw_balancing lw_balance_rows(lw_chunk *chunk, lw_stack a) {
     lw_move rows = {.from = lw_transposed(a)};
     lw_balancing balancing = {a, lw_take_stack(chunk, lw_real_dtype(chunk->dtype), a.rows, 5),
                               lw_on_rows(lw_add_scaling(chunk, &rows, LW_BY_COLUMN, LW_TO_ONE))};
     lw_launch_helper(chunk, &balancer, chunk->dtype, chunk->count, &balancing);
-    return balancing.rows;
+    return balancing;
 }
 
 void lw_find_graded(lw_chunk *chunk, lw_grading grading) {

@@ -7,6 +7,6 @@
 void lw_clear_lost_pivot(lw_chunk *chunk, lw_review review);
 
 /* Balances the rows of a square matrix that are in unlike units, and returns how. */
-lw_scaling lw_balance_rows(lw_chunk *chunk, lw_stack a);
+lw_balancing lw_balance_rows(lw_chunk *chunk, lw_stack a);
 
 void lw_find_graded(lw_chunk *chunk, lw_grading grading);

@@ -1,0 +1,119 @@
+/* Iterative refinement, where balance.h has scaled rows far apart.
+ *
+ * Those pivots suit a solution whose entries are in the units of the columns. For another they can
+ * leave a residual that is large in the given units, and no scaling suits all. But a step or two of
+ * refinement makes it small in every row, and so in any units (Skeel, Math. Comp. 35, 1980).
+ *
+ * This stage follows the others, and the engine fetches the operands again for it. The CPU loads
+ * them into other slots. A GPU has no room for that, and passes an object that reads them. */
+
+#ifdef __cplusplus
+#define LW_WITH_GIVEN template <class operands>
+#define GIVEN(slot, i, j) given.slot(i, j)
+#else
+typedef const slots *operands;
+#define LW_WITH_GIVEN
+#define GIVEN(slot, i, j) AT(given->slot, i, j)
+#endif
+
+/* An entry of A, which LW_OPTION_MIRROR takes from the lower triangle. */
+LW_WITH_GIVEN LW_INLINE scalar given_entry(operands given, int options, extent i, extent j) {
+    if (!(options & LW_OPTION_MIRROR)) return GIVEN(a, i, j);
+    scalar x = GIVEN(a, i < j ? j : i, least(i, j));
+    if (!is_hermitian_under(options)) return x;
+    return i == j ? from_real(re(x)) : conjugate_if(i < j, x);
+}
+
+/* One solution. Slots without a B stand for an inverse, whose right-hand sides are the identity. */
+typedef struct solution {
+    matrix x;
+    extent col;
+    /* In the scaled system the right-hand side is 2^lift times as large, and x `unit` times. */
+    integer lift;
+    real unit;
+} solution;
+
+/* Leaves the residual of the scaled system in WORK. It is large if the terms of some row do not
+ * explain it as rounding error. */
+LW_WITH_GIVEN LW_INLINE mask has_large_residual(const slots *s, operands given, bool is_band,
+                                                solution found) {
+    extent n = found.x.rows;
+    widths w = is_band ? general_widths(s) : make_widths(-1, -1);
+    matrix square = make_matrix(0, n, n, 0, 0);
+    real tolerance = epsilon() * (number)LW_SMALL_RESIDUAL(is_band ? w.below + w.above : n);
+    real excess = splat(0);
+    EACH (i, 0, n) {
+        scalar rest = s->b.rows ? GIVEN(b, i, found.col) : i == found.col ? one() : zero();
+        rest = times_power_of_two(rest, found.lift + exponent_of(s->reals[i]));
+        real terms = size_of(rest) + two_to(MIN_EXPONENT + DIGITS);
+        INNER (j, first_in_row(w, i), end_of_row(square, w, i)) {
+            scalar entry =
+                is_band ? GIVEN(a, j, w.below + j - i) : given_entry(given, s->options, i, j);
+            entry = times(times(entry, s->scale[0]), s->reals[i]);
+            scalar known = times(AT(found.x, j, 0), found.unit);
+            rest = mul_sub(entry, known, rest);
+            terms = fused(size_of(entry), size_of(known), terms);
+        }
+        s->work[i] = rest;
+        excess = pick_real(size_of(rest) > tolerance * terms, splat(1), excess);
+    }
+    team_sync();
+    return team_max(excess) > 0;
+}
+
+/* Adds the correction in WORK, unless that has overflowed. */
+LW_INLINE void correct(const slots *s, solution found, mask where) {
+    EACH (i, 0, found.x.rows) {
+        scalar sum = add(AT(found.x, i, 0), over(s->work[i], found.unit));
+        mask is_finite = is_zero(times(sum, splat(0)));
+        AT(found.x, i, 0) = pick(where & is_finite, sum, AT(found.x, i, 0));
+    }
+    team_sync();
+}
+
+LW_INLINE void solve_triangles(matrix factors, matrix x) {
+    solve_column(mirrored(upside_down(factors)), upside_down(x), true);
+    solve_column(factors, x, false);
+}
+
+LW_INLINE void solve_residual(const slots *s, bool is_band) {
+    matrix r = make_matrix(s->work, s->a.rows, 1, 1, 0);
+    if (is_band) {
+        widths w = general_widths(s);
+        if (team_leads()) solve_general_band(general_band(s, w), w, s->piv, r);
+        team_sync();
+        return;
+    }
+    FOR (k, 0, has_pivots(s) ? r.rows - 1 : 0)
+        swap_rows(r, k, s->piv[k] - 1, k + 1);
+    solve_triangles(s->a, r);
+}
+
+LW_WITH_GIVEN LW_INLINE void refine_solution(const slots *s, operands given, bool is_band,
+                                             solution found, mask is_wanted) {
+    ROLLED (step, 0, LW_MOST_CORRECTIONS) {
+        is_wanted = is_wanted & has_large_residual(s, given, is_band, found);
+        if (!any(is_wanted)) break;
+        solve_residual(s, is_band);
+        correct(s, found, is_wanted);
+    }
+}
+
+/* A band has factors for its rows only if it says so. */
+LW_INLINE mask needs_refinement(const slots *s, bool is_band) {
+    if (s->a.rows == 0 || (is_band && !any(s->scale[1] != 0))) return splat(0) != 0;
+    return has_distant_factors(s->a.rows, s->reals);
+}
+
+/* For the results of gesv, inv or gbsv, as their stages left them. */
+LW_WITH_GIVEN LW_FUNCTION void refine(const slots *s, operands given, bool is_band) {
+    mask is_wanted = needs_refinement(s, is_band);
+    matrix x = s->b.rows ? s->b : s->u;
+    integer shift = exponent_of(s->scale[0]);
+    ROLLED (col, 0, x.cols) {
+        integer lift = s->b.rows ? exponent_of(s->e[col]) : -exponent_of(s->reals[col]);
+        lift = clamp_exponent(lift - shift);
+        solution found = {column(x, 0, col), col, lift + shift, power_of_two(lift)};
+        refine_solution(s, given, is_band, found, is_wanted);
+    }
+}
