@@ -31,15 +31,14 @@ SHAPES = {
 }
 
 
-def units_in_turn(n, dtype, rng, may_scatter=True):
+def units_in_turn(n, dtype, rng):
     """Pairs of units for rows and for columns, which span under half of the type's range."""
     span = 30 if np.finfo(dtype).bits == 32 else 120
     slope = np.linspace(-span, span, n) / 2
     scattered = rng.uniform(-span, span, n) / 3
     pairs = [(slope, 0 * slope), (0 * slope, slope), (slope, slope), (slope / 2, slope)]
     pairs += [(slope, slope / 2), (slope / 2, abs(slope))]
-    if may_scatter:
-        pairs += [(scattered, slope), (slope, scattered)]
+    pairs += [(scattered, slope), (slope, scattered)]
     bits = np.array([sign * np.array(pair) for sign, pair in itertools.product((1, -1), pairs)])
     return 2 ** bits[:, 0, :, None], 2 ** bits[:, 1, None, :]
 
@@ -62,8 +61,7 @@ def due_error(plain, dtype):
 def test_units_that_drift_or_scatter(route, dtype, shape, n, rng):
     plain, right = turned(SHAPES[shape](n), dtype), np.cos(np.arange(n))[:, None]
     is_band = not np.triu(plain, 3).any()
-    # Outside a band, undoing scattered units could break the bound on the backward error.
-    rows, columns = units_in_turn(n, dtype, rng, may_scatter=is_band)
+    rows, columns = units_in_turn(n, dtype, rng)
     if shape == "shuffled":
         rows = rows[:, np.arange(n) * 7 % n]
     a, b = (rows * plain * columns).astype(dtype), (rows * (plain @ right)).astype(dtype)
@@ -86,15 +84,15 @@ def test_a_long_band_whose_units_drift_slowly(route, dtype, rng):
     """So weak a diagonal loses its pivots to a drift of 4% from row to row."""
     n = 400
     plain, right = toeplitz(n, {-1: -1, 0: 2.001, 1: -1}), np.cos(np.arange(n))[:, None]
-    rows, columns = units_in_turn(n, dtype, rng, may_scatter=False)
+    rows, columns = units_in_turn(n, dtype, rng)
     a, b = (rows * plain * columns).astype(dtype), (rows * (plain @ right)).astype(dtype)
     for x, info in (route(lapack.gesv, a, b), band_solution(route, a, b, 1)):
         assert not info.any() and abs(x * columns.mT - right).max() < due_error(plain, dtype)
 
 
 @pytest.mark.parametrize("kind", ["chain", "scattered"])
-def test_entries_of_many_sizes_are_not_taken_for_units(route, dtype, kind, rng):
-    """Balancing these in full would leave large residuals."""
+def test_entries_of_many_sizes_keep_the_error_bound(route, dtype, kind, rng):
+    """Balancing alone would leave these with large residuals."""
     n, count = 40, 100 if route.is_batched else 20
     rates = 10 ** rng.uniform(0, 5 if np.finfo(dtype).bits == 32 else 8, (count, n, n))
     if kind == "chain":

@@ -10,10 +10,13 @@ import pytest
 
 import lapackwrap
 from devices import GPU
+from lapackwrap import lapack
 from lapackwrap._paths import LIBRARY, library_directory
-from table import ROUTINES, Case
+from table import DTYPES, ROUTINES, Case
+from table.banded import stored
 from table.case import select
 from table.draw import magnify_a_dependence, with_hidden_dependence
+from uneven import assert_small_in_every_row, uneven_systems
 
 pytestmark = [pytest.mark.gpu, pytest.mark.usefixtures("unpooled")]
 
@@ -115,6 +118,19 @@ def test_a_band_in_units_that_drift(row_bits, column_bits, design):
         found = case.run({"a": np.tile(scales * band, (batch, 1, 1)).astype(case.dtype)})
     error = abs(found["inv"] * scales.T - np.linalg.inv(band)).max()
     assert error < np.finfo(case.dtype).eps
+
+
+@pytest.mark.parametrize("design", DESIGNS)
+@pytest.mark.parametrize("name", ["gesv", "inv", "gbsv"])
+def test_refinement_in_every_tier(name, design, rng):
+    tier, team, (order, _), batch = DESIGNS[design]
+    n, dtype = min(max(order, 5), 12), DTYPES[turn_of(name, design) % len(DTYPES)]
+    a, b = uneven_systems(rng, dtype, batch, n, nrhs=9, width=2)
+    operands = {"gesv": (a, b), "inv": (a,), "gbsv": (stored(a, 2, 2), b)}[name]
+    widths = (2, 2) * (name == "gbsv")
+    with forced(tier, team):
+        x, info = getattr(lapack, name)(*map(GPU.put, operands), *widths, path="kernel")
+    assert_small_in_every_row(a, np.eye(n) if name == "inv" else b, GPU.get(x), GPU.get(info))
 
 
 @pytest.mark.parametrize("design", DESIGNS)

@@ -1,4 +1,4 @@
-/* Iterative refinement, where balance.h has scaled rows far apart.
+/* Iterative refinement, where balance.h has scaled the rows and so changed the pivots.
  *
  * Those pivots suit a solution whose entries are in the units of the columns. For another they can
  * leave a residual that is large in the given units, and no scaling suits all. But a step or two of
@@ -99,10 +99,15 @@ LW_WITH_GIVEN LW_INLINE void refine_solution(const slots *s, operands given, boo
     }
 }
 
-/* A band has factors for its rows only if it says so. */
+/* Of order 2, any factors that balance choose the right pivot. A band has factors only if it says
+ * so. */
 LW_INLINE mask needs_refinement(const slots *s, bool is_band) {
-    if (s->a.rows == 0 || (is_band && !any(s->scale[1] != 0))) return splat(0) != 0;
-    return has_distant_factors(s->a.rows, s->reals);
+    if (s->a.rows <= 2) return splat(0) != 0;
+    if (is_band) return s->scale[1] != 0;
+    real is_scaled = splat(0);
+    EACH (i, 0, s->a.rows)
+        is_scaled = pick_real(s->reals[i] != 1, splat(1), is_scaled);
+    return team_max(is_scaled) > 0;
 }
 
 /* For the results of gesv, inv or gbsv, as their stages left them. */

@@ -33,7 +33,7 @@ LW_INLINE real log_of_column_sum(matrix a, widths w, extent j, const real *facto
         widen_range(size, &smallest, &largest);
         sum += size;
     }
-    *span = larger(*span, to_real(exponent_of(largest) - exponent_of(smallest)));
+    *span = larger(*span, bits_between(smallest, largest));
     return rough_log2(sum);
 }
 
@@ -51,12 +51,8 @@ LW_INLINE mask is_better_scaling(matrix a, widths w, const real *trial, const re
 }
 
 /* Short rows must lie further apart, or a long batch would wait for some that do by chance. */
-LW_INLINE mask are_distant(extent n, real smallest, real largest) {
-    int bits = n > LW_SHORT_ORDER ? LW_DISTANT_ROWS : n == LW_SHORT_ORDER ? 12 : 18;
-    return team_max(largest) > -team_max(-smallest) * (number)(1 << bits);
-}
-
 LW_INLINE mask has_distant_rows(matrix a, widths w) {
+    int bits = a.rows > LW_SHORT_ORDER ? LW_DISTANT_ROWS : a.rows == LW_SHORT_ORDER ? 12 : 18;
     real smallest = infinity(), largest = splat(0);
     EACH (i, 0, a.rows) {
         real peak = splat(0);
@@ -64,14 +60,7 @@ LW_INLINE mask has_distant_rows(matrix a, widths w) {
             peak = larger(peak, largest_part(AT(a, i, j)));
         widen_range(peak, &smallest, &largest);
     }
-    return are_distant(a.rows, smallest, largest);
-}
-
-LW_INLINE mask has_distant_factors(extent n, const real *factors) {
-    real smallest = infinity(), largest = splat(0);
-    EACH (i, 0, n)
-        smallest = smaller(smallest, factors[i]), largest = larger(largest, factors[i]);
-    return are_distant(n, smallest, largest);
+    return spans_over(bits, smallest, largest);
 }
 
 LW_INLINE void adopt(extent n, mask where, const real *trial, real *factors) {
@@ -130,8 +119,7 @@ LW_INLINE mask balance_rows_within(matrix a, widths w, mask may_differ, real *fa
     real smallest = infinity(), largest = splat(0);
     EACH (i, 0, a.rows)
         widen_range(factors[i] = power_of_two(exponent_of(factors[i])), &smallest, &largest);
-    largest = pick_real(may_differ, team_max(largest), splat(0));
-    mask scales = largest > -team_max(-smallest) * (1 << LW_LIKE_ROWS);
+    mask scales = may_differ & spans_over(LW_LIKE_ROWS, smallest, largest);
     EACH (i, 0, a.rows)
         factors[i] = pick_real(scales, factors[i], splat(1));
     if (any(scales)) scale_rows_within(a, w, factors);

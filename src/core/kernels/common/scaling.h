@@ -73,9 +73,13 @@ LW_INLINE void widen_range(real size, real *smallest, real *largest) {
     *largest = larger(*largest, size);
 }
 
-/* For a range that each thread of the team has widened. */
 LW_INLINE real bits_between(real smallest, real largest) {
-    return to_real(exponent_of(team_max(largest)) - exponent_of(-team_max(-smallest)));
+    return to_real(exponent_of(largest) - exponent_of(smallest));
+}
+
+/* For a range that each thread of the team has widened. */
+LW_INLINE mask spans_over(int bits, real smallest, real largest) {
+    return team_max(largest) > -team_max(-smallest) * (number)(1 << bits);
 }
 
 typedef struct extremes {

@@ -63,8 +63,9 @@ LW_INLINE outline outline_of(matrix a, widths w, const real *start) {
         highest = larger(highest, largest * start[i]);
         furthest = larger(furthest, larger(start[i], 1 / start[i]));
     }
-    real bits = smaller((-MIN_EXPONENT - bits_between(lowest, highest)) / 2,
-                        -MIN_EXPONENT - 1 - rough_log2(team_max(furthest)));
+    real used = bits_between(-team_max(-lowest), team_max(highest));
+    real bits =
+        smaller((-MIN_EXPONENT - used) / 2, -MIN_EXPONENT - 1 - rough_log2(team_max(furthest)));
     outline found = {team_max(below), team_max(above), rough_exp2(larger(bits, splat(0)))};
     return found;
 }

@@ -252,7 +252,7 @@ TEAM_KERNEL(solve_by_lu, lw_system, given) {
     if (!info) {
         factor(e, rows);
         bool grows = team_any(e.solve_upper<!INVERTS>() || (INVERTS && has_huge_inverse(e)));
-        bool refines = screened.is_balanced && math::has_distant_factors(n, e.reals);
+        bool refines = screened.is_balanced;
         if (grows || refines || team_any(!(square(AT(e.a, own, own)) > limit)))
             info = find_singular_pivot(e.a, rows.pivots, e.work, grows || refines);
         if (refines && !info)
