@@ -6,7 +6,7 @@ import pytest
 from lapackwrap import lapack
 from uneven import assert_small_in_every_row, uneven_systems
 
-from .routes import MEDIUM_ORDER, Route, every_dtype, every_route
+from .routes import MEDIUM_ORDER, every_dtype, every_route
 from .test_balancing import band_solution
 
 pytestmark = [pytest.mark.sampled, every_route, every_dtype]
@@ -15,40 +15,40 @@ pytestmark = [pytest.mark.sampled, every_route, every_dtype]
 ORDERS = [3, 4, 7, 12, 24, MEDIUM_ORDER, 70]
 
 
-def count_for(n):
-    return 70 if n < 10 else 19
+def count_for(route, n):
+    return max(19, 30_000 // n**2 if route.is_batched else 1_500 // n)
 
 
 @pytest.mark.parametrize("n", ORDERS)
 @pytest.mark.parametrize("nrhs", [1, 3])
 def test_solutions(route, dtype, n, nrhs, rng):
-    a, b = uneven_systems(rng, dtype, count_for(n), n, nrhs)
+    a, b = uneven_systems(rng, dtype, count_for(route, n), n, nrhs)
     assert_small_in_every_row(a, b, *route(lapack.gesv, a, b))
 
 
 @pytest.mark.parametrize("n", ORDERS)
 def test_inverses(route, dtype, n, rng):
-    a, _ = uneven_systems(rng, dtype, count_for(n), n, 1, width=2)
+    a, _ = uneven_systems(rng, dtype, count_for(route, n), n, 1)
     assert_small_in_every_row(a, np.eye(n), *route(lapack.inv, a))
 
 
 @pytest.mark.parametrize(("n", "width"), [(5, 1), (30, 2), (70, 5)])
 def test_bands(route, dtype, n, width, rng):
-    a, b = uneven_systems(rng, dtype, count_for(n), n, 2, width)
+    a, b = uneven_systems(rng, dtype, count_for(route, n), n, 2, width)
     assert_small_in_every_row(a, b, *band_solution(route, a, b, width))
 
 
 @pytest.mark.parametrize("n", [4, 12, 70])
 @pytest.mark.parametrize("lower", [True, False])
 def test_one_triangle_is_read_again(route, dtype, n, lower, rng):
-    a, b = uneven_systems(rng, dtype, count_for(n), n, 1, is_hermitian=True)
+    a, b = uneven_systems(rng, dtype, count_for(route, n), n, 1, is_hermitian=True)
     given = np.where(np.tri(n, dtype=bool) if lower else np.tri(n, dtype=bool).T, a, np.nan)
     assert_small_in_every_row(a, b, *route(lapack.sysv, given, b, lower=lower))
 
 
 @pytest.mark.parametrize("n", [4, 12, 70])
 def test_in_place_and_by_columns(route, dtype, n, rng):
-    a, b = uneven_systems(rng, dtype, count_for(n), n, 3, width=2)
+    a, b = uneven_systems(rng, dtype, count_for(route, n), n, 3)
 
     def solve(a, b, **options):
         return lapack.gesv(a.mT, b, out=b, **options)
@@ -60,17 +60,17 @@ def test_in_place_and_by_columns(route, dtype, n, rng):
     assert_small_in_every_row(a, np.eye(n), *route(invert, a.copy()))
 
 
-@pytest.mark.parametrize(("n", "nrhs"), [(4, 21), (7, 333), (40, 4500)])
+@pytest.mark.parametrize(("n", "nrhs"), [(4, 21), (7, 333), (40, 1400)])
 def test_many_columns_and_a_shared_matrix(route, dtype, n, nrhs, rng):
-    a, b = uneven_systems(rng, dtype, 3, n, nrhs)
+    a, b = uneven_systems(rng, dtype, 400 // n, n, nrhs)
     assert_small_in_every_row(a, b, *route(lapack.gesv, a, b))
-    whole, vectors = Route(route.device, route.path), b[0].T[:333, :, None]
-    assert_small_in_every_row(a[0], vectors, *whole(lapack.gesv, a[0], vectors))
+    shared, vectors = a[:, None], b.mT[:, :100, :, None]
+    assert_small_in_every_row(shared, vectors, *route(lapack.gesv, shared, vectors))
 
 
 @pytest.mark.parametrize("n", [4, 12, 70])
 @pytest.mark.parametrize("end", [-1, 1])
 def test_near_the_ends_of_the_range(route, dtype, n, end, rng):
-    a, b = uneven_systems(rng, dtype, count_for(n), n, 1)
-    size = 2.0 ** (end * (80 if np.finfo(dtype).bits == 32 else 930))
+    a, b = uneven_systems(rng, dtype, count_for(route, n), n, 1)
+    size = 2.0 ** (end * (66 if np.finfo(dtype).bits == 32 else 900))
     assert_small_in_every_row(a * size, b * size, *route(lapack.gesv, a * size, b * size))

@@ -125,7 +125,7 @@ def test_a_band_in_units_that_drift(row_bits, column_bits, design):
 def test_refinement_in_every_tier(name, design, rng):
     tier, team, (order, _), batch = DESIGNS[design]
     n, dtype = min(max(order, 5), 12), DTYPES[turn_of(name, design) % len(DTYPES)]
-    a, b = uneven_systems(rng, dtype, batch, n, nrhs=9, width=2)
+    a, b = uneven_systems(rng, dtype, max(batch, 99), n, nrhs=9, width=2)
     operands = {"gesv": (a, b), "inv": (a,), "gbsv": (stored(a, 2, 2), b)}[name]
     widths = (2, 2) * (name == "gbsv")
     with forced(tier, team):

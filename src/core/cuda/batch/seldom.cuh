@@ -67,7 +67,7 @@ template <int slot> struct slot_copy {
 template <class Slots>
 LW_DEVICE void refine(Slots s, const lw_batch_arguments &batch, window at, int matrix) {
     constexpr bool is_band = design.traits & LW_HAS_WIDTH;
-    if (!math::needs_refinement(&s, is_band)) return;
+    if (!__builtin_expect(math::needs_refinement(&s, is_band), 0)) return;
     given_system<either<team::in_registers, rolled, math>> given = {
         {batch, at, matrix, 0}, {batch, at, matrix, at.panel * s.b.cols}};
     extent cols = min((int64_t)s.b.cols, given.of_b.cols);
