@@ -115,7 +115,7 @@ LW_WITH_GIVEN LW_FUNCTION void refine(const slots *s, operands given, bool is_ba
     mask is_wanted = needs_refinement(s, is_band);
     matrix x = s->b.rows ? s->b : s->u;
     integer shift = exponent_of(s->scale[0]);
-    ROLLED (col, 0, x.cols) {
+    FOR (col, 0, x.cols) {
         integer lift = s->b.rows ? exponent_of(s->e[col]) : -exponent_of(s->reals[col]);
         lift = clamp_exponent(lift - shift);
         solution found = {column(x, 0, col), col, lift + shift, power_of_two(lift)};

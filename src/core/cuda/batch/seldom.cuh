@@ -9,11 +9,11 @@ namespace lw {
 using rolled = algorithms<real, stored<design.dtype>::is_complex, warp_team<1>>;
 
 /* Each team has a complex type of its own. */
-template <class To, class From> LW_DEVICE void copy_scalar(To *to, From from) {
+template <class Math, class Scalar> LW_DEVICE auto as(Scalar x) {
     if constexpr (stored<design.dtype>::is_complex)
-        *to = {from.re, from.im};
+        return Math::make_scalar(x.re, x.im);
     else
-        *to = from;
+        return x;
 }
 
 template <class Matrix>
@@ -29,7 +29,7 @@ LW_DEVICE void search_factors_in_memory(Matrix a, math::widths w, bool is_needed
             found[i] = factors[i];
             TILE (j, n)
                 if (j >= math::first_in_row(w, i) && j < math::end_of_row(a, w, i))
-                    copy_scalar(&entries[i * n + j], AT(a, i, j));
+                    entries[i * n + j] = as<rolled>(AT(a, i, j));
         }
         rolled::search_factors(rolled::make_matrix(entries, n, n, n, 1),
                                rolled::make_widths(w.below, w.above), is_needed, found, found + n);
@@ -38,13 +38,24 @@ LW_DEVICE void search_factors_in_memory(Matrix a, math::widths w, bool is_needed
     }
 }
 
-/* The operands of kernels/refinement.h. */
-template <class Math> struct given_system {
-    input_matrix<LW_SLOT_A> of_a;
-    input_matrix<LW_SLOT_B> of_b;
+/* The operands of kernels/refinement.h. A team has overwritten its slots, and reads the caller's
+ * arrays. */
+struct callers_system {
+    input_matrix<LW_SLOT_A> a;
+    input_matrix<LW_SLOT_B> b;
+};
 
-    __forceinline__ auto a(extent i, extent j) const { return of_a.template read<Math>(i, j); }
-    __forceinline__ auto b(extent i, extent j) const { return of_b.template read<Math>(i, j); }
+/* One thread has worked in registers, and finds them still in shared memory. */
+template <class Math> struct staged_system {
+    slot_memory<LW_SLOT_A> of_a;
+    slot_memory<LW_SLOT_B> of_b;
+
+    __forceinline__ auto a(int i, int j) const {
+        return as<Math>(of_a.data[i * of_a.row_step + j]);
+    }
+    __forceinline__ auto b(int i, int j) const {
+        return as<Math>(of_b.data[i * of_b.row_step + j]);
+    }
 };
 
 template <int slot> struct slot_copy {
@@ -54,26 +65,29 @@ template <int slot> struct slot_copy {
 
     __forceinline__ rolled::matrix take(math::matrix a) {
         TILE (i, size)
-            copy_scalar(&entries[i], a.data[i]);
+            entries[i] = as<rolled>(a.data[i]);
         return {entries, a.rows, a.cols, a.row_step, 1};
     }
 
     __forceinline__ void give_back(math::matrix a) {
         TILE (i, size)
-            copy_scalar(&a.data[i], entries[i]);
+            a.data[i] = as<math>(entries[i]);
     }
 };
 
 template <class Slots>
-LW_DEVICE void refine(Slots s, const lw_batch_arguments &batch, window at, int matrix) {
+LW_DEVICE void refine(Slots s, const lw_batch_arguments &batch, block_memory memory, window at,
+                      int matrix) {
     constexpr bool is_band = design.traits & LW_HAS_WIDTH;
     if (!__builtin_expect(math::needs_refinement(&s, is_band), 0)) return;
-    given_system<either<team::in_registers, rolled, math>> given = {
-        {batch, at, matrix, 0}, {batch, at, matrix, at.panel * s.b.cols}};
-    extent cols = min((int64_t)s.b.cols, given.of_b.cols);
+    auto of_a = memory.of<LW_SLOT_A>(matrix);
+    auto of_b = memory.of<LW_SLOT_B>(matrix);
     if constexpr (!team::in_registers) {
-        s.b.cols = cols;
+        callers_system given = {{batch, at, matrix, 0}, {batch, at, matrix, at.panel * s.b.cols}};
+        s.b.cols = min((int64_t)s.b.cols, given.b.cols);
         math::refine(&s, given, is_band);
+    } else if constexpr (design.layout.n <= 4) {
+        math::refine(&s, staged_system<math>{of_a, of_b}, is_band);
     } else {
         constexpr int n = team::in_registers ? design.layout.n : 1;
         slot_copy<LW_SLOT_A> a;
@@ -87,10 +101,10 @@ LW_DEVICE void refine(Slots s, const lw_batch_arguments &batch, window at, int m
         TILE (j, s.b.cols)
             column_factors[j] = s.e[j];
         rolled::slots copy = {s.options, a.take(s.a), b.take(s.b), {}, u.take(s.u)};
-        copy.b.cols = cols, copy.work = work, copy.piv = pivots;
+        copy.work = work, copy.piv = pivots;
         copy.reals = factors, copy.e = column_factors, copy.scale = scale;
         copy.integers[LW_KL] = s.integers[LW_KL], copy.integers[LW_KU] = s.integers[LW_KU];
-        rolled::refine(&copy, given, is_band);
+        rolled::refine(&copy, staged_system<rolled>{of_a, of_b}, is_band);
         b.give_back(s.b), u.give_back(s.u);
     }
 }

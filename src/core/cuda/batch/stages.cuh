@@ -161,7 +161,7 @@ class worker {
         if (examines && (info == LW_INFO_SUSPECT || (info == 0 && !is_done)))
             info = math::examine_factors(LW_LU_FACTORS, s.a, s.work, true);
         if constexpr ((design.traits & LW_IS_REFINED) && !has_panels)
-            if (!is_done) refine(s, batch, at, matrix);
+            if (!is_done) refine(s, batch, memory, at, matrix);
         if (is_done) finish_results<true>();
         finish_results<false>();
         if (team::rank() == 0) *memory.of<LW_SLOT_INFO>(matrix).data = info;
@@ -172,7 +172,7 @@ class worker {
         math::slots s = slots();
         move_registers<false, true>();
         apply_stage<design.primitive>(&s);
-        if constexpr (design.traits & LW_IS_REFINED) refine(s, batch, at, matrix);
+        if constexpr (design.traits & LW_IS_REFINED) refine(s, batch, memory, at, matrix);
         finish_results<true>();
     }
 

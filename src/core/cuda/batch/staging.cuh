@@ -165,10 +165,10 @@ template <int slot> struct input_matrix {
         is_conjugated = operand.is_conjugated;
     }
 
-    template <class Math> __forceinline__ auto read(extent i, extent j) const {
+    __forceinline__ scalar operator()(extent i, extent j) const {
         const char *element = data + i * row_stride + j * col_stride;
-        auto x = Math::make_scalar(read_part<dtype>(element, 0), read_part<dtype>(element, 1));
-        return Math::conjugate_if(is_conjugated, x);
+        scalar x = math::make_scalar(read_part<dtype>(element, 0), read_part<dtype>(element, 1));
+        return math::conjugate_if(is_conjugated, x);
     }
 };
 

@@ -81,7 +81,7 @@ LW_INLINE void search_factors(matrix a, widths w, mask is_needed, real *factors,
         adopt(n, is_needed & is_better_scaling(a, w, work, factors), work, factors);
     }
     take_first_steps(a, w, factors, work);
-    if (n <= LW_SHORT_ORDER) return;
+    if (n <= 2) return;
     find_limit(a, w, is_needed, factors, work);
     adopt(n, is_needed, work, factors);
 }
