@@ -176,7 +176,7 @@ LW_INLINE integer factor_for_determinant(const slots *s, real *logarithm_of_size
     determinant det = {one(), splat_integer(0)};
     FOR (k, 0, s->a.rows) {
         det.fraction = pick(s->piv[k] == splat_integer(k + 1), det.fraction, negated(det.fraction));
-        det.exponent -= screened.shift + exponent_of(s->reals[k]);
+        det.exponent -= s->reals ? screened.shift + exponent_of(s->reals[k]) : screened.shift;
         multiply_by_pivot(&det, AT(s->a, k, k));
     }
     det.fraction = pick(is_singular, zero(), det.fraction);

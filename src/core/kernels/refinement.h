@@ -99,10 +99,9 @@ LW_WITH_GIVEN LW_INLINE void refine_solution(const slots *s, operands given, boo
     }
 }
 
-/* Of order 2, any factors that balance choose the right pivot. A band has factors only if it says
- * so. */
+/* A band has factors for its rows only if it says so. */
 LW_INLINE mask needs_refinement(const slots *s, bool is_band) {
-    if (s->a.rows <= 2) return splat(0) != 0;
+    if (s->a.rows <= LW_SHORT_ORDER) return splat(0) != 0;
     if (is_band) return s->scale[1] != 0;
     real is_scaled = splat(0);
     EACH (i, 0, s->a.rows)
@@ -115,7 +114,7 @@ LW_WITH_GIVEN LW_FUNCTION void refine(const slots *s, operands given, bool is_ba
     mask is_wanted = needs_refinement(s, is_band);
     matrix x = s->b.rows ? s->b : s->u;
     integer shift = exponent_of(s->scale[0]);
-    FOR (col, 0, x.cols) {
+    ROLLED (col, 0, x.cols) {
         integer lift = s->b.rows ? exponent_of(s->e[col]) : -exponent_of(s->reals[col]);
         lift = clamp_exponent(lift - shift);
         solution found = {column(x, 0, col), col, lift + shift, power_of_two(lift)};

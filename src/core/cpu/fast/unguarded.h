@@ -141,9 +141,11 @@ LW_INLINE real sign_of_trades(const eliminations *done, extent n) {
     return pick_real(is_odd, splat(-1), splat(1));
 }
 
+/* Rows that differ less are common in real data. They matter only beside a suspect pivot, which
+ * goes to the general kernel anyway. */
 LW_INLINE mask needs_no_balance(matrix a) {
     real least_row = infinity(), squares = sum_of_squares(a, WHOLE, &least_row);
-    return has_like_rows(a.rows, squares, least_row);
+    return has_like_rows(a.rows, squares, least_row, LW_DISTANT_ROWS);
 }
 
 LW_INLINE mask has_ordinary_diagonal(matrix u) {

@@ -41,7 +41,8 @@ LW_DEVICE void run_block(const lw_batch_arguments &batch, block_memory memory, I
     int64_t end = min(step + batch.steps_per_slice, batch.steps);
 
     all_registers<LW_SLOT_COUNT> registers;
-    worker team(batch, memory, at.count, registers);
+    local_slots locals;
+    worker team(batch, memory, at.count, registers, locals);
     start_loading_all<false>(batch, memory, at);
 #pragma unroll 1
     for (bool is_first = true;; is_first = false) {

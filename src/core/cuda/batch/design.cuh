@@ -1,8 +1,6 @@
 /* The types and constants that follow from SETTINGS, the design of this kernel. */
 #pragma once
 
-#define SEARCH_FACTORS search_factors_in_memory /* of seldom.cuh */
-
 #include "batch.h"
 #include "cuda/team/algorithms.cuh"
 #include "element.cuh"

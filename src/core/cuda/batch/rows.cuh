@@ -223,7 +223,7 @@ template <int n, int width> struct in_rows : math {
         unsigned wide = leading_bits(1 << LW_DISTANT_ROWS) - leading_bits(1);
         if (lu.is_suspect || lu.largest_pivot - lu.least_pivot > wide) {
             real least_row = infinity(), squares = sum_of_squares(s->a, WHOLE, &least_row);
-            lu.is_sound &= has_like_rows(n, squares, least_row);
+            lu.is_sound &= has_like_rows(n, squares, least_row, LW_LIKE_ROWS);
         }
         __syncwarp();
     }

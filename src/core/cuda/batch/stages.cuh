@@ -1,9 +1,9 @@
 /* A team's work on its matrix, from the inputs in its slots to the results in its slots. */
 #pragma once
 
+#include "balanced.cuh"
 #include "design.cuh"
 #include "rows.cuh"
-#include "seldom.cuh"
 #include "staging.cuh"
 
 namespace lw {
@@ -14,16 +14,18 @@ namespace lw {
 #define LW_CALL_APPLY(id, name) if constexpr (primitive == LW_##id) Math::name##_apply(s);
 #define LW_OR_IS(id, name) || design.primitive == LW_##id
 
-template <int primitive, class Math = math> LW_DEVICE int factor_stage(const math::slots *s) {
+template <int primitive, class Math = math> LW_DEVICE int factor_stage(const typename Math::slots *s) {
     LW_STAGES(LW_CALL_FACTOR, LW_CALL_FACTOR)
 }
 
-template <int primitive, class Math = math> LW_DEVICE void apply_stage(const math::slots *s) {
+template <int primitive, class Math = math> LW_DEVICE void apply_stage(const typename Math::slots *s) {
     LW_STAGES(LW_SKIP, LW_CALL_APPLY)
 }
 
 constexpr bool has_panels = false LW_STAGES(LW_SKIP, LW_OR_IS);
 /* clang-format on */
+
+constexpr bool is_refined = design.traits & LW_IS_REFINED;
 
 template <int slot> struct slot_registers {
     static constexpr lw_slot_region region = design.layout.regions[slot];
@@ -40,6 +42,8 @@ class worker {
     int matrix; /* within the group */
     bool has_matrix;
     all_registers<LW_SLOT_COUNT> &registers;
+    local_slots &locals;
+    bool is_in_memory = false; /* see balances_in_memory */
     int info;
 
     template <int slot> __forceinline__ entry<slot> *data() const {
@@ -57,7 +61,8 @@ class worker {
         s.a = view<LW_SLOT_A>(), s.b = view<LW_SLOT_B>(), s.c = view<LW_SLOT_C>();
         s.u = view<LW_SLOT_U>(), s.v = view<LW_SLOT_V>();
         s.tau = data<LW_SLOT_TAU>(), s.work = data<LW_SLOT_WORK>();
-        s.d = data<LW_SLOT_D>(), s.e = data<LW_SLOT_E>(), s.reals = data<LW_SLOT_REALS>();
+        s.d = data<LW_SLOT_D>(), s.e = data<LW_SLOT_E>(),
+        s.reals = balances_in_memory ? nullptr : data<LW_SLOT_REALS>();
         s.scale = data<LW_SLOT_SCALE>(), s.piv = data<LW_SLOT_PIV>();
         s.n = is_global ? memory.layout->n : design.layout.n;
         const lw_parameters &given = batch.parameters;
@@ -107,7 +112,7 @@ class worker {
     template <bool is_panel> __forceinline__ void finish_results() const {
         constexpr bool keeps_factors =
             (design.traits & LW_KEEPS_FACTORS) && !(design.options & LW_OPTION_NO_PIVOT);
-        move_registers<true, is_panel>();
+        if (!is_in_memory) move_registers<true, is_panel>();
         if (keeps_factors ? info >= 0 : info == 0) return;
         team::sync();
         for_each_operand<true, is_panel>([&](auto index) {
@@ -128,10 +133,33 @@ class worker {
         return {staged.data, staged.rows, staged.cols, staged.row_step, 1};
     }
 
+    /* Some rows of any long batch differ a little by chance, and all the other matrices would wait
+     * for them. They are balanced only if that might prove a singular matrix regular. */
+    template <class Slots> __forceinline__ void factor_in_registers(const Slots &s, window at) {
+        real least_row = math::infinity(),
+             squares = math::sum_of_squares(s.a, math::WHOLE, &least_row);
+        info = factor_stage<design.primitive>(&s);
+        bool is_singular = design.layout.regions[LW_SLOT_TAU].rows ? math::is_zero(*s.tau) : info;
+        is_in_memory = !math::has_like_rows(s.n, squares, least_row,
+                                            is_singular ? LW_LIKE_ROWS : LW_DISTANT_ROWS);
+        if (!__builtin_expect(is_in_memory, 0)) return;
+        rolled::slots again = locals.beside(memory, matrix);
+        info = factor_stage<design.primitive, rolled>(&again);
+        if constexpr (is_refined && !has_panels) refine<rolled>(again, batch, at, matrix);
+        registers = {}; /* which frees them meanwhile */
+    }
+
+    template <class Math>
+    __forceinline__ void apply_with(const typename Math::slots &s, window at) {
+        apply_stage<design.primitive, Math>(&s);
+        if constexpr (is_refined)
+            if (s.reals) refine<Math>(s, batch, at, matrix);
+    }
+
   public:
     __forceinline__ worker(const lw_batch_arguments &batch, block_memory memory, int count,
-                           all_registers<LW_SLOT_COUNT> &registers)
-        : batch(batch), memory(memory), registers(registers), info(0) {
+                           all_registers<LW_SLOT_COUNT> &registers, local_slots &locals)
+        : batch(batch), memory(memory), registers(registers), locals(locals), info(0) {
         int place = is_global ? 0 : threadIdx.x / design.team;
         has_matrix = place < count;
         matrix = min(place, group_size - 1);
@@ -156,12 +184,15 @@ class worker {
         bool is_done = info != left_undone;
         if (!is_done) {
             move_registers<false, false>();
-            info = factor_stage<design.primitive>(&s);
+            if constexpr (balances_in_memory)
+                factor_in_registers(s, at);
+            else
+                info = factor_stage<design.primitive>(&s);
         }
         if (examines && (info == LW_INFO_SUSPECT || (info == 0 && !is_done)))
             info = math::examine_factors(LW_LU_FACTORS, s.a, s.work, true);
-        if constexpr ((design.traits & LW_IS_REFINED) && !has_panels)
-            if (!is_done) refine(s, batch, memory, at, matrix);
+        if constexpr (is_refined && !has_panels && !balances_in_memory)
+            if (!is_done) refine<math>(s, batch, at, matrix);
         if (is_done) finish_results<true>();
         finish_results<false>();
         if (team::rank() == 0) *memory.of<LW_SLOT_INFO>(matrix).data = info;
@@ -169,10 +200,13 @@ class worker {
     }
 
     __forceinline__ void apply(window at) {
-        math::slots s = slots();
-        move_registers<false, true>();
-        apply_stage<design.primitive>(&s);
-        if constexpr (design.traits & LW_IS_REFINED) refine(s, batch, memory, at, matrix);
+        if (__builtin_expect(is_in_memory, 0)) {
+            if constexpr (balances_in_memory) apply_with<rolled>(locals.beside(memory, matrix), at);
+            registers = {};
+        } else {
+            move_registers<false, true>();
+            apply_with<math>(slots(), at);
+        }
         finish_results<true>();
     }
 

@@ -149,7 +149,7 @@ constexpr int role_of_input(int slot) {
 }
 
 /* One matrix of an input, or its current panel, where the caller has it. */
-template <int slot> struct input_matrix {
+template <int slot, class Math> struct input_matrix {
     static constexpr int index = role_of_input(slot), dtype = design.roles[index].dtype;
     const char *data;
     int64_t cols, row_stride, col_stride;
@@ -165,10 +165,10 @@ template <int slot> struct input_matrix {
         is_conjugated = operand.is_conjugated;
     }
 
-    __forceinline__ scalar operator()(extent i, extent j) const {
+    __forceinline__ auto operator()(extent i, extent j) const {
         const char *element = data + i * row_stride + j * col_stride;
-        scalar x = math::make_scalar(read_part<dtype>(element, 0), read_part<dtype>(element, 1));
-        return math::conjugate_if(is_conjugated, x);
+        auto x = Math::make_scalar(read_part<dtype>(element, 0), read_part<dtype>(element, 1));
+        return Math::conjugate_if(is_conjugated, x);
     }
 };
 

@@ -52,7 +52,7 @@ LW_INLINE mask is_better_scaling(matrix a, widths w, const real *trial, const re
 
 /* Short rows must lie further apart, or a long batch would wait for some that do by chance. */
 LW_INLINE mask has_distant_rows(matrix a, widths w) {
-    int bits = a.rows > LW_SHORT_ORDER ? LW_DISTANT_ROWS : a.rows == LW_SHORT_ORDER ? 12 : 18;
+    int bits = a.rows > LW_SHORT_ORDER ? LW_DISTANT_ROWS : 18;
     real smallest = infinity(), largest = splat(0);
     EACH (i, 0, a.rows) {
         real peak = splat(0);
@@ -81,15 +81,10 @@ LW_INLINE void search_factors(matrix a, widths w, mask is_needed, real *factors,
         adopt(n, is_needed & is_better_scaling(a, w, work, factors), work, factors);
     }
     take_first_steps(a, w, factors, work);
-    if (n <= 2) return;
+    if (n <= LW_SHORT_ORDER) return;
     find_limit(a, w, is_needed, factors, work);
     adopt(n, is_needed, work, factors);
 }
-
-/* A target may run it on a copy, to spare registers. */
-#ifndef SEARCH_FACTORS
-#define SEARCH_FACTORS search_factors
-#endif
 
 /* Multiplies row i by factors[i]. */
 LW_INLINE void scale_rows_within(matrix a, widths w, const real *factors) {
@@ -112,7 +107,7 @@ LW_INLINE mask balance_rows_within(matrix a, widths w, mask may_differ, real *fa
     mask is_distant = has_distant_rows(a, w);
     team_sync();
     if (any(is_distant))
-        SEARCH_FACTORS(a, w, is_distant, factors, work);
+        search_factors(a, w, is_distant, factors, work);
     else
         take_first_steps(a, w, factors, work);
 
@@ -131,9 +126,10 @@ LW_FUNCTION mask balance_rows(matrix a, mask may_differ, real *factors, real *wo
     return balance_rows_within(a, make_widths(-1, -1), may_differ, factors, work);
 }
 
-/* A quick test, from the squares that screening has summed. */
-LW_INLINE mask has_like_rows(extent rows, real squares, real least_row) {
-    return -team_max(-least_row) * (number)(4 * rows << 2 * LW_LIKE_ROWS) > squares;
+/* A quick test that the rows lie within about 2^bits, from the squares that screening has summed.
+ */
+LW_INLINE mask has_like_rows(extent rows, real squares, real least_row, int bits) {
+    return -team_max(-least_row) * ((number)rows * (number)(4 << 2 * bits)) > squares;
 }
 
 /* Screens A and balances its rows, with their factors in REALS. A caller that wants the factors of
@@ -141,7 +137,8 @@ LW_INLINE mask has_like_rows(extent rows, real squares, real least_row) {
 LW_INLINE screening screen_and_balance(const slots *s) {
     screening screened = screen(s->a, WHOLE, ELIMINATING_CEILING);
     if (!s->reals) return screened;
-    mask may_differ = inverted(has_like_rows(s->a.rows, screened.squares, screened.least_row));
+    mask may_differ =
+        inverted(has_like_rows(s->a.rows, screened.squares, screened.least_row, LW_LIKE_ROWS));
     EACH (i, 0, s->a.rows)
         s->reals[i] = splat(1);
     if (__builtin_expect(any(may_differ), 0)) {

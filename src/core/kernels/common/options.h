@@ -72,8 +72,9 @@ enum { LW_INFO_SUSPECT = -3 };
  * seldom differ by the second by chance. */
 enum { LW_LIKE_ROWS = 3, LW_DISTANT_ROWS = 8 };
 
-/* Up to this order a row cannot be passed over for long, and Sinkhorn's limit is not sought. */
-enum { LW_SHORT_ORDER = 3 };
+/* Up to this order a few steps of balancing find the right pivot for any right-hand side, so
+ * neither Sinkhorn's limit nor refinement is needed. */
+enum { LW_SHORT_ORDER = 2 };
 
 /* Refinement ends after so many steps, or once no row's residual is over this many eps of its
  * terms.

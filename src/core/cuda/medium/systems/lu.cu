@@ -65,7 +65,7 @@ inline real load_a(const elimination &e) {
         });
     team_sync();
     squares = team_sum(squares);
-    return math::has_like_rows(e.n, squares, least_row) ? squares : not_a_number();
+    return math::has_like_rows(e.n, squares, least_row, LW_LIKE_ROWS) ? squares : not_a_number();
 }
 
 __noinline__ math::screening screen_and_balance(matrix a, real *factors, scalar *work) {
