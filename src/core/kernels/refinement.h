@@ -1,8 +1,12 @@
 /* Iterative refinement, where balance.h has scaled the rows and so changed the pivots.
  *
  * Those pivots suit a solution whose entries are in the units of the columns. For another they can
- * leave a residual that is large in the given units, and no scaling suits all. But a step or two of
- * refinement makes it small in every row, and so in any units (Skeel, Math. Comp. 35, 1980).
+ * leave a residual that is large in the given units, and no scaling suits all. So the solution is
+ * corrected until the residual is small in every row, which means in any units.
+ *
+ * A correction is accurate beside its largest entry in the scaled system. Rows that pass are left
+ * out of it, or their rounding errors would swamp the rows that the scaling has made small. Each
+ * step then reaches down by as many digits as the scaled matrix keeps.
  *
  * This stage follows the others, and the engine fetches the operands again for it. The CPU loads
  * them into other slots. A GPU has no room for that, and passes an object that reads them. */
@@ -33,8 +37,8 @@ typedef struct solution {
     real unit;
 } solution;
 
-/* Leaves the residual of the scaled system in WORK. It is large if the terms of some row do not
- * explain it as rounding error. */
+/* Leaves in WORK the residual of the scaled system, in the rows whose terms do not explain it as
+ * rounding error. Returns where there are such rows. */
 LW_WITH_GIVEN LW_INLINE mask has_large_residual(const slots *s, operands given, bool is_band,
                                                 solution found) {
     extent n = found.x.rows;
@@ -54,8 +58,9 @@ LW_WITH_GIVEN LW_INLINE mask has_large_residual(const slots *s, operands given, 
             rest = mul_sub(entry, known, rest);
             terms = fused(size_of(entry), size_of(known), terms);
         }
-        s->work[i] = rest;
-        excess = pick_real(size_of(rest) > tolerance * terms, splat(1), excess);
+        mask is_large = size_of(rest) > tolerance * terms;
+        s->work[i] = pick(is_large, rest, zero());
+        excess = pick_real(is_large, splat(1), excess);
     }
     team_sync();
     return team_max(excess) > 0;

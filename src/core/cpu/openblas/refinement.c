@@ -36,17 +36,17 @@ static void find_residual(const ob_work *work, const ob_refiner *refiner, const 
     }
 }
 
-/* Clears the residuals that are small. Returns whether any is left. */
+/* Clears the entries of the residuals that are small. Returns whether any is left. */
 static bool keep_large_residuals(const ob_refinement *r) {
     double least = ldexp(1, ob_wide_range(r->x.dtype).low);
     bool has_large = false;
     for (int64_t j = 0; j < r->x.cols; j++) {
-        bool is_large = false;
-        for (int64_t i = 0; i < r->x.rows && !is_large; i++)
-            is_large =
-                ob_size_at(r->residual, i, j) > r->tolerance * (ob_size_at(r->terms, i, j) + least);
-        if (!is_large) ob_clear(ob_columns(r->residual, j, 1));
-        has_large |= is_large;
+        for (int64_t i = 0; i < r->x.rows; i++) {
+            if (ob_size_at(r->residual, i, j) > r->tolerance * (ob_size_at(r->terms, i, j) + least))
+                has_large = true;
+            else
+                ob_set(r->residual, i, j, ob_zero);
+        }
     }
     return has_large;
 }

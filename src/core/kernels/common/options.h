@@ -76,10 +76,9 @@ enum { LW_LIKE_ROWS = 3, LW_DISTANT_ROWS = 8 };
  * neither Sinkhorn's limit nor refinement is needed. */
 enum { LW_SHORT_ORDER = 2 };
 
-/* Refinement ends after so many steps, or once no row's residual is over this many eps of its
- * terms.
- */
-enum { LW_MOST_CORRECTIONS = 3 };
+/* Refinement ends once no row's residual is over this many eps of its terms. Nearly all solutions
+ * take one step or none, but so many can cross the whole range of a double. */
+enum { LW_MOST_CORRECTIONS = 40 };
 #define LW_SMALL_RESIDUAL(terms) (8 + (terms) / 8)
 
 /* Least squares looks out for a row that is this many times as long as another. */
