@@ -6,7 +6,7 @@ import pytest
 from lapackwrap import lapack
 from uneven import assert_small_in_every_row, uneven_systems
 
-from .routes import MEDIUM_ORDER, every_dtype, every_route
+from .routes import MEDIUM_ORDER, every_dtype, every_route, normal
 from .test_balancing import band_solution
 
 pytestmark = [pytest.mark.sampled, every_route, every_dtype]
@@ -74,3 +74,15 @@ def test_near_the_ends_of_the_range(route, dtype, n, end, rng):
     a, b = uneven_systems(rng, dtype, count_for(route, n), n, 1)
     size = 2.0 ** (end * (66 if np.finfo(dtype).bits == 32 else 900))
     assert_small_in_every_row(a * size, b * size, *route(lapack.gesv, a * size, b * size))
+
+
+@pytest.mark.parametrize("n", [MEDIUM_ORDER, 150])
+@pytest.mark.parametrize("above", [4, 149])
+def test_factors_that_spread_over_several_precisions(route, dtype, n, above, rng):
+    """One heavy row is enough. The factors of a lopsided band then drift by a bit for each row."""
+    a = np.triu(np.tril(normal(rng, dtype, 5, n, n), above), -1).astype(dtype)
+    a[:, 0] *= 1e10
+    b = normal(rng, dtype, 5, n, 2).astype(dtype)
+    assert_small_in_every_row(a, b, *route(lapack.gesv, a, b))
+    if above < n - 1:
+        assert_small_in_every_row(a, b, *band_solution(route, a, b, above))

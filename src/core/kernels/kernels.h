@@ -21,6 +21,7 @@
  *
  *   LANES
  *   IN_REGISTERS           sizes are constants, and no index may depend on data
+ *   HAS_TEAMS              team_size() may exceed 1; unlike that, it spares compiling dead code
  *   BLOCK                  columns eliminated together
  *   TILE_ROWS, TILE_COLS   the register tile of a product
  *   STRIP                  rows or columns that one thread transforms together: 1 or 4

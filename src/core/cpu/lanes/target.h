@@ -47,6 +47,7 @@ typedef real unaligned_real __attribute__((aligned(sizeof(number)), may_alias));
 /* A tile's sums fill half the registers: eight hide the latency of two multiply-add units. */
 enum {
     IN_REGISTERS = LW_FIXED_SIZE,
+    HAS_TEAMS = 0,
     BLOCK = IN_REGISTERS ? 1 : 4,
     STRIP = IN_REGISTERS ? 1 : 4,
     TILE_COLS = IN_REGISTERS ? 1

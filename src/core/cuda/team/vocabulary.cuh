@@ -10,6 +10,7 @@ using extent = typename Team::extent;
 enum {
     LANES = 1,
     IN_REGISTERS = Team::in_registers,
+    HAS_TEAMS = !IN_REGISTERS,
     BLOCK = LW_COMPLEX ? (Team::block + 1) / 2 : Team::block,
     TILE_ROWS = 1,
     TILE_COLS = BLOCK,

@@ -41,7 +41,7 @@ LW_INLINE integer smallest_pivot(matrix u, real ratio) {
 /* Solves with an upper triangle for one column. A team's general solve is many times the code, and
  * a GPU compiles these steps at a first call. */
 LW_INLINE void solve_column(matrix u, matrix x, bool is_unit) {
-    if (team_size() == 1) {
+    if (!HAS_TEAMS) {
         solve_upper(u, x, is_unit, false);
         return;
     }
