@@ -37,33 +37,46 @@ typedef struct solution {
     real unit;
 } solution;
 
-/* Leaves in WORK the residual of the scaled system, in the rows whose terms do not explain it as
- * rounding error. Returns where there are such rows. */
-LW_WITH_GIVEN LW_INLINE mask has_large_residual(const slots *s, operands given, bool is_band,
-                                                solution found) {
+/* For the results of gesv, inv or gbsv, as their stages left them. */
+LW_INLINE solution solution_in(const slots *s, extent col) {
+    integer shift = exponent_of(s->scale[0]);
+    integer lift = s->b.rows ? exponent_of(s->e[col]) : -exponent_of(s->reals[col]);
+    lift = clamp_exponent(lift - shift);
+    solution found = {column(s->b.rows ? s->b : s->u, 0, col), col, lift + shift,
+                      power_of_two(lift)};
+    return found;
+}
+
+/* The residual in row i of the scaled system, or zero if its terms explain it as rounding error. */
+LW_WITH_GIVEN LW_INLINE scalar large_residual(const slots *s, operands given, bool is_band,
+                                              solution found, extent i) {
     extent n = found.x.rows;
     widths w = is_band ? general_widths(s) : make_widths(-1, -1);
-    matrix square = make_matrix(0, n, n, 0, 0);
+    scalar rest = s->b.rows ? GIVEN(b, i, found.col) : i == found.col ? one() : zero();
+    rest = times_power_of_two(rest, found.lift + exponent_of(s->reals[i]));
+    real terms = size_of(rest) + two_to(MIN_EXPONENT + DIGITS);
+    INNER (j, first_in_row(w, i), end_of_row(transposed(found.x), w, i)) {
+        scalar entry =
+            is_band ? GIVEN(a, j, w.below + j - i) : given_entry(given, s->options, i, j);
+        entry = times(times(entry, s->scale[0]), s->reals[i]);
+        scalar known = times(AT(found.x, j, 0), found.unit);
+        rest = mul_sub(entry, known, rest);
+        terms = fused(size_of(entry), size_of(known), terms);
+    }
     real tolerance = epsilon() * (number)LW_SMALL_RESIDUAL(is_band ? w.below + w.above : n);
-    real excess = splat(0);
-    EACH (i, 0, n) {
-        scalar rest = s->b.rows ? GIVEN(b, i, found.col) : i == found.col ? one() : zero();
-        rest = times_power_of_two(rest, found.lift + exponent_of(s->reals[i]));
-        real terms = size_of(rest) + two_to(MIN_EXPONENT + DIGITS);
-        INNER (j, first_in_row(w, i), end_of_row(square, w, i)) {
-            scalar entry =
-                is_band ? GIVEN(a, j, w.below + j - i) : given_entry(given, s->options, i, j);
-            entry = times(times(entry, s->scale[0]), s->reals[i]);
-            scalar known = times(AT(found.x, j, 0), found.unit);
-            rest = mul_sub(entry, known, rest);
-            terms = fused(size_of(entry), size_of(known), terms);
-        }
-        mask is_large = size_of(rest) > tolerance * terms;
-        s->work[i] = pick(is_large, rest, zero());
-        excess = pick_real(is_large, splat(1), excess);
+    return pick(size_of(rest) > tolerance * terms, rest, zero());
+}
+
+/* Leaves all of those in WORK. */
+LW_WITH_GIVEN LW_INLINE mask has_large_residual(const slots *s, operands given, bool is_band,
+                                                solution found) {
+    real largest = splat(0);
+    EACH (i, 0, found.x.rows) {
+        s->work[i] = large_residual(s, given, is_band, found, i);
+        largest = larger(largest, size_of(s->work[i]));
     }
     team_sync();
-    return team_max(excess) > 0;
+    return team_max(largest) > 0;
 }
 
 /* Adds the correction in WORK, unless that has overflowed. */
@@ -114,15 +127,21 @@ LW_INLINE mask needs_refinement(const slots *s, bool is_band) {
     return team_max(is_scaled) > 0;
 }
 
-/* For the results of gesv, inv or gbsv, as their stages left them. */
+/* Most solutions need no correction. Where there are many, a team finds the others far sooner with
+ * a thread for each, since all then read the same entry of A. */
 LW_WITH_GIVEN LW_FUNCTION void refine(const slots *s, operands given, bool is_band) {
-    mask is_wanted = needs_refinement(s, is_band);
-    matrix x = s->b.rows ? s->b : s->u;
-    integer shift = exponent_of(s->scale[0]);
-    ROLLED (col, 0, x.cols) {
-        integer lift = s->b.rows ? exponent_of(s->e[col]) : -exponent_of(s->reals[col]);
-        lift = clamp_exponent(lift - shift);
-        solution found = {column(x, 0, col), col, lift + shift, power_of_two(lift)};
-        refine_solution(s, given, is_band, found, is_wanted);
+    mask is_balanced = needs_refinement(s, is_band);
+    extent cols = s->b.rows ? s->b.cols : s->u.cols;
+    bool screens = HAS_TEAMS && team_size() > 1 && 4 * cols > team_size();
+    real doubt = splat(1);
+    ROLLED (col, 0, cols) {
+        extent turn = col % team_size(), own = col + team_rank();
+        if (screens && turn == 0) {
+            doubt = splat(0);
+            FOR (i, 0, own < cols ? s->a.rows : 0)
+                doubt += size_of(large_residual(s, given, is_band, solution_in(s, own), i));
+        }
+        mask is_doubted = team_max(turn == team_rank() ? doubt : splat(0)) > 0;
+        if (any(is_doubted)) refine_solution(s, given, is_band, solution_in(s, col), is_balanced);
     }
 }

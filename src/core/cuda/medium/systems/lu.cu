@@ -90,24 +90,29 @@ __noinline__ int find_singular_pivot(matrix a, const int *pivots, scalar *work, 
     return math::examine_factors(LW_LU_FACTORS, a, work, grows);
 }
 
-/* B is still scaled, and for an inverse its column k is that of the row that became pivot k. L must
- * have had its rows exchanged. */
-__noinline__ void refine(const lw_system &system, matrix a, matrix b, int *pivots,
-                         const int *origins, real *reals, const real *column_factors, scalar *work,
-                         int shift) {
-    given_system given = {matrix_of(system.a, blockIdx.x), matrix_of(system.b, blockIdx.x),
-                          system.a.conjugated, system.b.conjugated};
+/* Takes the rows' factors and the scaling out of B, and refines it. L must have had its rows
+ * exchanged. */
+__noinline__ void finish_balanced(const lw_system &system, matrix a, matrix b, exchanges rows,
+                                  real *reals, real *column_factors, scalar *work, int shift) {
     real scale = math::two_to(shift);
-    math::slots s = {OPTIONS, a, given.of_b};
-    s.piv = pivots, s.reals = reals, s.scale = &scale, s.work = work;
-    EACH (k, 0, a.rows)
-        pivots[k]++;
-    team_sync();
-    FOR (k, 0, b.cols) {
-        int col = INVERTS ? origins[k] : k;
-        int lift = INVERTS ? -math::exponent_of(reals[col]) : math::exponent_of(column_factors[k]);
-        math::refine_solution(&s, given, false, {math::column(b, 0, k), col, lift, 1}, true);
+    if (INVERTS) {
+        FOR_DOWN (k, 0, a.rows)
+            math::swap_rows(math::transposed(b), k, rows.pivots[k], 0);
+        math::scale_rows(math::transposed(b), reals);
+        math::scale_all(b, shift);
+    } else {
+        math::unscale_columns(b, column_factors, scale);
     }
+    EACH (k, 0, a.rows)
+        rows.pivots[k]++, rows.origins[k] = k;
+    team_sync();
+    math::slots s = {OPTIONS, a};
+    (INVERTS ? s.u : s.b) = b;
+    s.piv = rows.pivots, s.reals = reals, s.e = column_factors, s.scale = &scale, s.work = work;
+    math::refine(&s,
+                 given_system{matrix_of(system.a, blockIdx.x), matrix_of(system.b, blockIdx.x),
+                              system.a.conjugated, system.b.conjugated},
+                 false);
 }
 
 /* A thread's row of the panel. It stays with the thread, which follows the position that exchanges
@@ -215,17 +220,13 @@ inline bool has_huge_inverse(const elimination &e) {
 }
 
 /* Column k of U^-1 L^-1 is the inverse's column for the row that became pivot k. */
-inline void store_inverse(const elimination &e, const exchanges &rows, int info,
-                          math::screening screened) {
+inline void store_inverse(const elimination &e, const exchanges &rows, int info, int shift) {
     int *steps = rows.pivots;
     EACH (k, 0, e.n)
         steps[info ? k : rows.origins[k]] = k;
     team_sync();
     matrix x = e.store(info, false, [&](int i, int j) { return AT(e.b, i, steps[j]); });
-    if (!screened.is_balanced && !screened.shift) return;
-    team_sync();
-    if (screened.is_balanced) math::scale_rows(math::transposed(x), e.reals);
-    math::scale_all(x, screened.shift);
+    math::scale_all(x, shift);
 }
 
 TEAM_KERNEL(solve_by_lu, lw_system, given) {
@@ -252,16 +253,17 @@ TEAM_KERNEL(solve_by_lu, lw_system, given) {
     if (!info) {
         factor(e, rows);
         bool grows = team_any(e.solve_upper<!INVERTS>() || (INVERTS && has_huge_inverse(e)));
-        bool refines = screened.is_balanced;
-        if (grows || refines || team_any(!(square(AT(e.a, own, own)) > limit)))
-            info = find_singular_pivot(e.a, rows.pivots, e.work, grows || refines);
-        if (refines && !info)
-            refine(given, e.a, e.b, rows.pivots, rows.origins, e.reals, e.column_factors, e.work,
-                   screened.shift);
+        if (grows || screened.is_balanced || team_any(!(square(AT(e.a, own, own)) > limit)))
+            info = find_singular_pivot(e.a, rows.pivots, e.work, grows || screened.is_balanced);
+        if (screened.is_balanced && !info) {
+            finish_balanced(given, e.a, e.b, rows, e.reals, e.column_factors, e.work,
+                            screened.shift);
+            screened.shift = 0, e.has_scaled_b = false;
+        }
     }
     team_sync();
     if (INVERTS)
-        store_inverse(e, rows, info, screened);
+        store_inverse(e, rows, info, screened.shift);
     else
         e.store_solution(info, screened.shift);
 }
