@@ -86,3 +86,40 @@ def test_factors_that_spread_over_several_precisions(route, dtype, n, above, rng
     assert_small_in_every_row(a, b, *route(lapack.gesv, a, b))
     if above < n - 1:
         assert_small_in_every_row(a, b, *band_solution(route, a, b, above))
+
+
+@pytest.mark.parametrize("n", [MEDIUM_ORDER, 150])
+@pytest.mark.parametrize("end", [-1, 1])
+def test_spread_factors_with_a_solution_near_the_ends_of_the_range(route, dtype, n, end, rng):
+    """The rows that the factors make small would underflow, or their first errors overflow."""
+    is_single = np.finfo(dtype).bits == 32
+    a = np.triu(np.tril(normal(rng, dtype, 5, n, n), 4), -1)
+    a[:, 0] *= 2.0**34
+    b = np.zeros((5, n, 8))
+    b[:, np.linspace(1, n // 3, 8, dtype=int), range(8)] = 2.0 ** (end * (80 if is_single else 960))
+    a, b = a.astype(dtype), b.astype(dtype)
+    for x, info in (route(lapack.gesv, a, b), band_solution(route, a, b, 4)):
+        plain, wide = a.astype(np.clongdouble), x.astype(np.clongdouble)
+        residuals = abs(b - plain @ wide)[:, 1:].max(axis=1) / abs(wide).max(axis=1)
+        assert not info.any() and residuals.max() < 30 * n * np.finfo(dtype).eps
+
+
+@pytest.mark.parametrize("n", [4, 12, MEDIUM_ORDER])
+@pytest.mark.parametrize("poison", [np.nan, np.inf])
+def test_a_column_that_is_not_finite_stays_so(route, dtype, n, poison, rng):
+    a, b = uneven_systems(rng, dtype, 19, n, 3)
+    b[..., 1] *= 2.0 ** (np.finfo(dtype).maxexp // 2)
+    b[:, 0, 1] = poison
+    x, info = route(lapack.gesv, a, b)
+    assert not np.isfinite(x[..., 1]).all(axis=1).any()
+    assert_small_in_every_row(a, b[..., ::2], x[..., ::2], info)
+
+
+@pytest.mark.parametrize("n", [4, 12, MEDIUM_ORDER])
+def test_a_matrix_that_fails_gets_no_solution(route, dtype, n, rng):
+    a, b = uneven_systems(rng, dtype, 19, n, 2)
+    b *= 2.0 ** (np.finfo(dtype).maxexp // 2)
+    a[0, :, 1], a[1, 2, 2] = 0, np.nan
+    x, info = route(lapack.gesv, a, b)
+    assert info[0] > 0 and info[1] == -1 and np.isnan(x[:2]).all()
+    assert_small_in_every_row(a[2:], b[2:], x[2:], info[2:])

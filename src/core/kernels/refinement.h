@@ -28,22 +28,38 @@ LW_WITH_GIVEN LW_INLINE scalar given_entry(operands given, int options, extent i
     return i == j ? from_real(re(x)) : conjugate_if(i < j, x);
 }
 
-/* One solution. Slots without a B stand for an inverse, whose right-hand sides are the identity. */
+/* Slots without a B stand for an inverse. */
+LW_WITH_GIVEN LW_INLINE scalar given_side(const slots *s, operands given, extent i, extent col) {
+    return s->b.rows ? GIVEN(b, i, col) : i == col ? one() : zero();
+}
+
 typedef struct solution {
     matrix x;
     extent col;
-    /* In the scaled system the right-hand side is 2^lift times as large, and x `unit` times. */
-    integer lift;
-    real unit;
+    integer drop; /* for now x is that of a right-hand side so many bits smaller */
+    real unit;    /* by which both are multiplied for the residual */
+    real side_bits;
+    mask has_overflowed; /* though a smaller right-hand side might not */
 } solution;
 
-/* For the results of gesv, inv or gbsv, as their stages left them. */
-LW_INLINE solution solution_in(const slots *s, extent col) {
-    integer shift = exponent_of(s->scale[0]);
-    integer lift = s->b.rows ? exponent_of(s->e[col]) : -exponent_of(s->reals[col]);
-    lift = clamp_exponent(lift - shift);
-    solution found = {column(s->b.rows ? s->b : s->u, 0, col), col, lift + shift,
-                      power_of_two(lift)};
+/* Lifts the scaled system halfway to overflow, or its small rows could underflow and so pass. */
+LW_WITH_GIVEN LW_INLINE solution measure_solution(const slots *s, operands given, matrix x,
+                                                  extent col, integer drop) {
+    real x_bits = splat(MIN_EXPONENT), side_bits = x_bits;
+    FOR (i, 0, x.rows) {
+        real side = size_of(given_side(s, given, i, col));
+        real bits =
+            to_real(exponent_of(side) + exponent_of(s->scale[0]) + exponent_of(s->reals[i]) - drop);
+        bits = pick_real(side < infinity(), bits, infinity());
+        side_bits = pick_real(side == 0, side_bits, larger(side_bits, bits));
+        x_bits = larger(x_bits, to_real(exponent_of(size_of(AT(x, i, 0)))));
+    }
+    real peak = smaller(larger(x_bits, side_bits), splat(4 * MAX_EXPONENT));
+    real lift = clamp(splat(0), MAX_EXPONENT / 2 - peak, REFLECTING_CEILING - peak);
+    mask has_overflowed =
+        (x_bits > MAX_EXPONENT) & (side_bits >= MAX_EXPONENT / 4 + 1) & (side_bits < infinity());
+    solution found = {
+        x, col, drop, power_of_two(clamp_exponent(to_integer(lift))), side_bits, has_overflowed};
     return found;
 }
 
@@ -52,16 +68,18 @@ LW_WITH_GIVEN LW_INLINE scalar large_residual(const slots *s, operands given, bo
                                               solution found, extent i) {
     extent n = found.x.rows;
     widths w = is_band ? general_widths(s) : make_widths(-1, -1);
-    scalar rest = s->b.rows ? GIVEN(b, i, found.col) : i == found.col ? one() : zero();
-    rest = times_power_of_two(rest, found.lift + exponent_of(s->reals[i]));
+    integer bits = exponent_of(found.unit) + exponent_of(s->scale[0]) + exponent_of(s->reals[i]);
+    scalar rest = times_power_of_two(given_side(s, given, i, found.col), bits - found.drop);
     real terms = size_of(rest) + two_to(MIN_EXPONENT + DIGITS);
+    /* No correction can mend an entry of x that underflows as it is stored. */
+    real least_known = two_to(MIN_EXPONENT) * found.unit;
     INNER (j, first_in_row(w, i), end_of_row(transposed(found.x), w, i)) {
         scalar entry =
             is_band ? GIVEN(a, j, w.below + j - i) : given_entry(given, s->options, i, j);
         entry = times(times(entry, s->scale[0]), s->reals[i]);
         scalar known = times(AT(found.x, j, 0), found.unit);
         rest = mul_sub(entry, known, rest);
-        terms = fused(size_of(entry), size_of(known), terms);
+        terms = fused(size_of(entry), size_of(known) + least_known, terms);
     }
     real tolerance = epsilon() * (number)LW_SMALL_RESIDUAL(is_band ? w.below + w.above : n);
     return pick(size_of(rest) > tolerance * terms, rest, zero());
@@ -79,12 +97,12 @@ LW_WITH_GIVEN LW_INLINE mask has_large_residual(const slots *s, operands given, 
     return team_max(largest) > 0;
 }
 
-/* Adds the correction in WORK, unless that has overflowed. */
+/* Adds the correction in WORK. One that overflows is left out, unless it is all there is. */
 LW_INLINE void correct(const slots *s, solution found, mask where) {
     EACH (i, 0, found.x.rows) {
         scalar sum = add(AT(found.x, i, 0), over(s->work[i], found.unit));
         mask is_finite = is_zero(times(sum, splat(0)));
-        AT(found.x, i, 0) = pick(where & is_finite, sum, AT(found.x, i, 0));
+        AT(found.x, i, 0) = pick(where & (is_finite | (found.drop != 0)), sum, AT(found.x, i, 0));
     }
     team_sync();
 }
@@ -94,7 +112,9 @@ LW_INLINE void solve_triangles(matrix factors, matrix x) {
     solve_column(factors, x, false);
 }
 
-LW_INLINE void solve_residual(const slots *s, bool is_band) {
+/* An engine whose factors are in another form specializes this for its operands. */
+LW_WITH_GIVEN LW_INLINE void solve_residual(const slots *s, operands given, bool is_band) {
+    (void)given;
     matrix r = make_matrix(s->work, s->a.rows, 1, 1, 0);
     if (is_band) {
         widths w = general_widths(s);
@@ -107,14 +127,30 @@ LW_INLINE void solve_residual(const slots *s, bool is_band) {
     solve_triangles(s->a, r);
 }
 
-LW_WITH_GIVEN LW_INLINE void refine_solution(const slots *s, operands given, bool is_band,
-                                             solution found, mask is_wanted) {
+/* The error of a first solution can overflow where the right one would not. Then it starts again
+ * from zero, for a smaller right-hand side. */
+LW_WITH_GIVEN LW_INLINE void refine_solution(const slots *s, operands given, bool is_band, matrix x,
+                                             extent col, mask is_wanted) {
+    integer drop = splat_integer(0);
     ROLLED (step, 0, LW_MOST_CORRECTIONS) {
+        solution found = measure_solution(s, given, x, col, drop);
+        mask restarts = is_wanted & found.has_overflowed;
+        if (step == 0 && any(restarts)) {
+            drop = to_integer(pick_real(restarts, found.side_bits - MAX_EXPONENT / 4, splat(0)));
+            team_sync();
+            EACH (i, 0, x.rows)
+                AT(x, i, 0) = pick(restarts, zero(), AT(x, i, 0));
+            team_sync();
+            found = measure_solution(s, given, x, col, drop);
+        }
         is_wanted = is_wanted & has_large_residual(s, given, is_band, found);
         if (!any(is_wanted)) break;
-        solve_residual(s, is_band);
+        solve_residual(s, given, is_band);
         correct(s, found, is_wanted);
     }
+    EACH (i, 0, any(drop != 0) ? x.rows : 0)
+        AT(x, i, 0) = times_power_of_two(AT(x, i, 0), drop);
+    team_sync();
 }
 
 /* A band has factors for its rows only if it says so. */
@@ -127,21 +163,22 @@ LW_INLINE mask needs_refinement(const slots *s, bool is_band) {
     return team_max(is_scaled) > 0;
 }
 
-/* Most solutions need no correction. Where there are many, a team finds the others far sooner with
- * a thread for each, since all then read the same entry of A. */
+/* For the results of gesv, inv or gbsv. Most need no correction. Where there are many, a team finds
+ * the others far sooner with a thread for each, since all then read the same entry of A. */
 LW_WITH_GIVEN LW_FUNCTION void refine(const slots *s, operands given, bool is_band) {
     mask is_balanced = needs_refinement(s, is_band);
-    extent cols = s->b.rows ? s->b.cols : s->u.cols;
-    bool screens = HAS_TEAMS && team_size() > 1 && 4 * cols > team_size();
+    matrix x = s->b.rows ? s->b : s->u;
+    bool screens = HAS_TEAMS && team_size() > 1 && 4 * x.cols > team_size();
     real doubt = splat(1);
-    ROLLED (col, 0, cols) {
+    ROLLED (col, 0, x.cols) {
         extent turn = col % team_size(), own = col + team_rank();
-        if (screens && turn == 0) {
-            doubt = splat(0);
-            FOR (i, 0, own < cols ? s->a.rows : 0)
-                doubt += size_of(large_residual(s, given, is_band, solution_in(s, own), i));
+        if (screens && turn == 0 && own < x.cols) {
+            solution found = measure_solution(s, given, column(x, 0, own), own, splat_integer(0));
+            doubt = pick_real(found.has_overflowed, splat(1), splat(0));
+            FOR (i, 0, x.rows)
+                doubt += size_of(large_residual(s, given, is_band, found, i));
         }
-        mask is_doubted = team_max(turn == team_rank() ? doubt : splat(0)) > 0;
-        if (any(is_doubted)) refine_solution(s, given, is_band, solution_in(s, col), is_balanced);
+        if (any(team_max(turn == team_rank() ? doubt : splat(0)) > 0))
+            refine_solution(s, given, is_band, column(x, 0, col), col, is_balanced);
     }
 }

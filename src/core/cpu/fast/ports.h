@@ -181,7 +181,7 @@ LW_INLINE slots load_inputs(lw_primitive_id id, const lw_ports *ports, int64_t g
 LW_INLINE void refine_from_ports(const lw_ports *ports, int64_t group, int64_t col,
                                  const slots *s) {
     scalar room[2][MOST * MOST], work[MOST];
-    real factors[MOST], column_factor = s->b.rows ? s->e[0] : splat(1), scale = s->scale[0];
+    real factors[MOST], scale = s->scale[0];
     integer pivots[MOST];
     FOR (i, 0, s->a.rows)
         factors[i] = s->reals[i], pivots[i] = has_pivots(s) ? s->piv[i] : splat_integer(0);
@@ -189,7 +189,6 @@ LW_INLINE void refine_from_ports(const lw_ports *ports, int64_t group, int64_t c
     slots copy = {.options = s->options,
                   .a = copy_of(s->a, room[0]),
                   .work = work,
-                  .e = &column_factor,
                   .reals = factors,
                   .scale = &scale,
                   .piv = pivots};

@@ -60,6 +60,31 @@ static void correct(const ob_work *work, const ob_refinement *r) {
                 ob_set(r->x, i, j, ob_get(r->residual, i, j));
 }
 
+/* Solves again, for a smaller right-hand side, where x has overflowed. Returns the shift. */
+static int restart(ob_work *work, const ob_refiner *refiner, ob_block x, ob_block b) {
+    ob_range lower = {OB_BELOW_ALL_EXPONENTS, ob_wide_range(x.dtype).high / 4};
+    if (ob_find_shift(x, lower) != OB_NOT_FINITE) return 0;
+    int shift = ob_find_shift(b, lower);
+    if (shift == OB_NOT_FINITE || shift == 0) return 0;
+    ob_shift(b, shift);
+    ob_copy(x, b);
+    refiner->solve(work, x);
+    return shift;
+}
+
+/* Takes each system halfway to overflow, and adds that to its shift. */
+static void lift(ob_block x, ob_block b, int *shifts) {
+    double halfway = ldexp(1, ob_wide_range(x.dtype).high / 2);
+    for (int64_t j = 0; j < x.cols; j++) {
+        ob_block solution = ob_columns(x, j, 1), side = ob_columns(b, j, 1);
+        double peak = fmax(ob_find_span(solution).largest, ob_find_span(side).largest);
+        int shift = peak > 0 && peak < halfway ? ilogb(halfway) - ilogb(peak) : 0;
+        ob_shift(solution, shift);
+        ob_shift(side, shift);
+        shifts[j] += shift;
+    }
+}
+
 int ob_solve_and_refine(ob_work *work, const ob_refiner *refiner, ob_block b) {
     if (!work->is_balanced) return refiner->solve(work, b);
     ob_refinement r = work->refinement;
@@ -68,12 +93,18 @@ int ob_solve_and_refine(ob_work *work, const ob_refiner *refiner, ob_block b) {
         r.x.cols = r.sizes.cols = r.residual.cols = r.terms.cols = given.cols;
         ob_copy(r.x, given);
         refiner->solve(work, r.x);
+        int shifts[STRIP_COLS];
+        for (int64_t j = 0; j < given.cols; j++)
+            shifts[j] = restart(work, refiner, ob_columns(r.x, j, 1), ob_columns(given, j, 1));
         for (int step = 0; step < LW_MOST_CORRECTIONS; step++) {
+            lift(r.x, given, shifts);
             find_residual(work, refiner, &r, given);
             if (!keep_large_residuals(&r)) break;
             refiner->solve(work, r.residual);
             correct(work, &r);
         }
+        for (int64_t j = 0; j < given.cols; j++)
+            ob_shift(ob_columns(r.x, j, 1), -shifts[j]);
         ob_copy(given, r.x);
     }
     return 0;

@@ -137,6 +137,7 @@ typedef struct lw_refinement {
     const int32_t *order; /* of its rows, or null */
     lw_balancing balancing;
     lw_scaling columns;
+    const int32_t *screened_info;
     lw_stack work; /* three columns for each block */
     int32_t options;
     uint32_t blocks_per_matrix;

@@ -106,32 +106,3 @@ inline int shift_of(const lw_scaling &scaling, int64_t f, int64_t index) {
     }
     return scaling.power * (scaling.aim >= LW_ROOT_TO_ONE ? shift / 2 : shift);
 }
-
-inline int row_shift(const lw_scaling &scaling, int64_t f, int64_t row) {
-    return scaling.peaks ? shift_of(scaling, f, row) : 0;
-}
-
-constexpr int SAFE_EXPONENT = MAX_EXPONENT - DIGITS - 2;
-
-/* The power of two that lifts a column of alpha b into the safe range, which one safe entry
- * settles. Balanced rows can spread a column widely, so that goes up to 1, or down if it must. */
-inline int lift_of(const lw_stack &b, const lw_scaling &rows, int64_t f, const char *column,
-                   scalar alpha) {
-    int peak = -NOWHERE;
-    bool is_balanced = false;
-    for (int64_t first = 0; first < b.rows && (rows.peaks || peak < -SAFE_EXPONENT);
-         first += LW_STRETCH_ROWS) {
-        for (int64_t row = first + threadIdx.x; row < min(first + LW_STRETCH_ROWS, b.rows);
-             row += LW_HELPER_THREADS) {
-            scalar value = get(b, column, row);
-            int shift = row_shift(rows, f, row);
-            is_balanced |= shift != 0;
-            if (!is_zero(value))
-                peak = max(peak, exact_exponent(value) + shift + min(exact_exponent(alpha), 0));
-        }
-        peak = block::largest(peak);
-    }
-    if (peak == -NOWHERE) return 0;
-    return __syncthreads_or(is_balanced) ? min(max(-peak, 0), SAFE_EXPONENT - peak)
-                                         : max(-SAFE_EXPONENT - peak, 0);
-}

@@ -4,6 +4,7 @@
  * columns again. */
 #include "stacks.cuh"
 
+constexpr int SAFE_EXPONENT = MAX_EXPONENT - DIGITS - 2;
 constexpr int ROWS_PER_WARP = WARP / LW_HELPER_WARPS;
 /* Loads that a thread has under way together. */
 constexpr int ABREAST = IS_COMPLEX && IS_DOUBLE ? 8 : 16;
@@ -137,6 +138,32 @@ inline void substitute(const lower_system &s, bool is_unit, bool is_extreme) {
     }
 }
 
+inline int row_shift(const lw_scaling &scaling, int64_t f, int64_t row) {
+    return scaling.peaks ? shift_of(scaling, f, row) : 0;
+}
+
+/* The power of two that lifts a column of alpha b into the safe range, which one safe entry
+ * settles. Balanced rows can spread a column widely, so that goes up to 1, or down if it must. */
+inline int lift_of(const lw_substitution &s, int64_t f, const char *b, scalar alpha) {
+    int peak = -NOWHERE;
+    bool is_balanced = false;
+    for (int64_t first = 0; first < s.b.rows && (s.b_scaling.peaks || peak < -SAFE_EXPONENT);
+         first += LW_STRETCH_ROWS) {
+        for (int64_t row = first + threadIdx.x; row < min(first + LW_STRETCH_ROWS, s.b.rows);
+             row += LW_HELPER_THREADS) {
+            scalar value = get(s.b, b, row);
+            int shift = row_shift(s.b_scaling, f, row);
+            is_balanced |= shift != 0;
+            if (!is_zero(value))
+                peak = max(peak, exact_exponent(value) + shift + min(exact_exponent(alpha), 0));
+        }
+        peak = block::largest(peak);
+    }
+    if (peak == -NOWHERE) return 0;
+    return __syncthreads_or(is_balanced) ? min(max(-peak, 0), SAFE_EXPONENT - peak)
+                                         : max(-SAFE_EXPONENT - peak, 0);
+}
+
 /* Returns the info. */
 inline int inspect_diagonal(const lw_substitution &s, int64_t f, bool &is_extreme) {
     /* Two triangles share a diagonal, or one of them has ones. */
@@ -172,7 +199,7 @@ KERNEL(solve_columns, lw_substitution, s) {
                 put(s.x, x, row, info ? void_scalar() : alpha);
             continue;
         }
-        int lift = lift_of(s.b, s.b_scaling, f, b, alpha);
+        int lift = lift_of(s, f, b, alpha);
         if (s.follows_cublas && !lift && !is_extreme) continue;
 
         __syncthreads();

@@ -161,6 +161,7 @@ void lw_queue_gesv(lw_chunk *chunk) {
                                 .order = solving.b_rows,
                                 .balancing = f.balancing,
                                 .columns = f.scaling,
+                                .screened_info = chunk->info,
                                 .options = (int32_t)chunk->problem->options};
     bool has_few_columns = lw_has_few_columns(chunk);
     if (!has_few_columns) find_zero_pivot(chunk, f.lu, (lw_scaling){0});

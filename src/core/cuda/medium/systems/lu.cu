@@ -93,7 +93,8 @@ __noinline__ int find_singular_pivot(matrix a, const int *pivots, scalar *work, 
 /* Takes the rows' factors and the scaling out of B, and refines it. L must have had its rows
  * exchanged. */
 __noinline__ void finish_balanced(const lw_system &system, matrix a, matrix b, exchanges rows,
-                                  real *reals, real *column_factors, scalar *work, int shift) {
+                                  real *reals, const real *column_factors, scalar *work,
+                                  int shift) {
     real scale = math::two_to(shift);
     if (INVERTS) {
         FOR_DOWN (k, 0, a.rows)
@@ -108,7 +109,7 @@ __noinline__ void finish_balanced(const lw_system &system, matrix a, matrix b, e
     team_sync();
     math::slots s = {OPTIONS, a};
     (INVERTS ? s.u : s.b) = b;
-    s.piv = rows.pivots, s.reals = reals, s.e = column_factors, s.scale = &scale, s.work = work;
+    s.piv = rows.pivots, s.reals = reals, s.scale = &scale, s.work = work;
     math::refine(&s,
                  given_system{matrix_of(system.a, blockIdx.x), matrix_of(system.b, blockIdx.x),
                               system.a.conjugated, system.b.conjugated},
