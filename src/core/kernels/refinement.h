@@ -97,11 +97,11 @@ LW_WITH_GIVEN LW_INLINE mask has_large_residual(const slots *s, operands given, 
     return team_max(largest) > 0;
 }
 
-/* Adds the correction in WORK. One that overflows is left out, unless it is all there is. */
+/* Adds the correction in WORK. One that has overflowed is left out, unless it is all there is. */
 LW_INLINE void correct(const slots *s, solution found, mask where) {
     EACH (i, 0, found.x.rows) {
-        scalar sum = add(AT(found.x, i, 0), over(s->work[i], found.unit));
-        mask is_finite = is_zero(times(sum, splat(0)));
+        scalar sum = times_add(s->work[i], 1 / found.unit, AT(found.x, i, 0));
+        mask is_finite = is_zero(times(s->work[i], splat(0)));
         AT(found.x, i, 0) = pick(where & (is_finite | (found.drop != 0)), sum, AT(found.x, i, 0));
     }
     team_sync();
