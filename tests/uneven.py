@@ -27,12 +27,8 @@ def uneven_systems(rng, dtype, count, n, nrhs, width=None, is_hermitian=False):
 
 def assert_small_in_every_row(a, b, x, info):
     """Then x solves a system whose every entry is near the given one, whatever the units."""
-    tolerance = 30 * np.finfo(x.dtype).eps
-    a, b, x = (
-        np.asarray(operand, np.complex128 if x.dtype.char in "fF" else np.clongdouble)
-        for operand in (a, b, x)
-    )
+    tolerance = 30 * (1 + a.shape[-1] / 100) * np.finfo(x.dtype).eps
+    wide = np.complex128 if x.dtype.char in "fF" else np.clongdouble
+    a, b, x = (np.asarray(operand, wide) for operand in (a, b, x))
     assert not info.any()
-    assert (abs(b - a @ x) / (abs(b) + abs(a) @ abs(x))).max() < tolerance + tolerance * len(
-        a.T
-    ) / 100
+    assert (abs(b - a @ x) / (abs(b) + abs(a) @ abs(x))).max() < tolerance

@@ -6,7 +6,9 @@ import numpy as np
 import pytest
 
 from devices import CPU, GPU, Device
+from lapackwrap import lapack
 from table import DTYPES
+from table.banded import stored
 
 
 @dataclasses.dataclass(frozen=True)
@@ -62,3 +64,8 @@ def normal(rng, dtype, *shape):
     """In double precision, and complex if the type is."""
     parts = rng.standard_normal((2, *shape))
     return parts[0] + 1j * parts[1] if is_complex(dtype) else parts[0]
+
+
+def band_solution(route, a, b, width):
+    banded = route if route.device is CPU else Route(route.device, "auto")
+    return banded(lapack.gbsv, stored(a, width, width), b, kl=width, ku=width)

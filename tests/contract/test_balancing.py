@@ -5,11 +5,9 @@ import itertools
 import numpy as np
 import pytest
 
-from devices import CPU
 from lapackwrap import lapack, linalg
-from table.banded import stored
 
-from .routes import MEDIUM_ORDER, Route, every_dtype, every_route, is_complex
+from .routes import MEDIUM_ORDER, band_solution, every_dtype, every_route, is_complex
 
 pytestmark = [pytest.mark.sampled, every_route, every_dtype]
 
@@ -47,13 +45,8 @@ def turned(plain, dtype):
     return plain * (0.6 + 0.8j if is_complex(dtype) else 1)
 
 
-def band_solution(route, a, b, width):
-    banded = route if route.device is CPU else Route(route.device, "auto")
-    return banded(lapack.gbsv, stored(a, width, width), b, kl=width, ku=width)
-
-
 def due_error(plain, dtype):
-    return 20 * np.finfo(dtype).eps * np.linalg.cond(plain)
+    return 10 * np.finfo(dtype).eps * np.linalg.cond(plain)
 
 
 @pytest.mark.parametrize("n", [8, 13, 40, MEDIUM_ORDER])

@@ -6,8 +6,7 @@ import pytest
 from lapackwrap import lapack
 from uneven import assert_small_in_every_row, uneven_systems
 
-from .routes import MEDIUM_ORDER, every_dtype, every_route, normal
-from .test_balancing import band_solution
+from .routes import MEDIUM_ORDER, band_solution, every_dtype, every_route, normal
 
 pytestmark = [pytest.mark.sampled, every_route, every_dtype]
 
